@@ -1,0 +1,1 @@
+"""Settings, tables, storage, the image decoder, and the rules that server and worker share."""

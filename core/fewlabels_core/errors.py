@@ -1,0 +1,46 @@
+"""Errors whose message is written for the user. The server answers them as problem documents."""
+
+
+class FewlabelsError(Exception):
+    status = 400
+    code = "bad-request"
+
+
+class NotSignedIn(FewlabelsError):
+    status = 401
+    code = "not-signed-in"
+
+
+class Forbidden(FewlabelsError):
+    status = 403
+    code = "forbidden"
+
+
+class NotFound(FewlabelsError):
+    status = 404
+    code = "not-found"
+
+
+class Conflict(FewlabelsError):
+    status = 409
+    code = "conflict"
+
+
+class TooLarge(FewlabelsError):
+    status = 413
+    code = "too-large"
+
+
+class InvalidInput(FewlabelsError):
+    status = 422
+    code = "invalid-input"
+
+
+class TooManyAttempts(FewlabelsError):
+    status = 429
+    code = "too-many-attempts"
+
+
+class Unavailable(FewlabelsError):
+    status = 503
+    code = "unavailable"
