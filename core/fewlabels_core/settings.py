@@ -1,0 +1,49 @@
+"""Settings, read from FEWLABELS_* variables."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from fewlabels_core.errors import InvalidInput
+
+
+def _user_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fewlabels"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="FEWLABELS_", env_ignore_empty=True)
+
+    data_dir: Path = Path("fewlabels-data")
+    cache_dir: Path = Field(default_factory=_user_cache)
+    encoder: str = "facebook/dinov2-small"
+    device: str = "auto"
+
+    admin_token: SecretStr | None = None
+    public_url: str | None = Field(default=None, pattern=r"^https?://[^/]+/?$")
+    allowed_hosts: Annotated[list[str], NoDecode] = []
+
+    lease_seconds: PositiveFloat = 600
+    worker_timeout_seconds: PositiveFloat = 15
+    max_image_bytes: PositiveInt = 256 * 2**20
+    max_image_pixels: PositiveInt = 200_000_000
+    max_upload_bytes: PositiveInt = 64 * 2**30
+
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _split_commas(cls, value: object) -> object:
+        if isinstance(value, str):
+            return [host.strip().lower() for host in value.split(",") if host.strip()]
+        return value
+
+
+def load_settings() -> Settings:
+    """The environment's settings; a bad value is reported in one line that names its variable."""
+    try:
+        return Settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InvalidInput(f"FEWLABELS_{str(first['loc'][0]).upper()} is not valid: {first['msg']}") from None
