@@ -1,0 +1,201 @@
+"""Reading a DINOv2 checkpoint in transformers' format into the few arrays that inference needs."""
+
+import hashlib
+import json
+import math
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor
+from torch.nn import functional
+
+from fewlabels_ml.encoders.download import CONFIG_FILE, WEIGHTS_FILE
+from fewlabels_ml.encoders.errors import EncoderUnavailable
+
+INPUT_SIZE = 224
+PIXEL_MEAN = (0.485, 0.456, 0.406)
+PIXEL_STD = (0.229, 0.224, 0.225)
+# Part of every version: change it when the same files would give other vectors.
+_PREPROCESSING = "whole-bicubic-v1"
+
+
+@dataclass(frozen=True)
+class Architecture:
+    width: int
+    depth: int
+    heads: int
+    patch_size: int
+    registers: bool
+    swiglu: bool
+    epsilon: float
+
+    @property
+    def grid(self) -> int:
+        return max(1, INPUT_SIZE // self.patch_size)
+
+    @property
+    def input_size(self) -> int:
+        return self.grid * self.patch_size
+
+    @property
+    def patch_view_depth(self) -> int:
+        """The number of blocks after which the mean patch token is taken."""
+        return max(1, round(self.depth * 2 / 3))
+
+
+@dataclass(frozen=True)
+class Linear:
+    weight: Tensor  # [outputs, inputs]
+    bias: Tensor
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return functional.linear(x, self.weight, self.bias)
+
+
+@dataclass(frozen=True)
+class Norm:
+    scale: Tensor
+    shift: Tensor
+
+
+@dataclass(frozen=True)
+class Block:
+    """LayerScale is folded into `attention_out` and `mlp_out`."""
+
+    attention_norm: Norm
+    qkv: Linear
+    attention_out: Linear
+    mlp_norm: Norm
+    mlp_in: Linear
+    mlp_out: Linear
+
+
+@dataclass(frozen=True)
+class Weights:
+    architecture: Architecture
+    patch: Linear  # takes raw bytes minus 128, ordered (row, column, channel)
+    positions: Tensor  # [patches, width], at the input size
+    lead_tokens: Tensor  # the class token, then any registers
+    blocks: tuple[Block, ...]
+    final_norm: Norm
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    folder: Path
+    architecture: Architecture
+    version: str
+
+    def read_weights(self) -> Weights:
+        try:
+            stored = load_file(self.folder / WEIGHTS_FILE)
+            tensors = {
+                name.split(".", 1)[1] if name.startswith("dinov2") else name: t for name, t in stored.items()
+            }
+            return _assemble({name: t.float() for name, t in tensors.items()}, self.architecture)
+        except (SafetensorError, OSError) as error:
+            raise _unusable(self.folder, f"{WEIGHTS_FILE} is damaged ({error})") from error
+        except KeyError as error:
+            raise _unusable(self.folder, f"{WEIGHTS_FILE} lacks the tensor {error}") from error
+        except RuntimeError as error:
+            raise _unusable(self.folder, f"the weights do not fit {CONFIG_FILE} ({error})") from error
+
+
+def open_checkpoint(folder: Path) -> Checkpoint:
+    """The version comes from the contents alone, so a copied folder stands in for the download."""
+    for file in (CONFIG_FILE, WEIGHTS_FILE):
+        if not (folder / file).is_file():
+            raise _unusable(folder, f"it has no {file}")
+    shape = _read_architecture(folder)
+    with (folder / WEIGHTS_FILE).open("rb") as weights:
+        digest = hashlib.file_digest(weights, "sha256")
+    digest.update(json.dumps(list(asdict(shape).values())).encode())
+    version = (
+        f"dinov2-{shape.width}x{shape.depth}-{digest.hexdigest()[:16]}-{shape.input_size}px-{_PREPROCESSING}"
+    )
+    return Checkpoint(folder, shape, version)
+
+
+def _unusable(folder: Path, cause: str) -> EncoderUnavailable:
+    return EncoderUnavailable(f"The folder {folder} holds no usable encoder: {cause}.")
+
+
+def _read_architecture(folder: Path) -> Architecture:
+    try:
+        config = json.loads((folder / CONFIG_FILE).read_bytes())
+        kind = config["model_type"]
+        if kind not in ("dinov2", "dinov2_with_registers"):
+            raise _unusable(folder, f"its model type is {kind!r}, and only DINOv2 models are supported")
+        if config.get("hidden_act", "gelu") != "gelu":
+            raise _unusable(folder, f"its activation is {config['hidden_act']!r}, and only gelu is supported")
+        shape = Architecture(
+            width=int(config["hidden_size"]),
+            depth=int(config["num_hidden_layers"]),
+            heads=int(config["num_attention_heads"]),
+            patch_size=int(config["patch_size"]),
+            registers=kind == "dinov2_with_registers",
+            swiglu=bool(config.get("use_swiglu_ffn")),
+            epsilon=float(config.get("layer_norm_eps", 1e-6)),
+        )
+    except KeyError as error:
+        raise _unusable(folder, f"{CONFIG_FILE} lacks {error}") from error
+    except (ValueError, TypeError) as error:
+        raise _unusable(folder, f"{CONFIG_FILE} is damaged ({error})") from error
+    if min(shape.width, shape.depth, shape.heads, shape.patch_size) < 1 or shape.width % shape.heads:
+        raise _unusable(folder, f"the sizes in {CONFIG_FILE} make no model")
+    return shape
+
+
+def _assemble(tensors: dict[str, Tensor], shape: Architecture) -> Weights:
+    projection = _linear(tensors, "embeddings.patch_embeddings.projection")
+    kernel = projection.weight.view(shape.width, 3, shape.patch_size, shape.patch_size).permute(0, 2, 3, 1)
+    kernel = kernel / (255 * torch.tensor(PIXEL_STD))
+    bias = projection.bias + (kernel * (128 - 255 * torch.tensor(PIXEL_MEAN))).sum((1, 2, 3))
+
+    stored_positions = tensors["embeddings.position_embeddings"][0]
+    lead_tokens = tensors["embeddings.cls_token"][0] + stored_positions[:1]
+    if shape.registers:
+        lead_tokens = torch.cat([lead_tokens, tensors["embeddings.register_tokens"][0]])
+    side = math.isqrt(len(stored_positions) - 1)
+    positions = functional.interpolate(
+        stored_positions[1:].T.reshape(1, shape.width, side, side),
+        size=(shape.grid, shape.grid),
+        mode="bicubic",
+        antialias=shape.registers,
+    )
+    return Weights(
+        architecture=shape,
+        patch=Linear(kernel.flatten(1), bias),
+        positions=positions[0].flatten(1).T.contiguous(),
+        lead_tokens=lead_tokens,
+        blocks=tuple(_block(tensors, f"encoder.layer.{i}", shape) for i in range(shape.depth)),
+        final_norm=_norm(tensors, "layernorm"),
+    )
+
+
+def _block(tensors: dict[str, Tensor], name: str, shape: Architecture) -> Block:
+    def scaled(layer: str, layer_scale: str) -> Linear:
+        plain, scale = _linear(tensors, f"{name}.{layer}"), tensors[f"{name}.{layer_scale}.lambda1"]
+        return Linear(plain.weight * scale[:, None], plain.bias * scale)
+
+    parts = [_linear(tensors, f"{name}.attention.attention.{part}") for part in ("query", "key", "value")]
+    return Block(
+        attention_norm=_norm(tensors, f"{name}.norm1"),
+        qkv=Linear(torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts])),
+        attention_out=scaled("attention.output.dense", "layer_scale1"),
+        mlp_norm=_norm(tensors, f"{name}.norm2"),
+        mlp_in=_linear(tensors, f"{name}.mlp.{'weights_in' if shape.swiglu else 'fc1'}"),
+        mlp_out=scaled(f"mlp.{'weights_out' if shape.swiglu else 'fc2'}", "layer_scale2"),
+    )
+
+
+def _linear(tensors: dict[str, Tensor], name: str) -> Linear:
+    weight = tensors[f"{name}.weight"]
+    return Linear(weight, tensors.get(f"{name}.bias", torch.zeros(len(weight))))
+
+
+def _norm(tensors: dict[str, Tensor], name: str) -> Norm:
+    return Norm(tensors[f"{name}.weight"], tensors[f"{name}.bias"])

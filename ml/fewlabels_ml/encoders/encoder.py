@@ -1,0 +1,58 @@
+"""An engine behind the interface that the rest of the project uses."""
+
+from typing import Protocol
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]  # [images, side, side, 3]
+Vectors = NDArray[np.float32]  # [images, 2, width]
+
+
+class Engine(Protocol):
+    name: str
+    batch_size: int
+
+    def run(self, pixels: Pixels) -> Vectors: ...
+
+
+class Encoder:
+    def __init__(self, engine: Engine, *, version: str, input_size: int, width: int, device: str) -> None:
+        self.version = version
+        self.input_size = input_size
+        self.width = width
+        self.device = device
+        self.engine = engine.name
+        self.batch_size = engine.batch_size
+        self._run = engine.run
+
+    def embed(self, pixels: Pixels) -> NDArray[np.float16]:
+        """[N, input_size, input_size, 3] bytes to [N, 2, width].
+
+        [:, 0] is the final class token; [:, 1] is the mean patch token at two thirds of the depth.
+        """
+        side = self.input_size
+        if pixels.dtype != np.uint8 or pixels.shape[1:] != (side, side, 3):
+            raise ValueError(
+                f"expected uint8 pixels [N, {side}, {side}, 3], got {pixels.dtype} {list(pixels.shape)}"
+            )
+        vectors = np.empty((len(pixels), 2, self.width), np.float16)
+        done = 0
+        while done < len(pixels):
+            batch = pixels[done : done + self.batch_size]
+            try:
+                vectors[done : done + len(batch)] = self._run(batch)
+                done += len(batch)
+            except (MemoryError, RuntimeError) as error:
+                if len(batch) == 1 or not is_out_of_memory(error):
+                    raise
+                self.batch_size = len(batch) // 2
+        return vectors
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    # PyTorch's CPU and MPS allocators raise a plain RuntimeError.
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
+        words in str(error) for words in ("out of memory", "can't allocate memory")
+    )

@@ -1,0 +1,2 @@
+class EncoderUnavailable(Exception):
+    """The encoder cannot be downloaded or read. The message names the cause, for people."""
