@@ -1,0 +1,42 @@
+"""Labels images by the folder that they came in, when the user asks for that."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from fewlabels_core.ingest.records import Outcome
+from fewlabels_core.labels.log import Answer, append_answers
+from fewlabels_core.paths import folder_class
+from fewlabels_core.projects import MAX_NAME_LENGTH, ensure_classes
+from fewlabels_core.tables import Label, LabelBatch, Project
+
+
+def label_from_folders(
+    session: Session, project: Project, user_id: str | None, outcomes: Sequence[Outcome]
+) -> None:
+    """An image that already has an answer keeps it, and a disagreement is reported in its outcome."""
+    claims = []
+    for outcome in outcomes:
+        folder = folder_class(outcome.name)
+        if folder and len(folder) > MAX_NAME_LENGTH:
+            outcome.reason = f"left unlabeled: a class name has at most {MAX_NAME_LENGTH} characters"
+        elif folder and outcome.id:
+            claims.append((outcome, outcome.id, folder))
+    class_ids = ensure_classes(session, project, sorted({folder for _, _, folder in claims}))
+    names = {label_class.id: label_class.name for label_class in project.classes}
+    stored = session.scalars(select(Label).where(Label.image_id.in_([image_id for _, image_id, _ in claims])))
+    decided = {label.image_id: label.class_id for label in stored if label.kind != "skip"}
+
+    answers = []
+    for outcome, image_id, folder in claims:
+        if image_id not in decided:
+            decided[image_id] = class_ids[folder]
+            answers.append(Answer(image_id, class_id=class_ids[folder]))
+            outcome.labeled = True
+        elif (kept := decided[image_id]) != class_ids[folder]:
+            answer = repr(names[kept]) if kept else '"none of these"'
+            outcome.reason = f"conflict: it is in the folder {folder!r} but keeps its earlier label {answer}"
+    if answers:
+        batch = LabelBatch(project_id=project.id, user_id=user_id, source="import")
+        append_answers(session, project, batch, answers)

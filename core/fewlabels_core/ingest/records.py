@@ -1,0 +1,24 @@
+"""What goes into an ingest, and what comes out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+FileStatus = Literal["added", "duplicate", "ignored", "rejected"]
+
+
+@dataclass(frozen=True)
+class IncomingFile:
+    name: str
+    size: int
+    # Called at most once, before the next file is asked for. Raises BadImage if the bytes cannot be had.
+    read: Callable[[], bytes]
+
+
+@dataclass
+class Outcome:
+    name: str
+    status: FileStatus = "added"
+    id: str | None = None
+    reason: str | None = None
+    labeled: bool = False

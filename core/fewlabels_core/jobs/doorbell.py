@@ -1,0 +1,43 @@
+"""Tells workers of a job: after the commit, and from a thread, so that no request waits for the broker."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from fewlabels_core.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+def jobs_to_ring(session: Session) -> dict[str, str]:
+    """The queue of each job to ring for when this transaction commits, by job id."""
+    pending: dict[str, str] = session.info.setdefault("jobs_to_ring", {})
+    return pending
+
+
+class Doorbell:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._sender = ThreadPoolExecutor(1, thread_name_prefix="doorbell")
+
+    def ring(self, job_id: str, queue: str) -> None:
+        self._sender.submit(self._send, job_id, queue)
+
+    def close(self) -> None:
+        self._sender.shutdown()
+
+    @cached_property
+    def _run_job(self) -> Any:
+        # Imported on the sender's thread, to keep Celery out of the time to the first page.
+        from fewlabels_core.jobs.broker import RUN_JOB, make_celery
+
+        return make_celery(self._settings).signature(RUN_JOB)
+
+    def _send(self, job_id: str, queue: str) -> None:
+        try:
+            self._run_job.apply_async((job_id,), queue=queue, retry=False)
+        except Exception:
+            log.exception("Could not ring for job %s; the sweep will try again", job_id)

@@ -1,0 +1,67 @@
+"""Repairs what a lost message or a dead worker left undone."""
+
+from datetime import timedelta
+
+from sqlalchemy import delete, or_, select
+from sqlalchemy.orm import Session
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.blobs import job_folder
+from fewlabels_core.jobs import states
+from fewlabels_core.jobs.workers import live_workers, served_queues
+from fewlabels_core.settings import Settings
+from fewlabels_core.tables import Job, Project, Worker, now
+
+RING_AGAIN_AFTER = timedelta(seconds=2)
+RETRY_FAILED_AFTER = timedelta(seconds=60)
+
+
+def sweep(backend: Backend) -> None:
+    with backend.write() as session:
+        _recover_silent_jobs(session, backend.settings)
+        _ring_for_waiting_jobs(session, backend.settings)
+        _resume_projects(session, backend.settings)
+
+
+def tidy(backend: Backend) -> None:
+    """Delete the day-old leavings of interrupted writes, and the inputs of jobs that ended or never began."""
+    for name in backend.blobs.old_names("partial"):
+        backend.blobs.delete(f"partial/{name}")
+    with backend.write() as session:
+        session.execute(delete(Job).where(Job.kind == "predict", Job.created_at < now() - timedelta(hours=1)))
+        active = set(session.scalars(select(Job.id).where(Job.state.in_(states.ACTIVE))))
+    for job_id in set(backend.blobs.old_names("inputs")) - active:
+        backend.blobs.delete(job_folder(job_id))
+
+
+def _recover_silent_jobs(session: Session, settings: Settings) -> None:
+    since = now() - timedelta(seconds=settings.worker_timeout_seconds)
+    for job in session.scalars(select(Job).where(Job.state == "running", Job.touched_at < since)).all():
+        states.recover(session, job)
+    session.execute(delete(Worker).where(Worker.heartbeat_at < since))
+
+
+def _ring_for_waiting_jobs(session: Session, settings: Settings) -> None:
+    # Only an idle worker has missed a message; ringing a busy or absent one would just pile them up.
+    busy = set(session.scalars(select(Job.worker_id).where(Job.state == "running")))
+    idle = served_queues([worker for worker in live_workers(session, settings) if worker.id not in busy])
+    waiting = select(Job).where(
+        Job.state == "queued", Job.queue.in_(idle), Job.touched_at < now() - RING_AGAIN_AFTER
+    )
+    for job in session.scalars(waiting.order_by(Job.id)).all():
+        states.requeue(session, job)
+
+
+def _resume_projects(session: Session, settings: Settings) -> None:
+    unembedded = or_(Project.embedded_count < Project.image_count, Project.encoder != settings.encoder)
+    unranked = Project.snapshot_id.is_not(None) & (
+        (Project.ranked_setup_revision < Project.setup_revision)
+        | (Project.ranked_label_revision < Project.label_revision)
+        & (Project.embedded_count == Project.image_count)
+    )
+    for kind, behind in (("embed", unembedded), ("rank", unranked)):
+        for project_id in session.scalars(select(Project.id).where(behind)).all():
+            job = states.latest_job(session, kind, project_id)
+            cooled_off = job and job.state == "failed" and job.touched_at < now() - RETRY_FAILED_AFTER
+            if job is None or cooled_off or (kind == "embed" and job.state == "done"):
+                states.ensure_job(session, kind, project_id)

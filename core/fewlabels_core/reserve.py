@@ -1,0 +1,52 @@
+"""The tenth of a pool that is kept from acquisition and training, so that it can measure them."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Row, func, select
+from sqlalchemy.orm import Session
+
+from fewlabels_core.tables import Image, Label, Project
+
+MIN_POOL = 200
+# Ranges of an image's random key.
+REPORTING = (0.0, 0.05)
+CHOOSING = (0.05, 0.1)
+
+
+def reserve_limit(project: Project) -> float:
+    """Images whose key is below this are in the reserve."""
+    return CHOOSING[1] if project.image_count >= MIN_POOL else 0.0
+
+
+def answered_prefix(
+    session: Session, project: Project, keys: tuple[float, float]
+) -> Sequence[Row[int, str, str | None]]:
+    """(image number, answer kind, class id) of one half's images in key order, up to the first open one.
+
+    Only a prefix is a uniform sample of today's pool: a gap could be a hard image or a new one.
+    """
+    in_half = (
+        Image.project_id == project.id,
+        Image.random_key >= keys[0],
+        Image.random_key < min(keys[1], reserve_limit(project)),
+    )
+    first_open = session.scalar(select(func.min(Image.random_key)).where(*in_half, Image.state == "open"))
+    return session.execute(
+        select(Image.number, Label.kind, Label.class_id)
+        .join(Label)
+        .where(*in_half, Image.state.in_(("answered", "skipped")))
+        .where(Image.random_key < (1.0 if first_open is None else first_open))
+        .order_by(Image.random_key)
+    ).all()
+
+
+def count_reporting(session: Session, project: Project) -> tuple[int, int]:
+    """How many images can report accuracy, and how many of those are still open."""
+    rows = session.execute(
+        select(Image.state, func.count())
+        .where(Image.project_id == project.id, Image.state.in_(("open", "answered", "skipped")))
+        .where(Image.random_key < min(REPORTING[1], reserve_limit(project)))
+        .group_by(Image.state)
+    )
+    counts = {state: count for state, count in rows}
+    return sum(counts.values()), counts.get("open", 0)

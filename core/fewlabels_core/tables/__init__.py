@@ -1,0 +1,33 @@
+"""The database's tables. Changing one needs a migration."""
+
+from fewlabels_core.tables.accounts import Invitation, Membership, Token, User
+from fewlabels_core.tables.base import Base, new_id, now
+from fewlabels_core.tables.images import Image, ImagePath
+from fewlabels_core.tables.jobs import Job, Worker
+from fewlabels_core.tables.labels import Label, LabelBatch, LabelEvent, Lease
+from fewlabels_core.tables.models import EmbeddingShard, FeatureSnapshot, ModelVersion, QueueEntry
+from fewlabels_core.tables.projects import LabelClass, Project
+
+__all__ = [
+    "Base",
+    "EmbeddingShard",
+    "FeatureSnapshot",
+    "Image",
+    "ImagePath",
+    "Invitation",
+    "Job",
+    "Label",
+    "LabelBatch",
+    "LabelClass",
+    "LabelEvent",
+    "Lease",
+    "Membership",
+    "ModelVersion",
+    "Project",
+    "QueueEntry",
+    "Token",
+    "User",
+    "Worker",
+    "new_id",
+    "now",
+]

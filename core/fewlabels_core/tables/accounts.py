@@ -1,0 +1,55 @@
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import String
+from sqlalchemy.orm import Mapped, mapped_column
+
+from fewlabels_core.tables.base import Base, CreatedAt, Id, ProjectId, UserId
+
+Role = Literal["admin", "annotator"]
+TokenKind = Literal["api", "session", "seeded"]
+
+
+class User(Base):
+    __tablename__ = "users"
+
+    id: Mapped[Id]
+    name: Mapped[str]
+    folded_name: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[Role] = mapped_column(String)
+    password_hash: Mapped[str | None]
+    created_at: Mapped[CreatedAt]
+
+
+class Token(Base):
+    __tablename__ = "tokens"
+
+    id: Mapped[Id]
+    user_id: Mapped[UserId] = mapped_column(index=True)
+    kind: Mapped[TokenKind] = mapped_column(String)
+    name: Mapped[str]
+    secret_hash: Mapped[str] = mapped_column(unique=True)
+    created_at: Mapped[CreatedAt]
+    expires_at: Mapped[datetime | None]
+
+
+class Invitation(Base):
+    """A one-time link. The one that creates the first admin has no `invited_by`."""
+
+    __tablename__ = "invitations"
+
+    id: Mapped[Id]
+    secret_hash: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[Role] = mapped_column(String)
+    project_id: Mapped[ProjectId | None]
+    invited_by: Mapped[UserId | None]
+    created_at: Mapped[CreatedAt]
+    expires_at: Mapped[datetime]
+
+
+class Membership(Base):
+    __tablename__ = "memberships"
+
+    project_id: Mapped[ProjectId] = mapped_column(primary_key=True)
+    user_id: Mapped[UserId] = mapped_column(primary_key=True)
+    role: Mapped[str] = mapped_column(default="annotator")

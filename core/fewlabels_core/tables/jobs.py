@@ -1,0 +1,47 @@
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import Index, String
+from sqlalchemy.orm import Mapped, mapped_column
+
+from fewlabels_core.tables.base import Base, Count, CreatedAt, Id, ProjectId, UserId
+
+JobState = Literal["queued", "running", "done", "failed", "cancelled"]
+
+
+class Job(Base):
+    __tablename__ = "jobs"
+    __table_args__ = (Index(None, "project_id", "kind", "id"), Index(None, "state", "queue"))
+
+    id: Mapped[Id]
+    project_id: Mapped[ProjectId]
+    user_id: Mapped[UserId | None]
+    kind: Mapped[str]
+    queue: Mapped[str]
+    params: Mapped[dict[str, Any]]
+    state: Mapped[JobState] = mapped_column(String, default="queued")
+
+    done: Mapped[Count]
+    total: Mapped[int | None]
+    seconds_left: Mapped[float | None]
+    result: Mapped[dict[str, Any] | None]
+    error: Mapped[str | None]
+    error_code: Mapped[str | None]
+
+    # Only the holder of the current claim may publish.
+    claim: Mapped[str | None]
+    worker_id: Mapped[str | None]
+    # How often its worker was lost since it last made progress.
+    losses: Mapped[Count]
+    created_at: Mapped[CreatedAt]
+    # When it was last rung for (queued), heard from (running), or ended.
+    touched_at: Mapped[CreatedAt]
+
+
+class Worker(Base):
+    __tablename__ = "workers"
+
+    id: Mapped[Id]
+    queues: Mapped[list[str]]
+    device: Mapped[str | None]
+    heartbeat_at: Mapped[datetime]

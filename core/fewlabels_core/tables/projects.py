@@ -1,0 +1,59 @@
+from typing import Any
+
+from sqlalchemy import UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from fewlabels_core.tables.base import Base, Count, CreatedAt, Id, ProjectId
+
+
+class LabelClass(Base):
+    __tablename__ = "classes"
+    __table_args__ = (UniqueConstraint("project_id", "position"),)
+
+    id: Mapped[Id]
+    project_id: Mapped[ProjectId]
+    position: Mapped[int]
+    name: Mapped[str]
+    label_count: Mapped[Count]
+
+
+class Project(Base):
+    __tablename__ = "projects"
+
+    id: Mapped[Id]
+    name: Mapped[str]
+    # What `fewlabels up` loaded, so that starting it again continues this project.
+    source: Mapped[str | None] = mapped_column(unique=True)
+    created_at: Mapped[CreatedAt]
+    classes: Mapped[list[LabelClass]] = relationship(order_by=LabelClass.position)
+
+    strategy: Mapped[str] = mapped_column(default="batchbald")
+    method: Mapped[str] = mapped_column(default="head")
+    audit_share: Mapped[float] = mapped_column(default=0.1)
+    auto_train: Mapped[bool] = mapped_column(default=True)
+    annotators_add_classes: Mapped[bool] = mapped_column(default=False)
+
+    # Kept as counters, so that no request has to count a pool.
+    image_count: Mapped[Count]
+    embedded_count: Mapped[Count]
+    labeled_count: Mapped[Count]
+    none_count: Mapped[Count]
+    skipped_count: Mapped[Count]
+
+    audit_credit: Mapped[float] = mapped_column(default=0.0)
+    audits_requested: Mapped[Count]
+
+    # The setting that the embeddings were made under, and the exact version that it named.
+    encoder: Mapped[str | None]
+    encoder_version: Mapped[str | None]
+    snapshot_id: Mapped[str | None]
+    model_version: Mapped[int | None]
+
+    # The number of the last label event, and a count of the other changes that a ranking must see.
+    label_revision: Mapped[Count]
+    setup_revision: Mapped[Count]
+    ranked_label_revision: Mapped[Count]
+    ranked_setup_revision: Mapped[Count]
+
+    evaluation: Mapped[dict[str, Any] | None]
+    curve: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)

@@ -1,0 +1,1 @@
+"""The REST API and the web app's files. No model runs here."""

@@ -1,0 +1,117 @@
+"""Who may call what. A route's class states its rule, which is applied before the body is read."""
+
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any, ClassVar
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.dependencies.models import Dependant
+from fastapi.routing import APIRoute
+from sqlalchemy.orm import Session
+from starlette.types import Message
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.errors import Forbidden, InvalidInput, NotFound, TooLarge
+from fewlabels_core.tables import Image, Membership, User
+from fewlabels_server.sessions.credentials import authenticate
+
+MAX_JSON_BYTES = 4 * 2**20
+
+
+class PublicRoute(APIRoute):
+    needs_user: ClassVar[bool] = False
+
+    def permit(self, session: Session, user: User, path: dict[str, str]) -> None:
+        """Raise unless this user may call the route."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+        options = _query_names(self.dependant)
+
+        async def guarded(request: Request) -> Response:
+            if self.needs_user:
+                request.state.user = await run_in_threadpool(self._admit, request)
+            if unknown := set(request.query_params) - options:
+                raise InvalidInput(f"{min(unknown)}: unknown option")
+            return await handle(self._with_body_limit(request))
+
+        return guarded
+
+    def _admit(self, request: Request) -> User:
+        with request.app.state.backend.read() as session:
+            user = authenticate(session, request)
+            self.permit(session, user, request.path_params)
+            return user
+
+    def _with_body_limit(self, request: Request) -> Request:
+        limit, name = MAX_JSON_BYTES, "the limit for JSON"
+        # FastAPI streams a form to disk, and holds any other body in memory.
+        if self.body_field and "form-data" in getattr(self.body_field.field_info, "media_type", ""):
+            limit, name = request.app.state.backend.settings.max_upload_bytes, "FEWLABELS_MAX_UPLOAD_BYTES"
+        announced, received = int(request.headers.get("content-length", 0)), 0
+
+        def check(size: int) -> None:
+            if size > limit:
+                raise TooLarge(f"The request is larger than {limit:,} bytes ({name}).")
+
+        async def receive() -> Message:
+            nonlocal received
+            message = await request.receive()
+            received += len(message.get("body", b""))
+            check(received)
+            return message
+
+        check(announced)
+        return Request(request.scope, receive)
+
+
+def _query_names(dependant: Dependant) -> set[str]:
+    own = {parameter.alias for parameter in dependant.query_params}
+    return own.union(*map(_query_names, dependant.dependencies))
+
+
+class SignedInRoute(PublicRoute):
+    needs_user = True
+
+
+class MemberRoute(SignedInRoute):
+    """For admins, and members of the project that the path names, itself or through an image."""
+
+    def permit(self, session: Session, user: User, path: dict[str, str]) -> None:
+        if user.role == "admin":
+            return
+        project_id = path.get("project_id")
+        if project_id is None and (image := session.get(Image, path["image_id"])):
+            project_id = image.project_id
+        if project_id is None or session.get(Membership, (project_id, user.id)) is None:
+            raise NotFound("This does not exist, or belongs to a project that you are not a member of.")
+
+
+class AdminRoute(SignedInRoute):
+    def permit(self, session: Session, user: User, path: dict[str, str]) -> None:
+        if user.role != "admin":
+            raise Forbidden("Only an admin may do this.")
+
+
+class Routers:
+    """One noun's routes, grouped by who may call them."""
+
+    def __init__(self, tag: str) -> None:
+        self.public = APIRouter(route_class=PublicRoute, tags=[tag])
+        self.signed_in = APIRouter(route_class=SignedInRoute, tags=[tag])
+        self.member = APIRouter(route_class=MemberRoute, tags=[tag])
+        self.admin = APIRouter(route_class=AdminRoute, tags=[tag])
+
+
+async def _backend(request: Request) -> Backend:
+    backend: Backend = request.app.state.backend
+    return backend
+
+
+async def _caller(request: Request) -> User:
+    user: User = request.state.user
+    return user
+
+
+TheBackend = Annotated[Backend, Depends(_backend)]
+Caller = Annotated[User, Depends(_caller)]

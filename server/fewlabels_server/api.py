@@ -1,0 +1,56 @@
+"""The route table and its OpenAPI document."""
+
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import Depends, FastAPI
+from fastapi.security import HTTPBearer
+
+from fewlabels_server import problems
+from fewlabels_server.exports.routes import routes as exports
+from fewlabels_server.images.routes import routes as images
+from fewlabels_server.invitations.routes import routes as invitations
+from fewlabels_server.jobs.routes import routes as jobs
+from fewlabels_server.labels.routes import routes as labels
+from fewlabels_server.models.routes import routes as models
+from fewlabels_server.projects.routes import routes as projects
+from fewlabels_server.queue.routes import routes as queue
+from fewlabels_server.reports.routes import routes as reports
+from fewlabels_server.sessions.routes import routes as sessions
+from fewlabels_server.users.routes import routes as users
+
+PREFIX = "/api/v1"
+NOUNS = (projects, images, queue, labels, reports, models, exports, jobs, users, invitations, sessions)
+
+
+class Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        document["components"]["schemas"]["Problem"] = problems.Problem.model_json_schema()
+        return document
+
+
+def make_api() -> FastAPI:
+    problem = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    app = Api(
+        title="fewlabels",
+        version=version("fewlabels"),
+        description="Send `Authorization: Bearer TOKEN`. Errors are RFC 9457 problem documents.",
+        # FastAPI's own pages load scripts from another host; the web app brings its own.
+        docs_url=None,
+        redoc_url=None,
+        responses={"default": {"description": "What went wrong", "content": problem}},
+        generate_unique_id_function=lambda route: route.name,
+    )
+
+    @app.get("/healthz", tags=["health"])
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    # Only documents the scheme; the route classes do the checking.
+    bearer = [Depends(HTTPBearer(auto_error=False))]
+    for noun in NOUNS:
+        app.include_router(noun.public, prefix=PREFIX)
+        for router in (noun.signed_in, noun.member, noun.admin):
+            app.include_router(router, prefix=PREFIX, dependencies=bearer)
+    return app

@@ -1,0 +1,56 @@
+from typing import Annotated, Any
+
+from fastapi import File, Query, Response
+from fastapi.responses import FileResponse
+
+from fewlabels_core.renditions import DISPLAY_SIDE, THUMBNAIL_SIDE, ZOOM_SIDE
+from fewlabels_server.access import Caller, Routers, TheBackend
+from fewlabels_server.images import service
+from fewlabels_server.images.schemas import ArchiveUpload, ImageUpload, UploadResults
+from fewlabels_server.jobs.schemas import JobView
+
+routes = Routers("images")
+_PICTURE: dict[int | str, dict[str, Any]] = {200: {"content": {"image/*": {}}}}
+_UNCHANGING = {"Cache-Control": "private, max-age=86400, immutable"}
+
+
+@routes.admin.post("/projects/{project_id}/images", status_code=201)
+def upload_images(
+    backend: TheBackend, caller: Caller, project_id: str, form: Annotated[ImageUpload, File()]
+) -> UploadResults:
+    """One result for each file, in order. A bad file is refused and the rest goes in."""
+    return service.upload_images(backend, caller, project_id, form)
+
+
+@routes.admin.post("/projects/{project_id}/archives", status_code=202)
+def upload_archive(
+    backend: TheBackend, caller: Caller, project_id: str, form: Annotated[ArchiveUpload, File()]
+) -> JobView:
+    """The job's result counts the files by status and lists the problems."""
+    return service.upload_archive(backend, caller, project_id, form)
+
+
+@routes.member.get("/images/{image_id}/display", response_class=Response, responses=_PICTURE)
+def display(
+    backend: TheBackend,
+    image_id: str,
+    full: Annotated[bool, Query(description=f"Up to {ZOOM_SIDE} pixels a side, not {DISPLAY_SIDE}")] = False,
+) -> Response:
+    """Upright, in sRGB, without metadata."""
+    data, media_type = service.rendition(backend, image_id, ZOOM_SIDE if full else DISPLAY_SIDE)
+    return Response(data, headers=_UNCHANGING, media_type=media_type)
+
+
+@routes.member.get("/images/{image_id}/thumbnail", response_class=Response, responses=_PICTURE)
+def thumbnail(backend: TheBackend, image_id: str) -> Response:
+    data, media_type = service.rendition(backend, image_id, THUMBNAIL_SIDE)
+    return Response(data, headers=_UNCHANGING, media_type=media_type)
+
+
+@routes.member.get("/images/{image_id}/original", response_class=Response, responses=_PICTURE)
+def original(backend: TheBackend, image_id: str) -> Response:
+    """The bytes as they were uploaded."""
+    image, path = service.original(backend, image_id)
+    return FileResponse(
+        path, headers=_UNCHANGING, media_type=image.media_type, filename=image.name.rpartition("/")[2]
+    )

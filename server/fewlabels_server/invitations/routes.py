@@ -1,0 +1,55 @@
+from fastapi import Request, Response
+
+from fewlabels_server.access import Caller, Routers, TheBackend
+from fewlabels_server.invitations import service
+from fewlabels_server.invitations.schemas import (
+    Acceptance,
+    CreatedInvitation,
+    InvitationPreview,
+    InvitationSecret,
+    InvitationView,
+    Joined,
+    NewInvitation,
+)
+from fewlabels_server.schemas import Page, Paging
+from fewlabels_server.sessions.service import start_session
+
+routes = Routers("invitations")
+
+
+@routes.admin.post("/invitations", status_code=201)
+def create_invitation(
+    backend: TheBackend, caller: Caller, request: Request, body: NewInvitation
+) -> CreatedInvitation:
+    return service.create(backend, caller, str(request.base_url), body)
+
+
+@routes.admin.get("/invitations")
+def list_invitations(
+    backend: TheBackend, paging: Paging, project_id: str | None = None
+) -> Page[InvitationView]:
+    return service.list_open(backend, project_id, paging)
+
+
+@routes.admin.delete("/invitations/{invitation_id}", status_code=204)
+def withdraw_invitation(backend: TheBackend, invitation_id: str) -> None:
+    service.withdraw(backend, invitation_id)
+
+
+@routes.public.post("/invitations/preview")
+def preview_invitation(backend: TheBackend, body: InvitationSecret) -> InvitationPreview:
+    return service.preview(backend, body.secret)
+
+
+@routes.public.post("/invitations/accept", status_code=201)
+def accept_invitation(backend: TheBackend, request: Request, response: Response, body: Acceptance) -> Joined:
+    """Creates the user and signs them in."""
+    joined = service.accept(backend, body)
+    start_session(backend, request, response, joined.user.id)
+    return joined
+
+
+@routes.signed_in.post("/invitations/join")
+def join_by_invitation(backend: TheBackend, caller: Caller, body: InvitationSecret) -> Joined:
+    """Uses an invitation for the user who is signed in."""
+    return service.join(backend, caller, body.secret)

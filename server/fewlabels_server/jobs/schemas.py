@@ -1,0 +1,27 @@
+from datetime import datetime
+from typing import Any
+
+from pydantic import computed_field
+
+from fewlabels_core.tables.jobs import JobState
+from fewlabels_server.schemas import View
+
+
+class JobView(View):
+    id: str
+    project_id: str
+    kind: str
+    state: JobState
+    done: int
+    total: int | None
+    seconds_left: float | None
+    error: str | None
+    result: dict[str, Any] | None
+    created_at: datetime
+
+    @computed_field(description="From 0 to 1.")  # type: ignore[prop-decorator]
+    @property
+    def progress(self) -> float:
+        if self.state == "done":
+            return 1.0
+        return min(1.0, self.done / self.total) if self.total else 0.0

@@ -1,0 +1,58 @@
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.errors import Conflict, NotFound
+from fewlabels_core.jobs import states
+from fewlabels_core.tables import Job
+from fewlabels_core.tables.jobs import JobState
+from fewlabels_server.jobs.schemas import JobView
+from fewlabels_server.schemas import Page, PageRequest
+
+
+def list_jobs(
+    backend: Backend, project_id: str | None, state: JobState | None, paging: PageRequest
+) -> Page[JobView]:
+    worth_showing = Job.kind.not_in(states.ROUTINE_KINDS) | (
+        (Job.state == "failed") & (Job.kind != "predict")
+    )
+    query = select(Job).where(worth_showing)
+    if project_id is not None:
+        query = query.where(Job.project_id == project_id)
+    if state is not None:
+        query = query.where(Job.state == state)
+    with backend.read() as session:
+        return paging.fetch(session, query, Job.id, JobView.model_validate, newest_first=True)
+
+
+def get(backend: Backend, job_id: str) -> JobView:
+    with backend.read() as session:
+        return JobView.model_validate(_job(session, job_id))
+
+
+def cancel(backend: Backend, job_id: str) -> JobView:
+    with backend.write() as session:
+        job = _job(session, job_id, lock=True)
+        if job.state == "done":
+            raise Conflict("This job is done already.")
+        states.cancel(job)
+        return JobView.model_validate(job)
+
+
+def retry(backend: Backend, job_id: str) -> JobView:
+    with backend.write() as session:
+        job = _job(session, job_id, lock=True)
+        if job.state not in ("failed", "cancelled"):
+            raise Conflict(f"Only a failed or cancelled job can be tried again; this one is {job.state}.")
+        if job.kind == "embed":
+            job = states.ensure_job(session, job.kind, job.project_id)  # a newer one may be under way
+        else:
+            states.restart(session, job)
+        return JobView.model_validate(job)
+
+
+def _job(session: Session, job_id: str, *, lock: bool = False) -> Job:
+    job = session.get(Job, job_id, with_for_update=lock or None)
+    if job is None:
+        raise NotFound(f"There is no job with the id {job_id!r}.")
+    return job

@@ -1,0 +1,30 @@
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from fewlabels_core.tables.labels import AnswerKind
+from fewlabels_server.schemas import Body, View
+
+
+class NewLabel(Body):
+    image_id: str
+    class_id: str | None = None
+    kind: AnswerKind = Field(
+        "class", description="`none` is “none of these”; `retract` undoes your latest answer on the image."
+    )
+
+    @model_validator(mode="after")
+    def _class_goes_with_its_kind(self) -> Self:
+        if self.kind == "class" and self.class_id is None:
+            raise ValueError("class_id is missing; without a class, kind must be none, skip or retract")
+        if self.kind != "class" and self.class_id is not None:
+            raise ValueError(f"the kind {self.kind} takes no class_id")
+        return self
+
+
+class NewLabels(Body):
+    labels: list[NewLabel] = Field(max_length=10_000)
+
+
+class Recorded(View):
+    recorded: int

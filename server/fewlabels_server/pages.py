@@ -1,0 +1,36 @@
+"""Serves the built web app. Its pages hold no data, so they need no user."""
+
+from pathlib import Path
+
+from starlette.exceptions import HTTPException
+from starlette.responses import FileResponse, Response
+from starlette.staticfiles import StaticFiles
+from starlette.types import Receive, Scope, Send
+
+from fewlabels_core.errors import Unavailable
+
+STATIC = Path(__file__).parent / "static"
+_files = StaticFiles(directory=STATIC, check_dir=False)
+
+
+async def serve_page(scope: Scope, receive: Receive, send: Send) -> None:
+    """What answers when no route does."""
+    if scope["type"] == "http":
+        response = await _page(scope)
+        await response(scope, receive, send)
+
+
+async def _page(scope: Scope) -> Response:
+    path: str = scope["path"]
+    if scope["method"] not in ("GET", "HEAD") or f"{path}/".startswith("/api/"):
+        raise HTTPException(404)
+    if "." in path.rpartition("/")[2]:
+        response = await _files.get_response(_files.get_path(scope), scope)
+        # Vite names each asset after its content.
+        hashed = path.startswith("/assets/")
+        response.headers["Cache-Control"] = "public, max-age=31536000, immutable" if hashed else "no-cache"
+        return response
+    page = STATIC / ("docs.html" if path.rstrip("/") == "/docs" else "index.html")
+    if not page.exists():
+        raise Unavailable("The web app is not built. Run `make install` in the checkout.")
+    return FileResponse(page, headers={"Cache-Control": "no-cache"})

@@ -1,0 +1,73 @@
+"""Every error is an RFC 9457 problem document that names its cause."""
+
+import errno
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from fewlabels_core.errors import FewlabelsError, NotSignedIn
+
+MEDIA_TYPE = "application/problem+json"
+_LISTED_FAULTS = 5
+
+
+class Problem(BaseModel):
+    type: str
+    title: str
+    status: int
+    detail: str
+
+
+def problem(status: int, code: str, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    document = Problem(
+        type=f"urn:fewlabels:{code}",
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=detail.encode("utf-8", "replace").decode(),
+    )
+    return JSONResponse(document.model_dump(), status, headers, MEDIA_TYPE)
+
+
+def answer_errors_as_problems(app: FastAPI) -> None:
+    @app.exception_handler(FewlabelsError)
+    async def named(_request: Request, error: FewlabelsError) -> JSONResponse:
+        headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, NotSignedIn) else None
+        return problem(error.status, error.code, str(error), headers)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_request: Request, error: RequestValidationError) -> JSONResponse:
+        faults = []
+        for fault in error.errors()[:_LISTED_FAULTS]:
+            where = ".".join(map(str, fault["loc"][1:] or fault["loc"]))
+            if fault["type"] == "json_invalid":
+                faults.append(f"the body is not valid JSON at character {where}")
+            elif fault["type"] == "extra_forbidden":
+                faults.append(f"{where}: unknown option")
+            else:
+                faults.append(f"{where}: {fault['msg'].removeprefix('Value error, ')}")
+        return problem(422, "invalid-input", "; ".join(faults))
+
+    @app.exception_handler(HTTPException)
+    async def http(request: Request, error: HTTPException) -> JSONResponse:
+        # FastAPI wraps whatever is raised while it reads a body.
+        if isinstance(error.__cause__, FewlabelsError):
+            return await named(request, error.__cause__)
+        if isinstance(error.__cause__, OSError):
+            return await unexpected(request, error.__cause__)
+        detail = error.detail
+        if error.status_code in (404, 405):
+            detail = f"There is no route {request.method} {request.url.path}."
+        return problem(error.status_code, "bad-request", detail, error.headers)
+
+    @app.exception_handler(Exception)
+    async def unexpected(_request: Request, error: Exception) -> JSONResponse:
+        if (isinstance(error, OSError) and error.errno == errno.ENOSPC) or "disk is full" in str(error):
+            return problem(507, "disk-full", "The server's disk is full. Make room and try again.")
+        return problem(
+            500, "internal", f"The server failed ({type(error).__name__}). Its log has the details."
+        )

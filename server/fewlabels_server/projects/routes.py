@@ -1,0 +1,77 @@
+from fewlabels_core.catalog import STRATEGIES
+from fewlabels_server.access import Caller, Routers, TheBackend
+from fewlabels_server.projects import service
+from fewlabels_server.projects.schemas import (
+    ClassName,
+    ClassView,
+    FolderView,
+    NewMember,
+    NewProject,
+    ProjectChanges,
+    ProjectView,
+    StrategyView,
+)
+from fewlabels_server.schemas import Page, Paging
+from fewlabels_server.users.schemas import UserView
+
+routes = Routers("projects")
+
+
+@routes.admin.post("/projects", status_code=201)
+def create_project(backend: TheBackend, body: NewProject) -> ProjectView:
+    return service.create(backend, body)
+
+
+@routes.signed_in.get("/projects")
+def list_projects(backend: TheBackend, caller: Caller, paging: Paging) -> Page[ProjectView]:
+    """Newest first. An annotator sees only the projects that they belong to."""
+    return service.list_visible(backend, caller, paging)
+
+
+@routes.member.get("/projects/{project_id}")
+def get_project(backend: TheBackend, project_id: str) -> ProjectView:
+    return service.get(backend, project_id)
+
+
+@routes.admin.patch("/projects/{project_id}")
+def change_project(backend: TheBackend, project_id: str, body: ProjectChanges) -> ProjectView:
+    return service.change(backend, project_id, body)
+
+
+@routes.admin.get("/strategies")
+def list_strategies() -> Page[StrategyView]:
+    return Page(items=[StrategyView(name=name, description=text) for name, text in STRATEGIES.items()])
+
+
+@routes.member.post("/projects/{project_id}/classes", status_code=201)
+def add_class(backend: TheBackend, caller: Caller, project_id: str, body: ClassName) -> ClassView:
+    """For annotators only where the project has `annotators_add_classes`."""
+    return service.add_class(backend, caller, project_id, body.name)
+
+
+@routes.admin.patch("/classes/{class_id}")
+def rename_class(backend: TheBackend, class_id: str, body: ClassName) -> ClassView:
+    return service.rename_class(backend, class_id, body.name)
+
+
+@routes.admin.get("/projects/{project_id}/folders")
+def list_folders(backend: TheBackend, project_id: str) -> Page[FolderView]:
+    """The folder names in a sample of the pool, as ideas for class names."""
+    return service.list_folders(backend, project_id)
+
+
+@routes.admin.get("/projects/{project_id}/members")
+def list_members(backend: TheBackend, project_id: str, paging: Paging) -> Page[UserView]:
+    return service.list_members(backend, project_id, paging)
+
+
+@routes.admin.put("/projects/{project_id}/members/{user_id}")
+def add_member(backend: TheBackend, project_id: str, user_id: str, body: NewMember | None = None) -> UserView:
+    """Lets the user label here."""
+    return service.add_member(backend, project_id, user_id)
+
+
+@routes.admin.delete("/projects/{project_id}/members/{user_id}", status_code=204)
+def remove_member(backend: TheBackend, project_id: str, user_id: str) -> None:
+    """Their labels stay."""
+    service.remove_member(backend, project_id, user_id)

@@ -1,0 +1,97 @@
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session, selectinload
+
+from fewlabels_core import projects
+from fewlabels_core.backend import Backend
+from fewlabels_core.errors import Forbidden, NotFound
+from fewlabels_core.paths import folder_class
+from fewlabels_core.tables import Image, LabelClass, Lease, Membership, Project, User
+from fewlabels_server.projects.schemas import ClassView, FolderView, NewProject, ProjectChanges, ProjectView
+from fewlabels_server.schemas import Page, PageRequest
+from fewlabels_server.users.schemas import UserView
+from fewlabels_server.users.service import get_user
+
+_FOLDER_SAMPLE = 20_000
+
+
+def create(backend: Backend, body: NewProject) -> ProjectView:
+    with backend.write() as session:
+        project = projects.create_project(session, body.name, body.classes)
+        _apply(session, project, body)
+        return ProjectView.model_validate(project)
+
+
+def list_visible(backend: Backend, caller: User, paging: PageRequest) -> Page[ProjectView]:
+    query = select(Project).options(selectinload(Project.classes))
+    if caller.role != "admin":
+        query = query.join(Membership).where(Membership.user_id == caller.id)
+    with backend.read() as session:
+        return paging.fetch(session, query, Project.id, ProjectView.model_validate, newest_first=True)
+
+
+def get(backend: Backend, project_id: str) -> ProjectView:
+    with backend.read() as session:
+        return ProjectView.model_validate(projects.get_project(session, project_id))
+
+
+def change(backend: Backend, project_id: str, body: ProjectChanges) -> ProjectView:
+    with backend.write() as session:
+        project = projects.get_project(session, project_id, lock=True)
+        _apply(session, project, body)
+        return ProjectView.model_validate(project)
+
+
+def _apply(session: Session, project: Project, body: ProjectChanges) -> None:
+    if body.name is not None:
+        project.name = projects.clean_name(body.name, "A project's name")
+    if body.strategy not in (None, project.strategy):
+        projects.setup_changed(session, project)
+    for name, value in body.model_dump(exclude={"name", "classes"}, exclude_none=True).items():
+        setattr(project, name, value)
+
+
+def add_class(backend: Backend, caller: User, project_id: str, name: str) -> ClassView:
+    with backend.write() as session:
+        project = projects.get_project(session, project_id, lock=True)
+        if caller.role != "admin" and not project.annotators_add_classes:
+            raise Forbidden("In this project only an admin may add classes.")
+        return ClassView.model_validate(projects.add_classes(session, project, [name])[0])
+
+
+def rename_class(backend: Backend, class_id: str, name: str) -> ClassView:
+    with backend.write() as session:
+        label_class = session.get(LabelClass, class_id)
+        if label_class is None:
+            raise NotFound(f"There is no class with the id {class_id!r}.")
+        project = projects.get_project(session, label_class.project_id, lock=True)
+        projects.rename_class(project, label_class, name)
+        return ClassView.model_validate(label_class)
+
+
+def list_folders(backend: Backend, project_id: str) -> Page[FolderView]:
+    with backend.read() as session:
+        project = projects.get_project(session, project_id)
+        sample = select(Image.name).where(Image.project_id == project.id).order_by(Image.sha256)
+        folders = {folder_class(name) for name in session.scalars(sample.limit(_FOLDER_SAMPLE))}
+    return Page(items=[FolderView(name=name) for name in sorted(filter(None, folders), key=str.casefold)])
+
+
+def list_members(backend: Backend, project_id: str, paging: PageRequest) -> Page[UserView]:
+    with backend.read() as session:
+        project = projects.get_project(session, project_id)
+        query = select(User).join(Membership).where(Membership.project_id == project.id)
+        return paging.fetch(session, query, User.id, UserView.model_validate)
+
+
+def add_member(backend: Backend, project_id: str, user_id: str) -> UserView:
+    with backend.write() as session:
+        project, user = projects.get_project(session, project_id), get_user(session, user_id)
+        session.merge(Membership(project_id=project.id, user_id=user.id))
+        return UserView.model_validate(user)
+
+
+def remove_member(backend: Backend, project_id: str, user_id: str) -> None:
+    with backend.write() as session:
+        project, user = projects.get_project(session, project_id), get_user(session, user_id)
+        for table in (Membership, Lease):
+            session.execute(delete(table).filter_by(project_id=project.id, user_id=user.id))

@@ -1,0 +1,53 @@
+from pydantic import Field
+
+from fewlabels_server.schemas import Body, Page, View
+
+MAX_LEASE = 1000
+
+
+class LeaseRequest(Body):
+    count: int = Field(1, ge=1, le=MAX_LEASE)
+    include_skipped: bool = Field(False, description="When nothing else is left, serve skipped images again.")
+
+
+class Release(Body):
+    image_ids: list[str] | None = Field(None, max_length=MAX_LEASE, description="Left out: all of yours.")
+
+
+class Renewal(Body):
+    image_ids: list[str] = Field(max_length=MAX_LEASE)
+
+
+class Suggestion(View):
+    class_id: str
+    name: str
+    confidence: float
+
+
+class QueueItem(View):
+    id: str
+    name: str
+    width: int
+    height: int
+    suggestion: Suggestion | None
+    reason: str = Field(description="Why this image, in a few words.")
+    picked_by: str = Field(description="The same as a code, such as `audit`, `coverage` or `unranked`.")
+
+
+class RankedItem(QueueItem):
+    score: float = Field(description="BALD, in nats; 0 before the first label.")
+
+
+class Ranking(Page[RankedItem]):
+    model_version: int | None
+
+
+class Leased(View):
+    items: list[QueueItem]
+    model_version: int | None
+    expires_in: float = Field(description="Seconds.")
+
+
+class Renewed(View):
+    image_ids: list[str] = Field(description="Those that are still yours.")
+    expires_in: float

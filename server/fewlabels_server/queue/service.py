@@ -1,0 +1,79 @@
+from datetime import datetime, timedelta
+
+from sqlalchemy import delete, update
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.catalog import REASONS
+from fewlabels_core.labels.leasing import Pick, lease_images, ranked_picks
+from fewlabels_core.projects import get_project
+from fewlabels_core.tables import Lease, User, now
+from fewlabels_server.queue.schemas import (
+    Leased,
+    LeaseRequest,
+    QueueItem,
+    RankedItem,
+    Ranking,
+    Renewed,
+    Suggestion,
+)
+
+
+def lease_end(backend: Backend) -> datetime:
+    return now() + timedelta(seconds=backend.settings.lease_seconds)
+
+
+def peek(backend: Backend, project_id: str, limit: int) -> Ranking:
+    with backend.read() as session:
+        project = get_project(session, project_id)
+        picks = ranked_picks(session, project, limit, unleased=False)
+    items = [RankedItem(score=pick.score or 0, **dict(_item(pick))) for pick in picks]
+    return Ranking(items=items, model_version=project.model_version)
+
+
+def lease(backend: Backend, caller: User, project_id: str, body: LeaseRequest) -> Leased:
+    with backend.write() as session:
+        project = get_project(session, project_id, lock=True)
+        picks = lease_images(
+            session, project, caller.id, body.count, lease_end(backend), body.include_skipped
+        )
+    return Leased(
+        items=[_item(pick) for pick in picks],
+        model_version=project.model_version,
+        expires_in=backend.settings.lease_seconds,
+    )
+
+
+def release(backend: Backend, caller: User, project_id: str, image_ids: list[str] | None) -> None:
+    with backend.write() as session:
+        own = delete(Lease).filter_by(project_id=get_project(session, project_id).id, user_id=caller.id)
+        session.execute(own if image_ids is None else own.where(Lease.image_id.in_(image_ids)))
+
+
+def renew(backend: Backend, caller: User, project_id: str, image_ids: list[str]) -> Renewed:
+    # An expired lease whose row is still there has gone to nobody else, so it can be renewed too.
+    with backend.write() as session:
+        renewed = session.scalars(
+            update(Lease)
+            .filter_by(project_id=get_project(session, project_id, lock=True).id, user_id=caller.id)
+            .where(Lease.image_id.in_(image_ids))
+            .values(expires_at=lease_end(backend))
+            .returning(Lease.image_id)
+        )
+        return Renewed(image_ids=list(renewed), expires_in=backend.settings.lease_seconds)
+
+
+def _item(pick: Pick) -> QueueItem:
+    suggestion = None
+    if pick.suggestion and pick.confidence is not None:
+        suggestion = Suggestion(
+            class_id=pick.suggestion.id, name=pick.suggestion.name, confidence=pick.confidence
+        )
+    return QueueItem(
+        id=pick.image.id,
+        name=pick.image.name,
+        width=pick.image.width,
+        height=pick.image.height,
+        suggestion=suggestion,
+        reason=REASONS[pick.picked_by],
+        picked_by=pick.picked_by,
+    )

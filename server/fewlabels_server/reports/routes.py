@@ -1,0 +1,23 @@
+from fewlabels_server.access import Routers, TheBackend
+from fewlabels_server.reports import service
+from fewlabels_server.reports.schemas import AuditProgress, AuditRequest, Report, Status
+from fewlabels_server.reports.status import project_status
+
+routes = Routers("reports")
+
+
+@routes.member.get("/projects/{project_id}/status")
+def get_status(backend: TheBackend, project_id: str) -> Status:
+    return project_status(backend, project_id)
+
+
+@routes.admin.get("/projects/{project_id}/report")
+def get_report(backend: TheBackend, project_id: str) -> Report:
+    """Labels per class, estimated accuracy and the learning curve. Accuracies are fractions."""
+    return service.project_report(backend, project_id)
+
+
+@routes.admin.post("/projects/{project_id}/audits")
+def request_audits(backend: TheBackend, project_id: str, body: AuditRequest) -> AuditProgress:
+    """Puts more audit images at the front of the queue, to narrow the interval."""
+    return service.request_audits(backend, project_id, body.count)

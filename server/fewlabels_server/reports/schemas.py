@@ -1,0 +1,63 @@
+from typing import Literal
+
+from pydantic import Field
+
+from fewlabels_server.schemas import Body, View
+
+Order = Literal["ranked", "random", "embedding", "no-worker", "no-encoder"]
+
+
+class Status(View):
+    images: int
+    embedded: int
+    labeled: int = Field(description="Images with a class from a person or an import.")
+    none_of_these: int
+    skipped: int
+    remaining: int = Field(description="Images with no answer yet; skipped ones are not among them.")
+    model_version: int | None
+    model_stale: bool = Field(description="True until the ranking has accounted for every label.")
+    order: Order = Field(description="What decides the order of the queue right now.")
+    notice: str | None = Field(description="What people should know about that, if anything.")
+    device: str | None
+
+
+class ClassCount(View):
+    id: str
+    name: str
+    labeled: int = Field(validation_alias="label_count")
+
+
+class Estimate(View):
+    estimate: float
+    low: float
+    high: float
+
+
+class Accuracy(Estimate):
+    confidence: float = Field(description="How often such an interval holds the true accuracy, at least.")
+    audited: int
+    correct: int
+    skipped: int = Field(description="They count as wrong for `estimate` and `low`, as right for `high`.")
+    baseline: float = Field(description="What always guessing the largest class scores on the same images.")
+    baseline_class: str | None
+
+
+class CurvePoint(Estimate):
+    labels: int
+
+
+class AuditProgress(View):
+    reserve: int = Field(description="Images set aside to report accuracy; 0 in a pool under 200.")
+    answered: int
+    requested: int
+
+
+class Report(View):
+    classes: list[ClassCount]
+    accuracy: Accuracy | None
+    curve: list[CurvePoint] = Field(description="Models fitted on the first labels, scored on audit images.")
+    audit: AuditProgress
+
+
+class AuditRequest(Body):
+    count: int = Field(ge=0, le=1_000_000, description="Replaces any earlier request; 0 withdraws it.")

@@ -1,0 +1,46 @@
+from typing import Any
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.errors import Conflict
+from fewlabels_core.projects import get_project
+from fewlabels_core.reserve import MIN_POOL, count_reporting
+from fewlabels_core.tables import Project
+from fewlabels_server.reports.schemas import Accuracy, AuditProgress, ClassCount, CurvePoint, Report
+
+
+def project_report(backend: Backend, project_id: str) -> Report:
+    with backend.read() as session:
+        project = get_project(session, project_id)
+        reserve, still_open = count_reporting(session, project)
+        evaluation, curve = _of_this_pool(project, project.evaluation), _of_this_pool(project, project.curve)
+        accuracy, points = None, []
+        if evaluation:
+            names = {label_class.id: label_class.name for label_class in project.classes}
+            accuracy = Accuracy(baseline_class=names.get(evaluation["baseline_class_id"]), **evaluation)
+            earlier = [point for point in curve.get("points", []) if point["labels"] < evaluation["labels"]]
+            points = [CurvePoint(**point) for point in [*earlier, evaluation]]
+        return Report(
+            classes=[ClassCount.model_validate(label_class) for label_class in project.classes],
+            accuracy=accuracy,
+            curve=points,
+            audit=AuditProgress(
+                reserve=reserve, answered=reserve - still_open, requested=project.audits_requested
+            ),
+        )
+
+
+def _of_this_pool(project: Project, figures: dict[str, Any] | None) -> dict[str, Any]:
+    """A figure measured before the pool grew says nothing about today's pool."""
+    return figures if figures and figures["pool_size"] == project.image_count else {}
+
+
+def request_audits(backend: Backend, project_id: str, count: int) -> AuditProgress:
+    with backend.write() as session:
+        project = get_project(session, project_id, lock=True)
+        reserve, still_open = count_reporting(session, project)
+        if count and project.image_count < MIN_POOL:
+            raise Conflict(f"A pool of fewer than {MIN_POOL} images has none set aside for audits.")
+        project.audits_requested = min(count, still_open)
+        return AuditProgress(
+            reserve=reserve, answered=reserve - still_open, requested=project.audits_requested
+        )

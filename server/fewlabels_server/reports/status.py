@@ -1,0 +1,59 @@
+"""Where a project stands, and why its queue has the order that it has."""
+
+from sqlalchemy.orm import Session
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.jobs.states import latest_job
+from fewlabels_core.jobs.workers import live_workers, served_queues
+from fewlabels_core.projects import get_project
+from fewlabels_core.tables import Project
+from fewlabels_server.reports.schemas import Order, Status
+
+
+def project_status(backend: Backend, project_id: str) -> Status:
+    with backend.read() as session:
+        project = get_project(session, project_id)
+        workers = live_workers(session, backend.settings)
+        order, notice = _order(session, project, served_queues(workers))
+    answered = project.labeled_count + project.none_count + project.skipped_count
+    return Status(
+        images=project.image_count,
+        embedded=project.embedded_count,
+        labeled=project.labeled_count,
+        none_of_these=project.none_count,
+        skipped=project.skipped_count,
+        remaining=project.image_count - answered,
+        model_version=project.model_version,
+        model_stale=_is_stale(project),
+        order=order,
+        notice=notice,
+        device=next((worker.device for worker in workers if worker.device), None),
+    )
+
+
+def _is_stale(project: Project) -> bool:
+    if project.ranked_label_revision < project.label_revision:
+        return True
+    # While a pool is being embedded its features keep changing, and that alone leaves no label behind.
+    embedded = 0 < project.image_count == project.embedded_count
+    return embedded and project.ranked_setup_revision < project.setup_revision
+
+
+def _order(session: Session, project: Project, served: set[str]) -> tuple[Order, str | None]:
+    ranked = project.ranked_setup_revision > 0
+    usual: Order = "random" if project.strategy == "random" else "ranked"
+    unembedded = project.embedded_count < project.image_count
+    if "rank" not in served or (unembedded and "embed" not in served):
+        then = "follow the last ranking, then come at random" if ranked else "come in random order"
+        return "no-worker", f"No worker is running, so images {then}. Your labels are saved."
+    if (job := latest_job(session, "embed", project.id)) and (unembedded or job.error):
+        if job.error_code == "no-encoder":
+            return "no-encoder", job.error
+        if job.error or job.state == "cancelled":
+            cause = f"failed: {job.error}" if job.error else "was cancelled."
+            return usual if ranked else "embedding", f"Embedding {cause} An admin can start it again."
+    if (job := latest_job(session, "rank", project.id)) and job.error:
+        return "random", f"Ranking failed, so images come at random once the last one runs out: {job.error}"
+    if project.image_count and not ranked:
+        return "embedding", "The model is taking its first look at the pool. Until then the order is random."
+    return usual, None

@@ -1,0 +1,71 @@
+"""Shapes that every noun shares."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Annotated, Generic, TypeVar
+
+from fastapi import Depends, Query
+from pydantic import AfterValidator, BaseModel, ConfigDict, WithJsonSchema
+from sqlalchemy import Select
+from sqlalchemy.orm import InstrumentedAttribute, Session
+
+Item = TypeVar("Item")
+Record = TypeVar("Record")
+
+
+class Body(BaseModel):
+    """A request's body: unknown options are refused."""
+
+    # The length limit also makes pydantic refuse text that is not valid Unicode.
+    model_config = ConfigDict(extra="forbid", str_max_length=4096, allow_inf_nan=False)
+
+
+class View(BaseModel):
+    model_config = ConfigDict(from_attributes=True, json_schema_serialization_defaults_required=True)
+
+
+def one_of(names: Collection[str]) -> tuple[object, object]:
+    """Annotations that limit a string to the names of a catalog."""
+
+    def check(name: str) -> str:
+        if name not in names:
+            raise ValueError(f"{name!r} is not one of {', '.join(names)}")
+        return name
+
+    return AfterValidator(check), WithJsonSchema({"type": "string", "enum": list(names)})
+
+
+class Page(View, Generic[Item]):
+    items: list[Item]
+    next_cursor: str | None = None
+
+
+class PageRequest(BaseModel):
+    cursor: str | None
+    limit: int
+
+    def fetch(
+        self,
+        session: Session,
+        query: Select[Record],
+        key: InstrumentedAttribute[str],
+        view: Callable[[Record], Item],
+        *,
+        newest_first: bool = False,
+    ) -> Page[Item]:
+        if self.cursor:
+            query = query.where(key < self.cursor if newest_first else key > self.cursor)
+        ordered = query.order_by(key.desc() if newest_first else key)
+        rows: Sequence[Record] = session.scalars(ordered.limit(self.limit + 1)).all()
+        shown = rows[: self.limit]
+        next_cursor = getattr(shown[-1], key.key) if len(rows) > self.limit else None
+        return Page(items=[view(row) for row in shown], next_cursor=next_cursor)
+
+
+async def _page_request(
+    cursor: Annotated[str | None, Query(description="`next_cursor` of the page before")] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+) -> PageRequest:
+    return PageRequest(cursor=cursor, limit=limit)
+
+
+Paging = Annotated[PageRequest, Depends(_page_request)]

@@ -1,0 +1,6 @@
+from fewlabels_server.schemas import Body
+
+
+class SignIn(Body):
+    name: str
+    password: str

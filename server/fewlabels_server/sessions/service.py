@@ -1,0 +1,62 @@
+from datetime import timedelta
+
+from fastapi import Request, Response
+from sqlalchemy import delete, select
+
+from fewlabels_core.accounts import hash_secret, new_secret
+from fewlabels_core.backend import Backend
+from fewlabels_core.errors import NotSignedIn
+from fewlabels_core.tables import Token, User, now
+from fewlabels_server.sessions.credentials import cookie_name
+from fewlabels_server.sessions.passwords import password_matches
+from fewlabels_server.sessions.schemas import SignIn
+from fewlabels_server.sessions.throttle import SignInThrottle
+from fewlabels_server.users.service import fold_name
+
+SESSION_LIFETIME = timedelta(days=30)
+
+
+def sign_in(backend: Backend, request: Request, response: Response, body: SignIn) -> User:
+    throttle: SignInThrottle = request.app.state.throttle
+    address, name = request.client.host if request.client else "", fold_name(body.name)
+    throttle.attempt(address, name)
+    with backend.read() as session:
+        user = session.scalar(select(User).where(User.folded_name == name))
+    if not password_matches(body.password, user.password_hash if user else None) or user is None:
+        raise NotSignedIn("The name or the password is wrong.")
+    throttle.succeeded(address, name)
+    start_session(backend, request, response, user.id)
+    return user
+
+
+def start_session(backend: Backend, request: Request, response: Response, user_id: str) -> None:
+    secret = new_secret()
+    with backend.write() as session:
+        session.execute(delete(Token).where(Token.user_id == user_id, Token.expires_at < now()))
+        session.add(
+            Token(
+                user_id=user_id,
+                kind="session",
+                name="browser",
+                secret_hash=hash_secret(secret),
+                expires_at=now() + SESSION_LIFETIME,
+            )
+        )
+    response.set_cookie(
+        cookie_name(request),
+        secret,
+        max_age=int(SESSION_LIFETIME.total_seconds()),
+        httponly=True,
+        samesite="lax",
+        # A Secure cookie would make signing in impossible over plain HTTP on a LAN.
+        secure=request.headers.get("origin", str(request.url)).startswith("https:"),
+    )
+
+
+def sign_out(backend: Backend, request: Request, response: Response) -> None:
+    secret = request.cookies.get(cookie_name(request), "")
+    with backend.write() as session:
+        session.execute(
+            delete(Token).where(Token.kind == "session", Token.secret_hash == hash_secret(secret))
+        )
+    response.delete_cookie(cookie_name(request))

@@ -1,0 +1,32 @@
+from fewlabels_server.access import Routers, TheBackend
+from fewlabels_server.schemas import Page, Paging
+from fewlabels_server.users import service
+from fewlabels_server.users.schemas import CreatedToken, NewToken, NewUser, TokenView, UserView
+
+routes = Routers("users")
+
+
+@routes.admin.post("/users", status_code=201)
+def create_user(backend: TheBackend, body: NewUser) -> UserView:
+    return service.create_user(backend, body)
+
+
+@routes.admin.get("/users")
+def list_users(backend: TheBackend, paging: Paging) -> Page[UserView]:
+    return service.list_users(backend, paging)
+
+
+@routes.admin.post("/users/{user_id}/tokens", status_code=201)
+def create_token(backend: TheBackend, user_id: str, body: NewToken) -> CreatedToken:
+    """A token may do what its user may do."""
+    return service.create_token(backend, user_id, body.name)
+
+
+@routes.admin.get("/users/{user_id}/tokens")
+def list_tokens(backend: TheBackend, user_id: str, paging: Paging) -> Page[TokenView]:
+    return service.list_tokens(backend, user_id, paging)
+
+
+@routes.admin.delete("/tokens/{token_id}", status_code=204)
+def revoke_token(backend: TheBackend, token_id: str) -> None:
+    service.revoke_token(backend, token_id)

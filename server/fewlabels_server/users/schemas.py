@@ -1,0 +1,35 @@
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field
+
+from fewlabels_core.tables.accounts import Role
+from fewlabels_server.schemas import Body, View
+
+Password = Annotated[str, Field(min_length=8, max_length=1024)]
+
+
+class NewUser(Body):
+    name: str
+    password: Password
+    role: Role = "annotator"
+
+
+class UserView(View):
+    id: str
+    name: str
+    role: Role
+
+
+class NewToken(Body):
+    name: str
+
+
+class TokenView(View):
+    id: str
+    name: str
+    created_at: datetime
+
+
+class CreatedToken(TokenView):
+    token: str = Field(description="Shown this once; only its hash is stored.")

@@ -1,0 +1,75 @@
+import unicodedata
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from fewlabels_core.accounts import SEEDED_ADMIN, hash_secret, new_secret
+from fewlabels_core.backend import Backend
+from fewlabels_core.errors import Conflict, NotFound
+from fewlabels_core.projects import clean_name
+from fewlabels_core.tables import Token, User
+from fewlabels_core.tables.accounts import Role
+from fewlabels_server.schemas import Page, PageRequest
+from fewlabels_server.sessions.passwords import hash_password
+from fewlabels_server.users.schemas import CreatedToken, NewUser, TokenView, UserView
+
+
+def fold_name(name: str) -> str:
+    """Names that differ only in letter case are the same user's."""
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def add_user(session: Session, raw_name: str, role: Role, password_hash: str) -> User:
+    name = clean_name(raw_name, "A user's name")
+    folded = fold_name(name)
+    if folded == SEEDED_ADMIN or session.scalar(select(User.id).where(User.folded_name == folded)):
+        raise Conflict(f"The name {name!r} is taken.")
+    user = User(name=name, folded_name=folded, role=role, password_hash=password_hash)
+    session.add(user)
+    session.flush()
+    return user
+
+
+def get_user(session: Session, user_id: str) -> User:
+    user = session.get(User, user_id)
+    if user is None:
+        raise NotFound(f"There is no user with the id {user_id!r}.")
+    return user
+
+
+def create_user(backend: Backend, body: NewUser) -> UserView:
+    password_hash = hash_password(body.password)
+    with backend.write() as session:
+        return UserView.model_validate(add_user(session, body.name, body.role, password_hash))
+
+
+def list_users(backend: Backend, paging: PageRequest) -> Page[UserView]:
+    with backend.read() as session:
+        return paging.fetch(session, select(User), User.id, UserView.model_validate)
+
+
+def create_token(backend: Backend, user_id: str, name: str) -> CreatedToken:
+    secret = new_secret()
+    with backend.write() as session:
+        token = Token(
+            user_id=get_user(session, user_id).id,
+            kind="api",
+            name=clean_name(name, "A token's name"),
+            secret_hash=hash_secret(secret),
+        )
+        session.add(token)
+    return CreatedToken(id=token.id, name=token.name, created_at=token.created_at, token=secret)
+
+
+def list_tokens(backend: Backend, user_id: str, paging: PageRequest) -> Page[TokenView]:
+    with backend.read() as session:
+        query = select(Token).where(Token.user_id == get_user(session, user_id).id, Token.kind != "session")
+        return paging.fetch(session, query, Token.id, TokenView.model_validate)
+
+
+def revoke_token(backend: Backend, token_id: str) -> None:
+    with backend.write() as session:
+        token = session.get(Token, token_id)
+        if token is None:
+            raise NotFound(f"There is no token with the id {token_id!r}.")
+        session.delete(token)
