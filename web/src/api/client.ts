@@ -1,0 +1,48 @@
+import createClient from "openapi-fetch";
+import { errorFrom, Unreachable } from "./errors";
+import { noteStatus } from "./queryClient";
+import type { paths } from "./schema";
+
+export const api = createClient<paths>();
+
+interface Reply<Data> {
+  data?: Data;
+  error?: unknown;
+  response: Response;
+}
+
+/** The body of a successful reply. Throws ApiError or Unreachable otherwise. */
+export async function unwrap<Data>(request: Promise<Reply<Data>>): Promise<Data> {
+  const { data, error, response } = await request.catch(() => {
+    throw new Unreachable();
+  });
+  noteStatus(response.status);
+  if (!response.ok) throw errorFrom(response.status, error);
+  return data as Data;
+}
+
+export async function allPages<Item>(
+  page: (cursor?: string) => Promise<Reply<{ items: Item[]; next_cursor?: string | null }>>,
+): Promise<Item[]> {
+  const all: Item[] = [];
+  let cursor: string | undefined;
+  do {
+    const { items, next_cursor } = await unwrap(page(cursor));
+    all.push(...items);
+    cursor = next_cursor ?? undefined;
+  } while (cursor);
+  return all;
+}
+
+export function inProject(projectId: string) {
+  return { path: { project_id: projectId } };
+}
+
+/** For requests that are retried, so that a connection that hangs does not hold them up for ever. */
+export function deadline(): AbortSignal {
+  return AbortSignal.timeout(20_000);
+}
+
+export function imageUrl(imageId: string, rendition: "display" | "thumbnail"): string {
+  return `/api/v1/images/${imageId}/${rendition}`;
+}

@@ -1,0 +1,19 @@
+import type { components } from "./schema";
+
+type Schemas = components["schemas"];
+
+export type Accuracy = Schemas["Accuracy"];
+export type CurvePoint = Schemas["CurvePoint"];
+export type Job = Schemas["JobView"];
+export type Label = Schemas["NewLabel"];
+export type Lease = Schemas["Leased"];
+export type Predictions = Schemas["Predictions"];
+export type Project = Schemas["ProjectView"];
+export type ProjectChanges = Schemas["ProjectChanges"];
+export type ProjectClass = Schemas["ClassView"];
+export type QueueItem = Schemas["QueueItem"];
+export type Report = Schemas["Report"];
+export type Status = Schemas["Status"];
+export type UploadResult = Schemas["FileResult"];
+export type User = Schemas["UserView"];
+export type Role = User["role"];

@@ -1,0 +1,51 @@
+import { createBrowserRouter } from "react-router";
+import { JoinPage } from "../auth/JoinPage";
+import { LabelingPage } from "../labeling/LabelingPage";
+import { OverviewPage } from "../overview/OverviewPage";
+import { MembersPage } from "../people/MembersPage";
+import { TeamPage } from "../people/TeamPage";
+import { NewProjectPage } from "../projects/NewProjectPage";
+import { ProjectFrame } from "../projects/ProjectFrame";
+import { ProjectsPage } from "../projects/ProjectsPage";
+import { SettingsPage } from "../settings/SettingsPage";
+import { TokensPage } from "../tokens/TokensPage";
+import { ImagesPage } from "../upload/ImagesPage";
+import { AdminOnly } from "./AdminOnly";
+import { Crashed, NotFound } from "./deadEnds";
+import { Shell } from "./Shell";
+
+export const router = createBrowserRouter([
+  { path: "/join", element: <JoinPage />, errorElement: <Crashed /> },
+  {
+    element: <Shell />,
+    errorElement: <Crashed />,
+    children: [
+      { index: true, element: <ProjectsPage /> },
+      {
+        element: <AdminOnly otherwise="/" />,
+        children: [
+          { path: "projects/new", element: <NewProjectPage /> },
+          { path: "team", element: <TeamPage /> },
+          { path: "tokens", element: <TokensPage /> },
+        ],
+      },
+      {
+        path: "projects/:projectId",
+        element: <ProjectFrame />,
+        children: [
+          { path: "label", element: <LabelingPage /> },
+          {
+            element: <AdminOnly otherwise="label" />,
+            children: [
+              { index: true, element: <OverviewPage /> },
+              { path: "images", element: <ImagesPage /> },
+              { path: "people", element: <MembersPage /> },
+              { path: "settings", element: <SettingsPage /> },
+            ],
+          },
+        ],
+      },
+      { path: "*", element: <NotFound /> },
+    ],
+  },
+]);

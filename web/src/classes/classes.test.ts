@@ -1,0 +1,40 @@
+import { expect, test } from "vitest";
+import { parseNames } from "./names";
+import { searcher } from "./search";
+
+const names = [
+  "bobcat",
+  "tiger cat",
+  "caterpillar",
+  "cat",
+  "coat",
+  "SeaLake",
+  "crème_brûlée",
+  "кошка",
+  "C++",
+];
+const find = (query: string) => searcher(names.map((name) => ({ name })))(query).map((item) => item.name);
+
+test("closer matches come first", () => {
+  expect(find("cat")).toEqual(["cat", "caterpillar", "tiger cat", "bobcat", "coat"]);
+});
+
+test.each([
+  ["lake", "SeaLake"],
+  ["sealake", "SeaLake"],
+  ["creme bru", "crème_brûlée"],
+  ["cat tig", "tiger cat"],
+  ["КОШ", "кошка"],
+  ["c++", "C++"],
+])("%s finds %s", (query, name) => {
+  expect(find(query)).toEqual([name]);
+});
+
+test("nothing is found for letters that no name holds", () => {
+  expect(find("zebra")).toEqual([]);
+});
+
+test("names are split by commas on one line and by lines otherwise", () => {
+  expect(parseNames(" cat, dog,, cat \n")).toEqual(["cat", "dog"]);
+  expect(parseNames("tench, Tinca tinca\r\n\r\ngoldfish")).toEqual(["tench, Tinca tinca", "goldfish"]);
+});

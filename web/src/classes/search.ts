@@ -1,0 +1,44 @@
+/** Lower case without accents, with one space for each separator or camel-case hump. */
+function fold(text: string): string {
+  return text
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
+    .toLowerCase()
+    .replace(/[\s_\-/.,]+/g, " ")
+    .trim();
+}
+
+function isSubsequence(letters: string, text: string): boolean {
+  let position = 0;
+  for (const letter of letters) {
+    position = text.indexOf(letter, position) + 1;
+    if (position === 0) return false;
+  }
+  return true;
+}
+
+/** Prepares a search that puts the exact name first, then prefixes, words, parts, and scattered letters. */
+export function searcher<Item extends { name: string }>(items: readonly Item[]): (query: string) => Item[] {
+  const index = items.map((item) => {
+    const words = fold(item.name).split(" ");
+    return { item, words, joined: words.join("") };
+  });
+  return (query) => {
+    const terms = fold(query).split(" ");
+    const wanted = terms.join("");
+    const tier = ({ item, words, joined }: (typeof index)[number]): number => {
+      if (item.name === query.trim()) return 0;
+      if (joined === wanted) return 1;
+      if (joined.startsWith(wanted)) return 2;
+      if (terms.every((term) => words.some((word) => word.startsWith(term)))) return 3;
+      if (joined.includes(wanted)) return 4;
+      return isSubsequence(wanted, joined) ? 5 : Infinity;
+    };
+    return index
+      .map((entry) => ({ item: entry.item, tier: tier(entry) }))
+      .filter((match) => match.tier < Infinity)
+      .sort((a, b) => a.tier - b.tier || a.item.name.length - b.item.name.length)
+      .map((match) => match.item);
+  };
+}

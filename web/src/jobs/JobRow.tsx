@@ -1,0 +1,65 @@
+import { useMutation } from "@tanstack/react-query";
+import { api, unwrap } from "../api/client";
+import { refresh } from "../api/queryClient";
+import type { Job } from "../api/types";
+import { count, dateTime, duration } from "../lib/format";
+import { ImportOutcome } from "../upload/ImportOutcome";
+import { importResultOf } from "../upload/importResult";
+import { Meter } from "../ui/Meter";
+import { ErrorNotice } from "../ui/Notice";
+import { isActive } from "./queries";
+import "./jobs.css";
+
+const TITLES: Record<string, string> = {
+  "import-archive": "Unpack an archive",
+  "import-folder": "Load a folder",
+  embed: "Embed the images",
+  train: "Retrain the model",
+  rank: "Rank the pool",
+  curve: "Draw the learning curve",
+};
+const TONES: Partial<Record<Job["state"], string>> = { done: "good", failed: "bad" };
+
+function describe(job: Job): string {
+  if (job.state === "queued") return "Waiting for a worker";
+  if (job.state !== "running") return dateTime(job.created_at);
+  const done = job.total
+    ? `${count(job.done)} of ${count(job.total)}`
+    : job.done
+      ? `${count(job.done)} so far`
+      : "Starting";
+  return job.seconds_left === null ? done : `${done} · about ${duration(job.seconds_left)} left`;
+}
+
+export function JobRow({ job, title = TITLES[job.kind] ?? job.kind }: { job: Job; title?: string }) {
+  const options = { params: { path: { job_id: job.id } } };
+  const change = useMutation({
+    mutationFn: () =>
+      unwrap(
+        isActive(job)
+          ? api.POST("/api/v1/jobs/{job_id}/cancel", options)
+          : api.POST("/api/v1/jobs/{job_id}/retry", options),
+      ),
+    onSettled: () => Promise.all([refresh("jobs"), refresh("job", job.id)]),
+  });
+  const imported = importResultOf(job);
+  return (
+    <li className="job">
+      <div className="row">
+        <div className="grow">
+          <h3 className="clip">{title}</h3>
+          <p className="soft small">{describe(job)}</p>
+        </div>
+        {job.state !== "done" && (
+          <button className="button quiet" disabled={change.isPending} onClick={() => change.mutate()}>
+            {isActive(job) ? "Cancel" : "Try again"}
+          </button>
+        )}
+        <span className={`badge ${TONES[job.state] ?? ""}`}>{job.state}</span>
+      </div>
+      {job.state === "running" && <Meter fraction={job.progress} label={title} />}
+      {imported && <ImportOutcome {...imported} />}
+      <ErrorNotice error={change.error ?? job.error} />
+    </li>
+  );
+}

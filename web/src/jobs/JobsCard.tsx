@@ -1,0 +1,34 @@
+import { useState } from "react";
+import { useStatus } from "../projects/queries";
+import { Card } from "../ui/Card";
+import { JobRow } from "./JobRow";
+import { isActive, useJobs } from "./queries";
+
+const RECENT = 3;
+
+/** `except` names jobs that the page already shows. */
+export function JobsCard({ except = [] }: { except?: string[] }) {
+  const jobs = useJobs()?.filter((job) => !except.includes(job.id));
+  const device = useStatus()?.device;
+  const [showAll, setShowAll] = useState(false);
+  const shown = jobs?.filter((job, index) => showAll || index < RECENT || isActive(job)) ?? [];
+  return (
+    <Card
+      title="Jobs"
+      about="Labeling never waits for these."
+      action={device && <span className="badge">on {device}</span>}
+    >
+      {jobs?.length === 0 && <p className="soft">Imports, embedding and training will be listed here.</p>}
+      <ul className="stack">
+        {shown.map((job) => (
+          <JobRow key={job.id} job={job} />
+        ))}
+      </ul>
+      {jobs && shown.length < jobs.length && (
+        <button className="button quiet" onClick={() => setShowAll(true)}>
+          Show earlier jobs
+        </button>
+      )}
+    </Card>
+  );
+}

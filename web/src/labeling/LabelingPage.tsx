@@ -1,0 +1,128 @@
+import { useCallback, useLayoutEffect, useRef, useState } from "react";
+import type { ProjectClass } from "../api/types";
+import { useStore } from "../lib/store";
+import { useProject } from "../projects/queries";
+import { History } from "./History";
+import type { Command } from "./keys/commands";
+import { KeysDialog } from "./keys/KeysDialog";
+import { useClassKeys } from "./keys/useClassKeys";
+import { useCommands } from "./keys/useCommands";
+import { NoImage } from "./NoImage";
+import { ClassPanel } from "./panel/ClassPanel";
+import { FirstClasses } from "./panel/FirstClasses";
+import { Suggestion } from "./panel/Suggestion";
+import { classAnswer, NONE, SKIP } from "./queue/answers";
+import type { Step } from "./queue/queue";
+import { useQueue } from "./queue/useQueue";
+import { Stage } from "./stage/Stage";
+import { usePicture } from "./stage/usePicture";
+import type { Zoom } from "./stage/useZoom";
+import { StatusLine, StatusNotice } from "./StatusLine";
+import "./labeling.css";
+import "./panel/panel.css";
+
+export function LabelingPage() {
+  const { name, classes } = useProject();
+  const queue = useQueue();
+  const state = useStore(queue);
+  const picture = usePicture(state);
+  const keys = useClassKeys();
+  const zoom = useRef<Zoom>(null);
+  const search = useRef<HTMLInputElement>(null);
+  const [helping, setHelping] = useState(false);
+  const card = state.cards[0];
+  const visible = picture?.element ? card : undefined;
+
+  useLayoutEffect(() => {
+    if (!visible) return;
+    const frame = requestAnimationFrame(() => queue.markShown(visible.id));
+    return () => cancelAnimationFrame(frame);
+  }, [queue, visible]);
+
+  const label = useCallback((picked: ProjectClass) => queue.answer(classAnswer(picked)), [queue]);
+  const undo = useCallback((step?: Step) => queue.undo(step), [queue]);
+
+  function accept() {
+    const suggestion = queue.state.cards[0]?.suggestion;
+    if (suggestion) label({ id: suggestion.class_id, name: suggestion.name });
+  }
+
+  function skip() {
+    if (card && picture?.broken) queue.skipUnseen(card.id);
+    else queue.answer(SKIP);
+  }
+
+  function run(command: Command) {
+    switch (command.type) {
+      case "class": {
+        const picked = classes.find(({ id }) => keys.byClassId.get(id) === command.key);
+        return picked && label(picked);
+      }
+      case "accept":
+        return accept();
+      case "skip":
+        return skip();
+      case "none":
+        return classes.length > 0 ? queue.answer(NONE) : undefined;
+      case "undo":
+        return undo();
+      case "search":
+      case "type":
+        return (search.current ?? document.querySelector<HTMLElement>(".first-classes textarea"))?.focus();
+      case "help":
+        return setHelping(true);
+      case "zoom":
+        return zoom.current?.by(command.factor);
+      case "pan":
+        return zoom.current?.pan(command.x, command.y);
+      case "fit":
+        return zoom.current?.fit();
+    }
+  }
+  useCommands(keys.letters, run);
+
+  return (
+    <main className="labeling">
+      <title>{`Label ${name} · fewlabels`}</title>
+      <h1 className="visually-hidden">Label {name}</h1>
+      <StatusNotice />
+      <section className="stage" aria-label="Image" data-image-id={state.shownId}>
+        {card && picture?.element ? (
+          <Stage card={card} element={picture.element} zoomRef={zoom} />
+        ) : (
+          <NoImage queue={queue} picture={picture} />
+        )}
+      </section>
+      <section className="panel" aria-label="Answer">
+        {classes.length === 0 ? (
+          <FirstClasses />
+        ) : (
+          <>
+            <Suggestion card={visible} onAccept={accept} />
+            <ClassPanel
+              answer={label}
+              queue={queue}
+              keys={keys.byClassId}
+              suggestedId={visible?.suggestion?.class_id}
+              searchRef={search}
+            />
+            <div className="panel-actions">
+              <button className="button" disabled={state.history.length === 0} onClick={() => undo()}>
+                <kbd aria-hidden>←</kbd> Undo
+              </button>
+              <button className="button" disabled={!card} onClick={() => queue.answer(NONE)}>
+                <kbd aria-hidden>.</kbd> None of these
+              </button>
+              <button className="button" disabled={!card} onClick={skip}>
+                <kbd aria-hidden>→</kbd> Skip
+              </button>
+            </div>
+          </>
+        )}
+      </section>
+      <History history={state.history} onUndo={undo} />
+      <StatusLine onHelp={() => setHelping(true)} />
+      {helping && <KeysDialog keys={keys} onClose={() => setHelping(false)} />}
+    </main>
+  );
+}

@@ -1,0 +1,42 @@
+import { Dialog } from "../../ui/Dialog";
+import { Choice } from "../../ui/Field";
+import type { ClassKeys } from "./useClassKeys";
+import "./keys.css";
+
+export function KeysDialog({ keys, onClose }: { keys: ClassKeys; onClose: () => void }) {
+  const rows: [string, ...string[]][] = [
+    keys.letters ? ["Label with that class", "1 … 0", "A … Z"] : ["Label with that class", "1 … 0"],
+    ["Accept the suggestion", "Enter"],
+    keys.letters ? ["Find a class", "/"] : ["Find a class", "A … Z", "/"],
+    ["Add the typed name as a class", "Shift Enter"],
+    ["None of these", "."],
+    ["Skip", "Space", "→"],
+    ["Undo, as many steps as you like", "←", "Backspace", "Ctrl Z"],
+    ["Zoom in and out", "+", "−"],
+    ["Move around when zoomed", "Shift arrows"],
+    ["Fit the image, or leave the search", "Esc"],
+    ["This list", "?"],
+  ];
+  return (
+    <Dialog title="Keys" onClose={onClose}>
+      <dl className="key-list" tabIndex={-1}>
+        {rows.map(([meaning, ...caps]) => (
+          <div key={meaning}>
+            <dt>{meaning}</dt>
+            <dd>
+              {caps.map((cap) => (
+                <kbd key={cap}>{cap}</kbd>
+              ))}
+            </dd>
+          </div>
+        ))}
+      </dl>
+      <Choice
+        label="Letters are class keys"
+        hint="Gives 36 classes a key of their own. Searching then starts with the slash key."
+        checked={keys.letters}
+        onChange={(event) => keys.setLetters(event.target.checked)}
+      />
+    </Dialog>
+  );
+}

@@ -1,0 +1,23 @@
+import type { ProjectClass } from "../../api/types";
+
+const DIGITS = "1234567890";
+const LETTERS = "abcdefghijklmnopqrstuvwxyz";
+
+export const DIGIT_KEYS = DIGITS.length;
+export const ALL_KEYS = DIGITS.length + LETTERS.length;
+
+/**
+ * Class id to key. A class depends only on those made before it, so adding one moves no key.
+ * A class named like a key, such as "7", gets that key if it is free.
+ */
+export function assignKeys(classes: readonly ProjectClass[], withLetters: boolean): Map<string, string> {
+  const free = new Set(withLetters ? DIGITS + LETTERS : DIGITS);
+  const keys = new Map<string, string>();
+  for (const { id, name } of classes) {
+    const key = free.has(name.toLowerCase()) ? name.toLowerCase() : free.values().next().value;
+    if (key === undefined) break;
+    free.delete(key);
+    keys.set(id, key);
+  }
+  return keys;
+}

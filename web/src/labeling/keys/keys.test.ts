@@ -1,0 +1,50 @@
+import { expect, test } from "vitest";
+import { assignKeys } from "./classKeys";
+import { commandFor, type KeyPress } from "./commands";
+
+const classes = (names: string[]) => names.map((name) => ({ id: name, name }));
+const numbered = (length: number) => classes(Array.from({ length }, (_, index) => `class ${index}`));
+
+function press(key: string, code: string, held: Partial<KeyPress> = {}): KeyPress {
+  return { key, code, shiftKey: false, ctrlKey: false, metaKey: false, altKey: false, ...held };
+}
+
+test.each([false, true])("adding classes moves no key (letters: %s)", (letters) => {
+  const all = [...assignKeys(numbered(1000), letters)];
+  expect(new Set(all.map(([, key]) => key)).size).toBe(letters ? 36 : 10);
+  for (let length = 1; length < 40; length++) {
+    expect([...assignKeys(numbered(length), letters)]).toEqual(all.slice(0, length));
+  }
+});
+
+test("a class named like a key gets it, unless an older class has it", () => {
+  expect([...assignKeys(classes(["0", "7", "cat", "1"]), false).values()]).toEqual(["0", "7", "1", "2"]);
+});
+
+test.each([
+  ["QWERTY", press("6", "Digit6")],
+  ["AZERTY", press("-", "Digit6")],
+  ["AZERTY with Shift", press("6", "Digit6", { shiftKey: true })],
+  ["Czech", press("ž", "Digit6")],
+  ["numpad", press("6", "Numpad6")],
+  ["numpad without Num Lock", press("ArrowRight", "Numpad6")],
+])("the sixth class on %s", (_, key) => {
+  expect(commandFor(key, false)).toEqual({ type: "class", key: "6" });
+});
+
+test("a German slash, which is Shift and 7, searches", () => {
+  expect(commandFor(press("/", "Digit7", { shiftKey: true }), false)).toEqual({ type: "search" });
+});
+
+test("letters search, unless they are class keys", () => {
+  expect(commandFor(press("a", "KeyQ"), false)).toEqual({ type: "type" });
+  expect(commandFor(press("a", "KeyQ"), true)).toEqual({ type: "class", key: "a" });
+  expect(commandFor(press("ф", "KeyA"), true)).toEqual({ type: "class", key: "a" });
+});
+
+test("the browser keeps its shortcuts, except undo", () => {
+  expect(commandFor(press("1", "Digit1", { ctrlKey: true }), true)).toBeUndefined();
+  expect(commandFor(press("ArrowLeft", "ArrowLeft", { altKey: true }), true)).toBeUndefined();
+  expect(commandFor(press("z", "KeyY", { metaKey: true }), true)).toEqual({ type: "undo" });
+  expect(commandFor(press("я", "KeyZ", { ctrlKey: true }), false)).toEqual({ type: "undo" });
+});

@@ -1,0 +1,60 @@
+import { memo, useState } from "react";
+import type { ProjectClass } from "../../api/types";
+import { count } from "../../lib/format";
+
+const FIRST_ROWS = 100;
+
+interface Props {
+  classes: ProjectClass[];
+  keys: Map<string, string>;
+  suggestedId: string | undefined;
+  onPick: (picked: ProjectClass) => void;
+}
+
+export function ClassList({ classes, keys, suggestedId, onPick }: Props) {
+  const [showAll, setShowAll] = useState(false);
+  const shown = showAll ? classes : classes.slice(0, FIRST_ROWS);
+  const density = classes.length <= 4 ? "few" : classes.length <= 12 ? "some" : "many";
+  return (
+    <div className="class-list" data-density={density} role="group" aria-label="Classes">
+      {shown.map((each) => (
+        <ClassButton
+          key={each.id}
+          value={each}
+          cap={keys.get(each.id)}
+          suggested={each.id === suggestedId}
+          onPick={onPick}
+        />
+      ))}
+      {shown.length < classes.length && (
+        <button className="button quiet class-list-more" onClick={() => setShowAll(true)}>
+          Show all {count(classes.length)}
+        </button>
+      )}
+    </div>
+  );
+}
+
+interface ButtonProps {
+  value: ProjectClass;
+  cap: string | undefined;
+  suggested: boolean;
+  onPick: Props["onPick"];
+}
+
+const ClassButton = memo(function ClassButton({ value, cap, suggested, onPick }: ButtonProps) {
+  return (
+    <button
+      className="class-button"
+      data-suggested={suggested}
+      title={value.name}
+      aria-keyshortcuts={cap}
+      // The search reaches these; a thousand tab stops would bury what follows.
+      tabIndex={cap ? undefined : -1}
+      onClick={() => onPick(value)}
+    >
+      {cap && <kbd aria-hidden>{cap}</kbd>}
+      <span>{value.name}</span>
+    </button>
+  );
+});

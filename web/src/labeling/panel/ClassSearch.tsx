@@ -1,0 +1,147 @@
+import { Plus, Search } from "lucide-react";
+import {
+  type ComponentProps,
+  type KeyboardEvent,
+  type ReactNode,
+  type RefObject,
+  useId,
+  useMemo,
+  useState,
+} from "react";
+import type { ProjectClass } from "../../api/types";
+import { searcher } from "../../classes/search";
+import { count } from "../../lib/format";
+
+const MATCHES = 40;
+
+interface Props {
+  classes: ProjectClass[];
+  inputRef: RefObject<HTMLInputElement | null>;
+  onPick: (picked: ProjectClass) => void;
+  /** Absent for those who may not add classes. */
+  onCreate?: (name: string) => void;
+  /** Stands beside the field. */
+  action: ReactNode;
+  /** Shown while nothing is typed. */
+  children: ReactNode;
+}
+
+export function ClassSearch({ classes, inputRef, onPick, onCreate, action, children }: Props) {
+  const id = useId();
+  const [query, setQuery] = useState("");
+  const [moved, setMoved] = useState<number>();
+  const search = useMemo(() => searcher(classes), [classes]);
+  const name = query.trim();
+  const matches = useMemo(() => (name ? search(name).slice(0, MATCHES) : []), [search, name]);
+  const creatable = onCreate !== undefined && name !== "" && !matches.some((each) => each.name === name);
+  const last = matches.length - (creatable ? 0 : 1);
+  // The row that adds a class is never the default, so that a typo and Enter make no class.
+  const active = moved ?? (matches.length > 0 ? 0 : -1);
+
+  function type(text: string) {
+    setQuery(text);
+    setMoved(undefined);
+  }
+
+  function leave() {
+    type("");
+    inputRef.current?.blur();
+  }
+
+  function choose(index: number) {
+    const match = matches[index];
+    if (match) onPick(match);
+    else if (creatable) onCreate(name);
+    else return;
+    leave();
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.nativeEvent.isComposing) return;
+    if (event.key === "Escape") leave();
+    else if (event.key === "ArrowDown") setMoved(Math.min(active + 1, last));
+    else if (event.key === "ArrowUp") setMoved(Math.max(active - 1, 0));
+    else if (event.key !== "Enter") return;
+    else if (name === "") leave();
+    else if (!event.repeat) confirm(event.shiftKey);
+    event.preventDefault();
+  }
+
+  function confirm(asNewClass: boolean) {
+    if (asNewClass && creatable) choose(last);
+    else if (active < 0) setMoved(last);
+    else choose(active);
+  }
+
+  return (
+    <>
+      <div className="class-search row">
+        <Search />
+        <input
+          ref={inputRef}
+          className="input"
+          role="combobox"
+          aria-label="Find a class"
+          aria-expanded={name !== ""}
+          aria-controls={id}
+          aria-activedescendant={name && active >= 0 ? `${id}-${active}` : undefined}
+          placeholder={classes.length > 12 ? `Find among ${count(classes.length)} classes` : "Find a class"}
+          autoComplete="off"
+          autoCapitalize="none"
+          spellCheck={false}
+          value={query}
+          onChange={(event) => type(event.target.value)}
+          onKeyDown={onKeyDown}
+        />
+        {action}
+      </div>
+      {name === "" ? (
+        children
+      ) : (
+        <div
+          id={id}
+          className="class-list"
+          data-density="results"
+          role="listbox"
+          aria-label="Matching classes"
+        >
+          {matches.length === 0 && <p className="soft small">No class matches.</p>}
+          {matches.map((each, index) => (
+            <Option
+              key={each.id}
+              id={`${id}-${index}`}
+              active={index === active}
+              onClick={() => choose(index)}
+            >
+              <span>{each.name}</span>
+              {index === active && <kbd aria-hidden>Enter</kbd>}
+            </Option>
+          ))}
+          {creatable && (
+            <Option id={`${id}-${last}`} active={last === active} onClick={() => choose(last)}>
+              <Plus />
+              <span>Add “{name}” and label</span>
+              <kbd aria-hidden>{active === last ? "Enter" : "Shift Enter"}</kbd>
+            </Option>
+          )}
+        </div>
+      )}
+    </>
+  );
+}
+
+function Option({ active, ...option }: { active: boolean } & ComponentProps<"div">) {
+  return (
+    <div
+      {...option}
+      ref={active ? reveal : undefined}
+      className="class-button"
+      role="option"
+      aria-selected={active}
+    />
+  );
+}
+
+function reveal(option: HTMLElement | null): void {
+  option?.scrollIntoView({ block: "nearest" });
+}

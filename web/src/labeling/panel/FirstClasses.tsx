@@ -1,0 +1,23 @@
+import { Tags } from "lucide-react";
+import { AddClasses } from "../../classes/AddClasses";
+import { useCanAddClasses } from "../../classes/useAddClasses";
+import { Empty } from "../../ui/Empty";
+
+export function FirstClasses() {
+  if (!useCanAddClasses()) {
+    return (
+      <Empty icon={Tags} title="No classes yet">
+        An admin has to name them. They will appear here.
+      </Empty>
+    );
+  }
+  return (
+    <div className="first-classes stack">
+      <div className="stack tight">
+        <h2>What do you want to tell apart?</h2>
+        <p className="soft">Name the classes, and each gets a key. Two are enough to start.</p>
+      </div>
+      <AddClasses />
+    </div>
+  );
+}

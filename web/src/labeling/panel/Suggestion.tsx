@@ -1,0 +1,35 @@
+import { Sparkles } from "lucide-react";
+import { percent } from "../../lib/format";
+import type { Card } from "../queue/queue";
+
+interface Props {
+  card: Card | undefined;
+  onAccept: () => void;
+}
+
+/** Keeps its height without a suggestion, so that the classes below never move under a finger. */
+export function Suggestion({ card, onAccept }: Props) {
+  if (!card?.suggestion) {
+    return (
+      <div className="suggestion absent">
+        <Sparkles />
+        <p className="small">
+          {card?.picked_by === "audit"
+            ? "No suggestion here: your answer measures the model."
+            : "The model's suggestion appears here, once it has one."}
+        </p>
+      </div>
+    );
+  }
+  const { name, confidence } = card.suggestion;
+  return (
+    <button className="suggestion" title={name} onClick={onAccept}>
+      <Sparkles />
+      <span className="grow">
+        <span className="suggestion-about numeric">Suggestion · {percent(confidence)}</span>
+        <span className="suggestion-name clip">{name}</span>
+      </span>
+      <kbd>Enter</kbd>
+    </button>
+  );
+}

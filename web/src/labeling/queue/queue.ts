@@ -1,0 +1,218 @@
+import type { Label, Lease, QueueItem } from "../../api/types";
+import { messageOf } from "../../lib/format";
+import type { JsonStorage } from "../../lib/storage";
+import { Store } from "../../lib/store";
+import type { Outbox } from "../../outbox/outbox";
+import { type Answer, SKIP } from "./answers";
+
+export interface Card extends QueueItem {
+  /** The answer that was taken back, when the image is here through undo. */
+  undone?: string;
+}
+
+export interface Step {
+  card: Card;
+  answer: Answer;
+}
+
+export interface Leases {
+  lease(count: number, includeSkipped: boolean): Promise<Lease>;
+  /** Answers with the images that are still ours. */
+  renew(imageIds: string[]): Promise<string[]>;
+  /** Without ids: all of this user's. */
+  release(imageIds?: string[]): Promise<void>;
+}
+
+export interface QueueState {
+  /** The first is the one to decide on. */
+  cards: Card[];
+  /** Oldest first. */
+  history: Step[];
+  shownId: string | null;
+  exhausted: boolean;
+  failure: string | null;
+}
+
+/** Few enough that a new ranking reaches the screen within ten images. */
+export const HELD_IMAGES = 7;
+const REFILL_AT = 5;
+const HISTORY_STEPS = 200;
+const POLL_MS = [200, 200, 300, 300, 500, 500, 500, 500, 1000, 1000, 2000];
+
+/** The images that this tab holds, and the answers that it can take back. */
+export class LabelingQueue extends Store<QueueState> {
+  /** Counts starts and stops, so that a late reply can tell that it is no longer wanted. */
+  private run = 0;
+  private running = false;
+  private leasing = false;
+  private polls = 0;
+  private pollTimer?: ReturnType<typeof setTimeout>;
+  private leaseMs = Infinity;
+  private renewedAt = 0;
+  /** Images that a lease in flight may offer although they are already answered here. */
+  private answeredMeanwhile = new Set<string>();
+  /** While going through skipped images: those passed over again, and those of them that came back. */
+  private revisit?: { passed: Set<string>; parked: string[] };
+
+  constructor(
+    private readonly projectId: string,
+    private readonly leases: Leases,
+    private readonly outbox: Outbox,
+    private readonly tab: JsonStorage,
+    private readonly tabKey: string,
+  ) {
+    const history = tab.read<Step[]>(`${tabKey}.history`) ?? [];
+    super({ cards: [], history, shownId: null, exhausted: false, failure: null });
+  }
+
+  async start(): Promise<void> {
+    const run = ++this.run;
+    await this.release(this.tab.read<string[]>(`${this.tabKey}.held`) ?? []);
+    if (run !== this.run) return;
+    this.running = true;
+    this.refill();
+  }
+
+  stop(): void {
+    this.run++;
+    this.running = this.leasing = false;
+    clearTimeout(this.pollTimer);
+    void this.release(this.heldIds());
+    this.revisit = undefined;
+    this.update({ cards: [], shownId: null, exhausted: false });
+  }
+
+  /** An image takes no answer until it has been on screen. */
+  markShown(imageId: string): void {
+    if (this.state.cards[0]?.id === imageId) this.update({ shownId: imageId });
+  }
+
+  answer(answer: Answer): void {
+    const [card, ...rest] = this.state.cards;
+    if (!card || card.id !== this.state.shownId) return;
+    const label: Label =
+      answer.kind === "class"
+        ? { image_id: card.id, class_id: answer.classId }
+        : { image_id: card.id, kind: answer.kind };
+    this.outbox.add(this.projectId, label, answer.caption);
+    this.answeredMeanwhile.add(card.id);
+    if (answer.kind === "skip") this.revisit?.passed.add(card.id);
+    const earlier = this.state.history.filter((step) => step.card.id !== card.id);
+    this.arrange(rest, [...earlier, { card, answer }].slice(-HISTORY_STEPS));
+    this.refill();
+  }
+
+  /** The one answer that an image which cannot be shown may get. */
+  skipUnseen(imageId: string): void {
+    this.markShown(imageId);
+    this.answer(SKIP);
+  }
+
+  /** Takes back the latest answer, or the given one, and shows its image again. */
+  undo(step = this.state.history.at(-1)): void {
+    if (!step || !this.state.history.includes(step)) return;
+    const { card, answer } = step;
+    this.outbox.add(this.projectId, { image_id: card.id, kind: "retract" }, `Undo of ${answer.caption}`);
+    this.arrange(
+      [{ ...card, undone: answer.caption }, ...this.state.cards.filter((other) => other.id !== card.id)],
+      this.state.history.filter((other) => other !== step),
+    );
+  }
+
+  revisitSkipped(): void {
+    this.revisit = { passed: new Set(), parked: [] };
+    this.update({ exhausted: false });
+    this.refill();
+  }
+
+  /** Frees what this user's other tabs hold, or held when they crashed. */
+  async reclaim(): Promise<void> {
+    await this.leases.release().catch(() => undefined);
+    this.refill();
+  }
+
+  /** Call on any sign of life. Leases of an abandoned tab run out, and their images go to others. */
+  async renewIfDue(): Promise<void> {
+    if (Date.now() - this.renewedAt < this.leaseMs / 3) return;
+    // The server leases an undone image back only once the undo has reached it.
+    const unsaved = this.unsavedIds();
+    const asked = this.state.cards.map((card) => card.id).filter((id) => !unsaved.has(id));
+    if (asked.length === 0) return;
+    this.renewedAt = Date.now();
+    const kept = await this.leases.renew(asked).catch(() => asked);
+    const cards = this.state.cards.filter(({ id }) => kept.includes(id) || !asked.includes(id));
+    if (cards.length === this.state.cards.length) return;
+    this.arrange(cards);
+    this.refill();
+  }
+
+  refill(): void {
+    if (!this.running || this.leasing || this.state.cards.length > REFILL_AT) return;
+    clearTimeout(this.pollTimer);
+    void this.leaseMore();
+  }
+
+  private async leaseMore(): Promise<void> {
+    const { run, revisit } = this;
+    this.leasing = true;
+    this.answeredMeanwhile = this.unsavedIds();
+    let offered: QueueItem[] = [];
+    let failure = null;
+    try {
+      const lease = await this.leases.lease(HELD_IMAGES - this.state.cards.length, revisit !== undefined);
+      offered = lease.items;
+      this.leaseMs = lease.expires_in * 1000;
+    } catch (error) {
+      failure = messageOf(error);
+    }
+    if (run !== this.run) return this.release(offered.map((item) => item.id));
+    this.leasing = false;
+
+    this.take(offered);
+    const exhausted = failure === null && offered.length === 0;
+    if (exhausted && revisit && this.state.cards.length === 0) {
+      this.revisit = undefined;
+      void this.release(revisit.parked);
+    }
+    this.update({ exhausted, failure });
+    if (offered.length > 0) {
+      this.polls = 0;
+      this.refill();
+    } else {
+      this.pollTimer = setTimeout(() => this.refill(), POLL_MS[this.polls++] ?? POLL_MS.at(-1));
+    }
+  }
+
+  private take(offered: QueueItem[]): void {
+    const cards = [...this.state.cards];
+    if (cards.length === 0) this.renewedAt = Date.now();
+    for (const item of offered) {
+      // Kept on lease until the round ends, or the server would offer it again at once.
+      if (this.revisit?.passed.has(item.id)) this.revisit.parked.push(item.id);
+      else if (!this.answeredMeanwhile.has(item.id) && !cards.some(({ id }) => id === item.id))
+        cards.push(item);
+    }
+    if (offered.length > 0) this.arrange(cards);
+  }
+
+  private arrange(cards: Card[], history = this.state.history): void {
+    if (history !== this.state.history) this.tab.write(`${this.tabKey}.history`, history);
+    const shownId = cards[0]?.id === this.state.shownId ? this.state.shownId : null;
+    this.update({ cards, history, shownId });
+    this.tab.write(`${this.tabKey}.held`, this.heldIds());
+  }
+
+  private heldIds(): string[] {
+    return [...this.state.cards.map((card) => card.id), ...(this.revisit?.parked ?? [])];
+  }
+
+  /** Images whose last word from here has not reached the server. */
+  private unsavedIds(): Set<string> {
+    return new Set(this.outbox.state.pending.map((entry) => entry.label.image_id));
+  }
+
+  /** A failure is harmless: leases expire. */
+  private async release(imageIds: string[]): Promise<void> {
+    if (imageIds.length > 0) await this.leases.release(imageIds).catch(() => undefined);
+  }
+}

@@ -1,0 +1,27 @@
+export function count(value: number): string {
+  return value.toLocaleString("en");
+}
+
+export function plural(value: number, one: string, many = `${one}s`): string {
+  return `${count(value)} ${value === 1 ? one : many}`;
+}
+
+/** Never rounds to 100% something that falls short of it. */
+export function percent(fraction: number, digits = 0): string {
+  const ceiling = fraction < 1 ? 100 - 10 ** -digits : 100;
+  return `${Math.min(fraction * 100, ceiling).toFixed(digits)}%`;
+}
+
+export function duration(seconds: number): string {
+  if (seconds < 59.5) return `${Math.max(1, Math.round(seconds))} s`;
+  const minutes = Math.round(seconds / 60);
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+export function dateTime(iso: string): string {
+  return new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,151 @@
+import { isRefusal } from "../api/errors";
+import type { Label } from "../api/types";
+import { messageOf } from "../lib/format";
+import type { JsonStorage } from "../lib/storage";
+import { Store } from "../lib/store";
+
+/** Stored in the browser, so later releases must go on reading this shape. */
+export interface Entry {
+  /** Also the Idempotency-Key, which makes it harmless to send an entry twice or from two tabs. */
+  key: string;
+  order: number;
+  projectId: string;
+  label: Label;
+  /** The answer in words, for showing it without the project at hand. */
+  caption: string;
+  refusal?: string;
+}
+
+export interface OutboxState {
+  pending: Entry[];
+  refused: Entry[];
+  /** Why the last attempt failed, while it is being retried. */
+  failure: string | null;
+  /** Some entries exist in this tab's memory alone, because browser storage would not take them. */
+  volatile: boolean;
+}
+
+const RETRY_MS = [300, 1000, 2000, 4000];
+export const OUTBOX_PREFIX = "fewlabels.outbox.";
+
+function randomKey(): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(16));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/**
+ * One user's answers on their way to the server, sent oldest first and forgotten only once acknowledged.
+ * Each entry has a storage key of its own, so tabs never overwrite each other and need no lock.
+ */
+export class Outbox extends Store<OutboxState> {
+  private readonly prefix: string;
+  private readonly entries = new Map<string, Entry>();
+  private readonly unstored = new Set<string>();
+  private lastOrder = 0;
+  private failures = 0;
+  private running = false;
+  private sending = false;
+  private retryTimer?: ReturnType<typeof setTimeout>;
+
+  constructor(
+    userId: string,
+    private readonly storage: JsonStorage,
+    private readonly send: (entry: Entry) => Promise<void>,
+  ) {
+    super({ pending: [], refused: [], failure: null, volatile: false });
+    this.prefix = `${OUTBOX_PREFIX}${userId}.`;
+    this.reload();
+  }
+
+  start(): void {
+    this.running = true;
+    this.reload();
+  }
+
+  stop(): void {
+    this.running = false;
+    clearTimeout(this.retryTimer);
+  }
+
+  add(projectId: string, label: Label, caption: string): void {
+    // A newer answer replaces a refused one, which could otherwise be retried on top of it.
+    const replaced = this.state.refused.filter((entry) => entry.label.image_id === label.image_id);
+    for (const entry of replaced) this.forget(entry.key);
+    this.lastOrder = Math.max(Date.now(), this.lastOrder + 1);
+    this.keep({ key: randomKey(), order: this.lastOrder, projectId, label, caption });
+    this.publish();
+    if (this.failures === 0) this.flush();
+  }
+
+  retry(entry: Entry): void {
+    this.add(entry.projectId, entry.label, entry.caption);
+  }
+
+  discard(entry: Entry): void {
+    this.forget(entry.key);
+    this.publish();
+  }
+
+  /** Takes in what other tabs have added or sent. */
+  reload(): void {
+    for (const key of this.entries.keys()) if (!this.unstored.has(key)) this.entries.delete(key);
+    for (const storageKey of this.storage.keys(this.prefix)) {
+      const entry = this.storage.read<Entry>(storageKey);
+      if (!entry?.label || this.unstored.has(entry.key)) continue;
+      this.entries.set(entry.key, entry);
+      this.lastOrder = Math.max(this.lastOrder, entry.order);
+    }
+    this.publish();
+    this.flush();
+  }
+
+  flush(): void {
+    if (!this.running || this.sending) return;
+    clearTimeout(this.retryTimer);
+    void this.drain();
+  }
+
+  private async drain(): Promise<void> {
+    this.sending = true;
+    let entry: Entry | undefined;
+    while (this.running && (entry = this.state.pending[0])) {
+      try {
+        await this.send(entry);
+        this.forget(entry.key);
+      } catch (error) {
+        if (!isRefusal(error)) {
+          this.retryTimer = setTimeout(() => this.flush(), RETRY_MS[this.failures++] ?? RETRY_MS.at(-1));
+          this.update({ failure: messageOf(error) });
+          break;
+        }
+        this.keep({ ...entry, refusal: error.message });
+      }
+      this.failures = 0;
+      this.publish();
+    }
+    this.sending = false;
+  }
+
+  private keep(entry: Entry): void {
+    this.entries.set(entry.key, entry);
+    if (!this.storage.write(this.prefix + entry.key, entry)) this.unstored.add(entry.key);
+  }
+
+  private forget(key: string): void {
+    this.entries.delete(key);
+    this.unstored.delete(key);
+    this.storage.remove(this.prefix + key);
+  }
+
+  private publish(): void {
+    const all = [...this.entries.values()].sort((a, b) => a.order - b.order || (a.key < b.key ? -1 : 1));
+    const pending = all.filter((entry) => entry.refusal === undefined);
+    if (pending.length === 0) this.failures = 0;
+    this.update({
+      pending,
+      refused: all.filter((entry) => entry.refusal !== undefined),
+      failure: this.failures > 0 ? this.state.failure : null,
+      volatile: this.unstored.size > 0,
+    });
+  }
+}

@@ -1,0 +1,67 @@
+import { Target } from "lucide-react";
+import type { Accuracy, Report, Status } from "../api/types";
+import { count, percent, plural } from "../lib/format";
+import { Card } from "../ui/Card";
+import { Empty } from "../ui/Empty";
+import { AuditRequest } from "./AuditRequest";
+
+export function AccuracyCard({ report, status }: { report: Report; status: Status }) {
+  const { accuracy, audit } = report;
+  return (
+    <Card title="Estimated accuracy" about="From random audit images, answered without a suggestion.">
+      {accuracy ? (
+        <Estimate accuracy={accuracy} />
+      ) : (
+        <Empty icon={Target} title="No estimate yet">
+          {whyNone(report, status)}
+        </Empty>
+      )}
+      {audit.reserve > 0 && <AuditRequest audit={audit} />}
+    </Card>
+  );
+}
+
+function whyNone({ audit }: Report, status: Status): string {
+  if (audit.reserve === 0) return "A pool under 200 images has none to spare for audits.";
+  if (status.model_version === null)
+    return "It needs a model, and a few answered audit images. Both come from labeling.";
+  return "It appears once the first audit images in the queue are answered.";
+}
+
+function Estimate({ accuracy }: { accuracy: Accuracy }) {
+  const { estimate, low, high, confidence, audited, correct, skipped, baseline, baseline_class } = accuracy;
+  const at = (fraction: number) => `${100 * fraction}%`;
+  return (
+    <div className="stack grow">
+      <p className="estimate">
+        <span className="figure">{percent(estimate, audited >= 100 ? 1 : 0)}</span>
+        <span>
+          between <strong>{percent(low)}</strong> and <strong>{percent(high)}</strong>, with{" "}
+          {percent(confidence)} confidence
+        </span>
+      </p>
+      <div aria-hidden>
+        <div className="interval">
+          <div className="interval-range" style={{ left: at(low), width: at(high - low) }} />
+          <div className="interval-baseline" style={{ left: at(baseline) }} />
+          <div className="interval-point" style={{ left: at(estimate) }} />
+        </div>
+        <div className="interval-scale soft">
+          <span>0%</span>
+          <span>50%</span>
+          <span>100%</span>
+        </div>
+      </div>
+      <ul className="legend">
+        <li data-mark="point">
+          The model got {count(correct)} of {plural(audited, "audit image")} right.
+          {skipped > 0 && ` ${count(skipped)} skipped count as wrong, and widen the interval.`}
+        </li>
+        <li data-mark="baseline">
+          Always guessing {baseline_class ? `“${baseline_class}”` : "the largest class"} scores{" "}
+          {percent(baseline)}.
+        </li>
+      </ul>
+    </div>
+  );
+}

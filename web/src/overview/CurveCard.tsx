@@ -1,0 +1,26 @@
+import { ChartSpline } from "lucide-react";
+import { lazy, Suspense } from "react";
+import type { Report } from "../api/types";
+import { Card } from "../ui/Card";
+import { Empty } from "../ui/Empty";
+import { Loading } from "../ui/Loading";
+
+const CurveChart = lazy(() => import("./CurveChart"));
+
+export function CurveCard({ report: { curve, accuracy } }: { report: Report }) {
+  return (
+    <Card title="Learning curve" about="Accuracy on the audit images as labels came in, with its interval.">
+      {accuracy && curve.length > 1 ? (
+        <div className="curve">
+          <Suspense fallback={<Loading />}>
+            <CurveChart points={curve} baseline={accuracy.baseline} />
+          </Suspense>
+        </div>
+      ) : (
+        <Empty icon={ChartSpline} title="Nothing to draw yet">
+          It starts with the accuracy estimate, and shows whether more labels still help.
+        </Empty>
+      )}
+    </Card>
+  );
+}

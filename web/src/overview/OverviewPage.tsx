@@ -1,0 +1,76 @@
+import { useQuery } from "@tanstack/react-query";
+import { ArrowRight, Download, ImagePlus } from "lucide-react";
+import { Link } from "react-router";
+import { api, inProject, unwrap } from "../api/client";
+import { JobsCard } from "../jobs/JobsCard";
+import { useProject, useStatus } from "../projects/queries";
+import { Empty } from "../ui/Empty";
+import { Loading } from "../ui/Loading";
+import { ErrorNotice, Notice } from "../ui/Notice";
+import { Page } from "../ui/Page";
+import { AccuracyCard } from "./AccuracyCard";
+import { ClassCounts } from "./ClassCounts";
+import { CurveCard } from "./CurveCard";
+import { ModelCard } from "./ModelCard";
+import { Totals } from "./Totals";
+import { UpNext } from "./UpNext";
+import "./overview.css";
+
+export function OverviewPage() {
+  const { id, name } = useProject();
+  const status = useStatus();
+  const { data: report, error } = useQuery({
+    queryKey: ["report", id],
+    queryFn: () => unwrap(api.GET("/api/v1/projects/{project_id}/report", { params: inProject(id) })),
+    refetchInterval: 2000,
+  });
+  if (!status || !report)
+    return <Page title={name}>{error ? <ErrorNotice error={error} /> : <Loading />}</Page>;
+
+  if (status.images === 0) {
+    return (
+      <Page title={name}>
+        <div className="card">
+          <Empty
+            icon={ImagePlus}
+            title="The pool is empty"
+            actions={
+              <Link className="button primary" to="images">
+                Add images
+              </Link>
+            }
+          >
+            Labeling can start as soon as the first image is in.
+          </Empty>
+        </div>
+      </Page>
+    );
+  }
+  const actions = (
+    <>
+      <a className="button" href={`/api/v1/projects/${id}/export?format=csv`} download>
+        <Download /> Export CSV
+      </a>
+      <Link className="button primary" to="label">
+        {status.labeled > 0 ? "Go on labeling" : "Start labeling"} <ArrowRight />
+      </Link>
+    </>
+  );
+  return (
+    <Page title={name} actions={actions}>
+      <ErrorNotice error={error} />
+      {status.notice && <Notice>{status.notice}</Notice>}
+      <Totals status={status} />
+      <div className="columns">
+        <AccuracyCard report={report} status={status} />
+        <CurveCard report={report} />
+      </div>
+      <div className="columns">
+        <ClassCounts classes={report.classes} />
+        <ModelCard status={status} />
+      </div>
+      <UpNext status={status} />
+      <JobsCard />
+    </Page>
+  );
+}

@@ -1,0 +1,41 @@
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link, useNavigate } from "react-router";
+import { api, unwrap } from "../api/client";
+import { ClassNamesField } from "../classes/ClassNamesField";
+import { parseNames } from "../classes/names";
+import { Field } from "../ui/Field";
+import { Form } from "../ui/Form";
+import { ErrorNotice } from "../ui/Notice";
+import { Page } from "../ui/Page";
+
+export function NewProjectPage() {
+  const navigate = useNavigate();
+  const [names, setNames] = useState("");
+  const create = useMutation({
+    mutationFn: (name: string) =>
+      unwrap(api.POST("/api/v1/projects", { body: { name, classes: parseNames(names) } })),
+    onSuccess: (project) => navigate(`/projects/${project.id}/images`),
+  });
+  return (
+    <Page
+      title="New project"
+      about="One pool of images, each of which belongs to one class. Images come next."
+      narrow
+    >
+      <Form className="card" onValues={(value) => create.mutate(value("name").trim())}>
+        <Field label="Project name" name="name" autoComplete="off" required autoFocus />
+        <ClassNamesField value={names} onChange={setNames} />
+        <ErrorNotice error={create.error} />
+        <div className="row">
+          <button className="button primary" disabled={create.isPending}>
+            Create project
+          </button>
+          <Link className="button quiet" to="/">
+            Cancel
+          </Link>
+        </div>
+      </Form>
+    </Page>
+  );
+}

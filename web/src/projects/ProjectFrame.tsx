@@ -1,0 +1,19 @@
+import { useQuery } from "@tanstack/react-query";
+import { Outlet, useParams } from "react-router";
+import { isRefusal } from "../api/errors";
+import { NotFound } from "../app/deadEnds";
+import { Loading } from "../ui/Loading";
+import { ProjectContext, projectQuery } from "./queries";
+
+export function ProjectFrame() {
+  const { projectId = "" } = useParams();
+  // Polled, so that a class that one person adds reaches the others.
+  const { data: project, error } = useQuery({ ...projectQuery(projectId), refetchInterval: 5000 });
+  if (isRefusal(error)) return <NotFound>{error.message}</NotFound>;
+  if (!project) return <Loading>{error?.message}</Loading>;
+  return (
+    <ProjectContext key={project.id} value={project}>
+      <Outlet />
+    </ProjectContext>
+  );
+}

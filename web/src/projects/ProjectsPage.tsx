@@ -1,0 +1,81 @@
+import { useQuery } from "@tanstack/react-query";
+import { FolderPlus, Plus, Users } from "lucide-react";
+import { Link } from "react-router";
+import { allPages, api } from "../api/client";
+import type { Project } from "../api/types";
+import { useIsAdmin } from "../auth/session";
+import { count, plural } from "../lib/format";
+import { Empty } from "../ui/Empty";
+import { Loading } from "../ui/Loading";
+import { Meter } from "../ui/Meter";
+import { ErrorNotice } from "../ui/Notice";
+import { Page } from "../ui/Page";
+import "./projects.css";
+
+export function ProjectsPage() {
+  const isAdmin = useIsAdmin();
+  const projects = useQuery({
+    queryKey: ["projects"],
+    queryFn: () => allPages((cursor) => api.GET("/api/v1/projects", { params: { query: { cursor } } })),
+    staleTime: 0,
+  });
+  const none = projects.data?.length === 0;
+  const create = (
+    <Link className="button primary" to="/projects/new">
+      <Plus /> New project
+    </Link>
+  );
+  return (
+    <Page title="Projects" actions={isAdmin && projects.data && !none && create}>
+      <ErrorNotice error={projects.error} />
+      {projects.isPending && <Loading />}
+      {none && (
+        <div className="card">
+          {isAdmin ? (
+            <Empty icon={FolderPlus} title="Start with a pool of images" actions={create}>
+              Name your classes, drop in a folder, and label the few images that teach the model most.
+            </Empty>
+          ) : (
+            <Empty icon={Users} title="You are in no project yet">
+              Ask an admin to add you to one, or to send you its invitation link.
+            </Empty>
+          )}
+        </div>
+      )}
+      <ul className="project-grid">
+        {projects.data?.map((project) => (
+          <ProjectCard key={project.id} project={project} />
+        ))}
+      </ul>
+    </Page>
+  );
+}
+
+function ProjectCard({ project }: { project: Project }) {
+  const { id, name, classes, images, labeled } = project;
+  return (
+    <li className="card project-card">
+      <div className="stack tight grow">
+        <h2>
+          <Link to={`/projects/${id}`}>{name}</Link>
+        </h2>
+        <p className="soft small clip">
+          {classes.length === 0 ? "No classes yet" : `${plural(classes.length, "class", "classes")}: `}
+          {classes
+            .slice(0, 12)
+            .map((each) => each.name)
+            .join(", ")}
+        </p>
+      </div>
+      <Meter fraction={labeled / images} label="Labeled" />
+      <div className="row">
+        <p className="grow">
+          <strong>{count(labeled)}</strong> <span className="soft">of {count(images)} labeled</span>
+        </p>
+        <Link className="button" to={`/projects/${id}/label`} aria-label={`Label ${name}`}>
+          Label
+        </Link>
+      </div>
+    </li>
+  );
+}

@@ -1,0 +1,19 @@
+import type { Status } from "../api/types";
+import { percent } from "../lib/format";
+
+/** How the next images are being picked, in a few words. */
+export function describeOrder({ order, embedded, images, model_version, model_stale }: Status): string {
+  switch (order) {
+    case "ranked":
+      if (model_version === null) return "Ranked to cover the pool";
+      return `Ranked by model ${model_version}${model_stale ? ", learning" : ""}`;
+    case "random":
+      return "Random order";
+    case "embedding":
+      return `Random order while embedding, ${percent(embedded / (images || 1))}`;
+    case "no-worker":
+      return "No worker: last ranking, then random order";
+    case "no-encoder":
+      return "No encoder: random order";
+  }
+}

@@ -1,0 +1,28 @@
+import { queryOptions, useQuery } from "@tanstack/react-query";
+import { createContext, use } from "react";
+import { api, inProject, unwrap } from "../api/client";
+import type { Project, Status } from "../api/types";
+
+export function projectQuery(projectId: string) {
+  return queryOptions({
+    queryKey: ["project", projectId],
+    queryFn: () => unwrap(api.GET("/api/v1/projects/{project_id}", { params: inProject(projectId) })),
+  });
+}
+
+export const ProjectContext = createContext<Project | null>(null);
+
+export function useProject(): Project {
+  const project = use(ProjectContext);
+  if (!project) throw new Error("useProject needs a ProjectFrame around it");
+  return project;
+}
+
+export function useStatus(): Status | undefined {
+  const { id } = useProject();
+  return useQuery({
+    queryKey: ["status", id],
+    queryFn: () => unwrap(api.GET("/api/v1/projects/{project_id}/status", { params: inProject(id) })),
+    refetchInterval: 1500,
+  }).data;
+}

@@ -1,0 +1,87 @@
+import { useQuery } from "@tanstack/react-query";
+import { api, unwrap } from "../api/client";
+import { percent } from "../lib/format";
+import { useProject } from "../projects/queries";
+import { Card } from "../ui/Card";
+import { Choice } from "../ui/Field";
+import { ErrorNotice } from "../ui/Notice";
+import { Page } from "../ui/Page";
+import { ClassesCard } from "./ClassesCard";
+import { NameInput } from "./NameInput";
+import { useProjectChanges } from "./useProjectChanges";
+import "./settings.css";
+
+export function SettingsPage() {
+  return (
+    <Page title="Settings" about="Changes are saved as you make them." narrow>
+      <ProjectCard />
+      <ClassesCard />
+      <QueueCard />
+    </Page>
+  );
+}
+
+function ProjectCard() {
+  const { name } = useProject();
+  const { project, change, error } = useProjectChanges();
+  return (
+    <Card title="Project">
+      <NameInput label="Project name" name={name} onRename={(renamed) => change({ name: renamed })} />
+      <Choice
+        label="Annotators may add classes"
+        hint="Otherwise they answer “None of these” when no class fits."
+        checked={project.annotators_add_classes}
+        onChange={(event) => change({ annotators_add_classes: event.target.checked })}
+      />
+      <ErrorNotice error={error} />
+    </Card>
+  );
+}
+
+const AUDIT_SHARES = [0, 0.05, 0.1, 0.2, 0.5];
+
+function QueueCard() {
+  const { project, change, error } = useProjectChanges();
+  const strategies = useQuery({
+    queryKey: ["strategies"],
+    queryFn: () => unwrap(api.GET("/api/v1/strategies")),
+  });
+  const shares = [...new Set([...AUDIT_SHARES, project.audit_share])].sort((a, b) => a - b);
+  return (
+    <Card title="Queue" about="Which images people are asked about.">
+      <fieldset className="choices">
+        <legend>Strategy</legend>
+        {strategies.data?.items.map(({ name, description }) => (
+          <Choice
+            key={name}
+            type="radio"
+            name="strategy"
+            label={name}
+            hint={description}
+            checked={project.strategy === name}
+            onChange={() => change({ strategy: name })}
+          />
+        ))}
+      </fieldset>
+      <fieldset className="choices">
+        <legend>Share of audit images</legend>
+        <div className="segments">
+          {shares.map((share) => (
+            <button
+              key={share}
+              aria-pressed={share === project.audit_share}
+              onClick={() => change({ audit_share: share })}
+            >
+              {share === 0 ? "None" : AUDIT_SHARES.includes(share) ? `1 in ${1 / share}` : percent(share, 1)}
+            </button>
+          ))}
+        </div>
+        <p className="soft small">
+          They are picked at random and shown without a suggestion. They measure the model and do not train
+          it.
+        </p>
+      </fieldset>
+      <ErrorNotice error={error ?? strategies.error} />
+    </Card>
+  );
+}

@@ -1,0 +1,23 @@
+import { ImageOff } from "lucide-react";
+import { useState } from "react";
+import { imageUrl } from "../api/client";
+import "./thumbnail.css";
+
+export function Thumbnail({ imageId }: { imageId: string }) {
+  const [failedId, setFailedId] = useState<string>();
+  return (
+    <span className="thumbnail">
+      {failedId === imageId ? (
+        <ImageOff />
+      ) : (
+        <img
+          src={imageUrl(imageId, "thumbnail")}
+          alt=""
+          loading="lazy"
+          decoding="async"
+          onError={() => setFailedId(imageId)}
+        />
+      )}
+    </span>
+  );
+}

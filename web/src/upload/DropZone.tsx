@@ -1,0 +1,68 @@
+import { FolderOpen, ImagePlus } from "lucide-react";
+import { type ChangeEvent, useRef, useState } from "react";
+import { Empty } from "../ui/Empty";
+import { Choice } from "../ui/Field";
+import { Spinner } from "../ui/Loading";
+import { fromDrop, fromInput } from "./files";
+import type { Uploader } from "./uploader";
+import { useDrop } from "./useDrop";
+
+export function DropZone({ uploader }: { uploader: Uploader }) {
+  const [labelsFromFolders, setLabelsFromFolders] = useState(false);
+  const [walks, setWalks] = useState(0);
+  const files = useRef<HTMLInputElement>(null);
+  const folder = useRef<HTMLInputElement>(null);
+
+  const hovering = useDrop((transfer) => {
+    setWalks((running) => running + 1);
+    void fromDrop(transfer)
+      .then((selection) => uploader.add(selection, labelsFromFolders))
+      .finally(() => setWalks((running) => running - 1));
+  });
+
+  function onChosen({ target }: ChangeEvent<HTMLInputElement>) {
+    if (target.files?.length) uploader.add(fromInput(target.files), labelsFromFolders);
+    target.value = "";
+  }
+
+  const actions =
+    walks > 0 ? (
+      <>
+        <Spinner /> Reading the folders
+      </>
+    ) : (
+      <>
+        <button className="button" onClick={() => folder.current?.click()}>
+          <FolderOpen /> Choose a folder
+        </button>
+        <button className="button" onClick={() => files.current?.click()}>
+          Choose files
+        </button>
+      </>
+    );
+  return (
+    <section className="card" aria-label="Add images">
+      <div className="drop-zone" data-hovering={hovering}>
+        <Empty icon={ImagePlus} title="Drop images, folders or an archive" actions={actions}>
+          JPEG, PNG, WebP, TIFF, BMP, GIF, AVIF or HEIC, loose or in a zip or tar. Images that the pool
+          already has are left out.
+        </Empty>
+      </div>
+      <input ref={files} type="file" aria-label="Files" multiple hidden onChange={onChosen} />
+      <input
+        ref={folder}
+        type="file"
+        aria-label="Folder"
+        hidden
+        onChange={onChosen}
+        {...{ webkitdirectory: "" }}
+      />
+      <Choice
+        label="Folder names are labels"
+        hint="For images that are sorted already: cat/01.jpg is labeled cat. Applies to what you add next."
+        checked={labelsFromFolders}
+        onChange={(event) => setLabelsFromFolders(event.target.checked)}
+      />
+    </section>
+  );
+}

@@ -1,0 +1,39 @@
+import { ArrowRight } from "lucide-react";
+import { Link } from "react-router";
+import { JobsCard } from "../jobs/JobsCard";
+import { count, plural } from "../lib/format";
+import { useStore } from "../lib/store";
+import { useProject, useStatus } from "../projects/queries";
+import { Page } from "../ui/Page";
+import { DropZone } from "./DropZone";
+import { uploaderOf } from "./uploaders";
+import { UploadProgress } from "./UploadProgress";
+
+export function ImagesPage() {
+  const uploader = uploaderOf(useProject().id);
+  const { archives } = useStore(uploader);
+  const status = useStatus();
+  const filled = status !== undefined && status.images > 0;
+  return (
+    <Page
+      title="Images"
+      about={
+        filled
+          ? `${plural(status.images, "image")} in the pool, ${count(status.embedded)} embedded. It can grow at any time.`
+          : "The pool can grow at any time."
+      }
+      actions={
+        filled && (
+          <Link className="button primary" to="../label">
+            Start labeling <ArrowRight />
+          </Link>
+        )
+      }
+      narrow
+    >
+      <UploadProgress uploader={uploader} />
+      <DropZone uploader={uploader} />
+      <JobsCard except={archives.map((archive) => archive.jobId)} />
+    </Page>
+  );
+}

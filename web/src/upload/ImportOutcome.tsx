@@ -1,0 +1,34 @@
+import { count } from "../lib/format";
+import type { ImportResult } from "./importResult";
+import "./upload.css";
+
+const LISTED = 500;
+
+export function ImportOutcome({ added, duplicate, ignored, rejected, labeled = 0, problems }: ImportResult) {
+  const listed = problems.slice(0, LISTED);
+  return (
+    <div className="stack tight">
+      <p className="row wrap import-counts">
+        <span className="badge good">{count(added)} added</span>
+        {labeled > 0 && <span className="badge good">{count(labeled)} labeled by folder</span>}
+        {duplicate > 0 && <span className="badge">{count(duplicate)} already in the pool</span>}
+        {ignored > 0 && (
+          <span className="badge" title="Hidden and system files">
+            {count(ignored)} ignored
+          </span>
+        )}
+        {rejected > 0 && <span className="badge bad">{count(rejected)} refused</span>}
+      </p>
+      {listed.length > 0 && (
+        <ul className="refused-files small" aria-label="Refused files" tabIndex={0}>
+          {listed.map(({ name, reason }, index) => (
+            <li key={index}>
+              <strong>{name}</strong> <span className="soft">{reason}</span>
+            </li>
+          ))}
+          {rejected > listed.length && <li className="soft">and {count(rejected - listed.length)} more</li>}
+        </ul>
+      )}
+    </div>
+  );
+}

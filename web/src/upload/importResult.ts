@@ -1,0 +1,17 @@
+import type { Job } from "../api/types";
+import type { Problem } from "./files";
+
+export interface ImportResult {
+  added: number;
+  duplicate: number;
+  ignored: number;
+  rejected: number;
+  labeled?: number;
+  problems: Problem[];
+}
+
+export function importResultOf({ kind, result }: Job): ImportResult | undefined {
+  return kind.startsWith("import-") && result && "added" in result
+    ? (result as unknown as ImportResult)
+    : undefined;
+}

@@ -1,0 +1,19 @@
+import { useEffect, useEffectEvent, useState } from "react";
+
+/** Takes files dropped anywhere on the page, where a near miss would make the browser open them. */
+export function useDrop(onDrop: (transfer: DataTransfer) => void): boolean {
+  const [hovering, setHovering] = useState(false);
+  const onDrag = useEffectEvent((event: DragEvent) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    setHovering(event.type === "dragover");
+    if (event.type === "drop") onDrop(event.dataTransfer);
+  });
+  useEffect(() => {
+    const listening = new AbortController();
+    for (const type of ["dragover", "dragleave", "drop"] as const)
+      addEventListener(type, onDrag, { signal: listening.signal });
+    return () => listening.abort();
+  }, []);
+  return hovering;
+}
