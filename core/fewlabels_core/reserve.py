@@ -48,5 +48,5 @@ def count_reporting(session: Session, project: Project) -> tuple[int, int]:
         .where(Image.random_key < min(REPORTING[1], reserve_limit(project)))
         .group_by(Image.state)
     )
-    counts = {state: count for state, count in rows}
+    counts = dict(rows.all())
     return sum(counts.values()), counts.get("open", 0)

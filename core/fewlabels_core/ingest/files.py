@@ -120,7 +120,7 @@ def _inspect(candidate: _Candidate, max_pixels: int) -> None:
 def _ids_by_hash(session: Session, project_id: str, candidates: list[_Candidate]) -> dict[str, str]:
     hashes = {candidate.sha256 for candidate in candidates}
     query = select(Image.sha256, Image.id).where(Image.project_id == project_id, Image.sha256.in_(hashes))
-    return {sha256: image_id for sha256, image_id in session.execute(query)}
+    return dict(session.execute(query).all())
 
 
 def _add_rows(session: Session, project: Project, candidates: list[_Candidate]) -> None:

@@ -14,6 +14,9 @@ def make_celery(settings: Settings) -> Celery:
         folder.mkdir(parents=True, exist_ok=True)
     app = Celery("fewlabels", set_as_current=False)
     app.conf.update(
+        # Unlike `broker_url`, these are not overridden by a CELERY_BROKER_URL meant for another program.
+        broker_read_url="localhost",
+        broker_write_url="localhost",
         broker_transport="fewlabels_core.jobs.transport:Transport",
         broker_transport_options={
             "data_folder_in": str(messages),

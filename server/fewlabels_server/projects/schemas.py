@@ -23,7 +23,7 @@ class ProjectChanges(Body):
 
 class NewProject(ProjectChanges):
     name: str
-    classes: list[str] = []
+    classes: list[str] = Field(default_factory=list)
 
 
 class ClassName(Body):

@@ -5,7 +5,7 @@ from sqlalchemy import delete, update
 from fewlabels_core.backend import Backend
 from fewlabels_core.catalog import REASONS
 from fewlabels_core.labels.leasing import Pick, lease_images, ranked_picks
-from fewlabels_core.projects import get_project
+from fewlabels_core.projects import get_project, request_ranking
 from fewlabels_core.tables import Lease, User, now
 from fewlabels_server.queue.schemas import (
     Leased,
@@ -45,8 +45,11 @@ def lease(backend: Backend, caller: User, project_id: str, body: LeaseRequest) -
 
 def release(backend: Backend, caller: User, project_id: str, image_ids: list[str] | None) -> None:
     with backend.write() as session:
-        own = delete(Lease).filter_by(project_id=get_project(session, project_id).id, user_id=caller.id)
-        session.execute(own if image_ids is None else own.where(Lease.image_id.in_(image_ids)))
+        project = get_project(session, project_id, lock=True)
+        own = delete(Lease).filter_by(project_id=project.id, user_id=caller.id)
+        released = own if image_ids is None else own.where(Lease.image_id.in_(image_ids))
+        if session.scalars(released.returning(Lease.image_id)).all():
+            request_ranking(session, project)  # rankings leave out what is leased
 
 
 def renew(backend: Backend, caller: User, project_id: str, image_ids: list[str]) -> Renewed:

@@ -1,0 +1,1 @@
+"""Commands that run on this machine rather than over HTTP. They import the other packages lazily."""

@@ -1,0 +1,20 @@
+"""A real sample pool that needs no download."""
+
+import io
+import zipfile
+
+import numpy as np
+from PIL import Image
+from sklearn.datasets import load_digits
+
+
+def digits_archive() -> bytes:
+    """The 1,797 digits that scikit-learn ships (Alpaydin and Kaynak, 1998), without their labels."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for index, ink in enumerate(load_digits().images):
+            # A margin and smooth enlargement make 8 x 8 pixels legible, to people and to the encoder.
+            small = Image.fromarray((255 - np.pad(ink, 1) * (255 / 16)).astype(np.uint8))
+            with archive.open(f"{index:04}.png", "w") as file:
+                small.resize((80, 80), Image.Resampling.BICUBIC).save(file, "PNG", compress_level=1)
+    return packed.getvalue()

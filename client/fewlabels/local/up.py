@@ -1,0 +1,33 @@
+"""`fewlabels up`: the command line. The work is in `launch`, which is slow to import."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def up(
+    images: Annotated[Path | None, typer.Argument(help="A folder of images to load into a project.")] = None,
+    data: Annotated[
+        Path, typer.Option(envvar="FEWLABELS_DATA_DIR", help="The folder for the database and the images.")
+    ] = Path("fewlabels-data"),
+    host: Annotated[str, typer.Option(help="0.0.0.0 lets others on your network in.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open the page.")] = False,
+    demo: Annotated[bool, typer.Option("--demo", help="Load a sample pool of handwritten digits.")] = False,
+    classes: Annotated[str, typer.Option(help="Class names for IMAGES, separated by commas.")] = "",
+    labels_from_folders: Annotated[
+        bool, typer.Option("--labels-from-folders", help="Label each of IMAGES with the name of its folder.")
+    ] = False,
+) -> None:
+    """Run the server and its workers on this machine, until Ctrl-C."""
+    from fewlabels.local.launch import launch
+    from fewlabels.local.pools import Pools
+    from fewlabels_core.errors import FewlabelsError
+
+    try:
+        names = [name for name in classes.split(",") if name.strip()]
+        launch(data, host, port, Pools(images, names, labels_from_folders, demo), open_browser=not no_browser)
+    except FewlabelsError as error:
+        sys.exit(f"fewlabels: {error}")

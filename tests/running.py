@@ -1,0 +1,75 @@
+"""Starts the real `fewlabels up`, for tests and benchmarks."""
+
+import os
+import re
+import secrets
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+# Set to test another installation, such as one made from the wheel.
+COMMAND = (
+    [path] if (path := os.environ.get("FEWLABELS_TEST_COMMAND")) else [sys.executable, "-m", "fewlabels"]
+)
+
+
+@dataclass
+class Running:
+    url: str
+    token: str
+    admin_link: str | None
+    api: httpx.Client
+    process: subprocess.Popen
+    output_file: Path
+
+    @property
+    def output(self):
+        return self.output_file.read_text()
+
+
+def wait_until(check, seconds=120, what="the condition"):
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, f"{what} did not come about within {seconds} s"
+        time.sleep(0.05)
+    return result
+
+
+@contextmanager
+def running_fewlabels(data_dir, *args, env=None):
+    environment = os.environ | {"FEWLABELS_ADMIN_TOKEN": secrets.token_hex(16)} | (env or {})
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder) / "output"
+        with output.open("w") as sink:
+            process = subprocess.Popen(
+                [*COMMAND, "up", "--data", str(data_dir), "--port", "0", "--no-browser", *map(str, args)],
+                stdout=sink,
+                stderr=sink,
+                env=environment,
+                cwd=folder,
+                start_new_session=True,
+            )
+        try:
+            wait_until(lambda: "Ctrl-C" in output.read_text() or process.poll() is not None, what="the start")
+            text = output.read_text()
+            assert process.poll() is None, text
+            url = re.search(r"running at (\S+)", text)[1]
+            link = re.search(r"\S+/join#\S+", text)
+            token = environment["FEWLABELS_ADMIN_TOKEN"]
+            headers = {"Authorization": f"Bearer {token}"}
+            with httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=120, trust_env=False) as api:
+                yield Running(url, token, link and link[0], api, process, output)
+        finally:
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(15)
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()

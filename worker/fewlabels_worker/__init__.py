@@ -1,0 +1,1 @@
+"""Celery workers: they read from core, call ml, and publish to core."""

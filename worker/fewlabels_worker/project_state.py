@@ -1,0 +1,94 @@
+"""Reads a project at one moment, and turns it into the arrays that ml takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from fewlabels_core.projects import get_project
+from fewlabels_core.reserve import CHOOSING, REPORTING, answered_prefix, reserve_limit
+from fewlabels_core.tables import Image, Label, LabelClass, Lease, ModelVersion, Project, now
+from fewlabels_ml.ranking import Labels
+from fewlabels_worker.evaluation import NO_CLASS, SKIPPED, AuditSample
+from fewlabels_worker.run import Run
+from fewlabels_worker.stored.snapshots import ABSENT, Pool
+
+Rows = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class ProjectState:
+    project: Project
+    current: ModelVersion | None
+    pool: Pool
+    class_ids: list[str]
+    # Never holds a reserve image.
+    labels: Labels
+    rejected: Rows
+    pending: Rows
+    available: NDArray[np.bool_]
+    reporting: AuditSample
+    choosing: AuditSample
+    # False while some answered image is not in the snapshot yet.
+    sees_every_answer: bool
+
+
+def read_state(run: Run) -> ProjectState | None:
+    """None before the first snapshot."""
+    with run.backend.read() as session:
+        project = get_project(session, run.project_id)
+        if project.snapshot_id is None:
+            return None
+        current = project.model_version and session.get(ModelVersion, (project.id, project.model_version))
+        in_order = select(LabelClass.id).filter_by(project_id=project.id).order_by(LabelClass.position)
+        class_ids = list(session.scalars(in_order))
+        answers = session.execute(
+            select(Image.number, Label.kind, Label.class_id)
+            .join(Label)
+            .where(Label.project_id == project.id)
+            .order_by(Label.event_number)
+        ).all()
+        leases = (
+            select(Image.number).join(Lease).where(Lease.project_id == project.id, Lease.expires_at > now())
+        )
+        leased = session.scalars(leases).all()
+        reporting, choosing = (answered_prefix(session, project, half) for half in (REPORTING, CHOOSING))
+
+    pool = run.resources.pool(project.id, project.snapshot_id)
+    codes = {class_id: index for index, class_id in enumerate(class_ids)}
+
+    def as_arrays(found: Sequence[tuple[int, str, str | None]]) -> tuple[Rows, Rows]:
+        coded = [
+            codes[named] if named else SKIPPED if kind == "skip" else NO_CLASS for _, kind, named in found
+        ]
+        return pool.rows_of([number for number, _, _ in found]), np.array(coded, np.int64)
+
+    def as_sample(prefix: Sequence[tuple[int, str, str | None]]) -> AuditSample:
+        rows, truth = as_arrays(prefix)
+        # Cut at the first gap, so that what is left is still a prefix.
+        seen = np.logical_and.accumulate(rows != ABSENT)
+        return AuditSample(rows[seen], truth[seen])
+
+    outside_reserve = pool.keys >= reserve_limit(project)
+    rows, coded = as_arrays(answers)
+    teaches = (rows != ABSENT) & outside_reserve[rows]
+    pending = pool.rows_of(leased)
+    pending = pending[(pending != ABSENT) & outside_reserve[pending]]
+    available = outside_reserve.copy()
+    available[rows[teaches]] = available[pending] = False
+    has_class = teaches & (coded >= 0)
+    return ProjectState(
+        project=project,
+        current=current or None,
+        pool=pool,
+        class_ids=class_ids,
+        labels=Labels(rows[has_class], coded[has_class], len(class_ids)),
+        rejected=rows[teaches & (coded == NO_CLASS)],
+        pending=pending,
+        available=available,
+        reporting=as_sample(reporting),
+        choosing=as_sample(choosing),
+        sees_every_answer=bool((rows != ABSENT).all()),
+    )

@@ -1,0 +1,66 @@
+"""What is slow to load, kept between jobs. Importing this module does not import torch."""
+
+import threading
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.errors import InvalidInput, Unavailable
+
+if TYPE_CHECKING:
+    from fewlabels_ml.encoders import Encoder
+    from fewlabels_worker.stored.snapshots import Pool
+
+_POOLS_IN_MEMORY = 2
+
+
+class NoEncoder(Unavailable):
+    code = "no-encoder"
+
+
+class Resources:
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        # Held by a job or by the warm-up, so that the two never load the same thing twice.
+        self.in_use = threading.Lock()
+        self.device_in_use: str | None = None
+        self.images_per_second: float | None = None
+        self._pools: dict[str, tuple[str, Pool]] = {}
+
+    @cached_property
+    def device(self) -> str:
+        from fewlabels_ml.devices import choose_device, describe_device
+
+        try:
+            device = choose_device(self.backend.settings.device)
+        except ValueError as error:
+            raise InvalidInput(f"FEWLABELS_DEVICE: {error}.") from error
+        self.device_in_use = describe_device(device)
+        return str(device)
+
+    @cached_property
+    def encoder(self) -> "Encoder":
+        from fewlabels_ml.encoders import EncoderUnavailable, load_encoder
+
+        settings = self.backend.settings
+        try:
+            return load_encoder(settings.encoder, settings.cache_dir, self.device)
+        except EncoderUnavailable as error:
+            raise NoEncoder(
+                f"{error} Labeling works, in random order. To fix it, let the server reach huggingface.co "
+                "(it tries again every minute), or restart it with FEWLABELS_ENCODER set to a folder that "
+                "holds the model's config.json and model.safetensors."
+            ) from error
+
+    def pool(self, project_id: str, snapshot_id: str) -> "Pool":
+        """A snapshot's features. Those of the projects used last stay in memory."""
+        from fewlabels_worker.stored.snapshots import load_pool
+
+        held = self._pools.pop(project_id, None)
+        if held is None or held[0] != snapshot_id:
+            held = None  # freed first: a large pool fits in memory once, not twice
+            while len(self._pools) >= _POOLS_IN_MEMORY:
+                del self._pools[next(iter(self._pools))]
+            held = snapshot_id, load_pool(self.backend, snapshot_id, self.device)
+        self._pools[project_id] = held
+        return held[1]

@@ -1,0 +1,78 @@
+"""Claims jobs, runs them, and keeps the heartbeat going meanwhile."""
+
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pkgutil import resolve_name
+
+from sqlalchemy import update
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.errors import FewlabelsError
+from fewlabels_core.jobs import states, workers
+from fewlabels_core.tables import Job, now
+from fewlabels_worker.resources import Resources
+from fewlabels_worker.run import ClaimLost, Run
+
+# Imported on first use: an import of images should not wait seconds for torch.
+# A handler ends its job itself, in the transaction that publishes its work.
+HANDLERS = {
+    "import-archive": "fewlabels_worker.jobs.imports:import_archive",
+    "import-folder": "fewlabels_worker.jobs.imports:import_folder",
+    "embed": "fewlabels_worker.jobs.embed:embed_pool",
+    "rank": "fewlabels_worker.jobs.rank:rank_pool",
+    "curve": "fewlabels_worker.jobs.curve:draw_curve",
+    "train": "fewlabels_worker.jobs.train:train_model",
+    "predict": "fewlabels_worker.jobs.predict:predict_files",
+}
+log = logging.getLogger(__name__)
+
+
+class Runner:
+    def __init__(self, backend: Backend, worker_id: str, queues: Sequence[str]) -> None:
+        self.resources = Resources(backend)
+        self._backend, self._worker_id, self._queues = backend, worker_id, queues
+        self._current: Run | None = None
+
+    def run_job(self, job_id: str) -> None:
+        with self._backend.write() as session:
+            job = states.claim(session, job_id, self._worker_id)
+        if job is None:
+            return
+        self._current = run = Run(self.resources, job)
+        try:
+            with self.resources.in_use:
+                resolve_name(HANDLERS[job.kind])(run)
+        except ClaimLost:
+            log.info("Stopped the %s job %s: it was cancelled or reassigned", job.kind, job_id)
+        except FewlabelsError as error:
+            log.warning("The %s job %s failed: %s", job.kind, job_id, error)
+            _fail(run, str(error), error.code)
+        except Exception as error:
+            log.exception("The %s job %s failed", job.kind, job_id)
+            first_line = str(error).partition("\n")[0]
+            _fail(run, f"{type(error).__name__}: {first_line}", "internal")
+        finally:
+            self._current = None
+
+    def beat(self) -> None:
+        with self._backend.write() as session:
+            workers.beat(session, self._worker_id, self._queues, self.resources.device_in_use)
+            if run := self._current:
+                session.execute(
+                    update(Job).filter_by(id=run.job_id, claim=run.claim).values(touched_at=now())
+                )
+
+    def beat_forever(self) -> None:
+        while True:
+            try:
+                self.beat()
+            except Exception:
+                log.exception("Could not write a heartbeat")
+            time.sleep(self._backend.settings.worker_timeout_seconds / 6)
+
+
+def _fail(run: Run, message: str, code: str) -> None:
+    with suppress(ClaimLost), run.publish() as session:
+        states.fail(run.job(session), message, code)

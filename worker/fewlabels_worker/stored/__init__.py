@@ -1,0 +1,1 @@
+"""Arrays at rest, as safetensors files: embeddings, feature snapshots and model weights."""

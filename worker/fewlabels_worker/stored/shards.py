@@ -1,0 +1,74 @@
+"""Embeddings, in the order that they were made. Rows are only ever appended."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.blobs import BlobStore
+from fewlabels_core.tables import EmbeddingShard, FeatureSnapshot, Image, Project, new_id
+from fewlabels_worker.stored.tensors import Tensors, read_tensors, write_tensors
+
+
+@dataclass(frozen=True)
+class Embedded:
+    embeddings: NDArray[np.float16]
+    # Each row's image number and random key, so that ranking never has to read the pool's rows.
+    numbers: NDArray[np.int64]
+    keys: NDArray[np.float64]
+
+
+def write_shard(
+    blobs: BlobStore, project_id: str, images: Sequence[Image], embeddings: NDArray[np.float16]
+) -> str:
+    key = f"projects/{project_id}/embeddings/{new_id()}.safetensors"
+    numbers = np.array([image.number for image in images], np.int64)
+    keys = np.array([image.random_key for image in images], np.float64)
+    write_tensors(blobs, key, vars(Embedded(embeddings, numbers, keys)))
+    return key
+
+
+def add_shard(session: Session, project: Project, images: Sequence[Image], key: str) -> None:
+    session.add(
+        EmbeddingShard(
+            project_id=project.id,
+            encoder_version=project.encoder_version,
+            first_row=project.embedded_count,
+            row_count=len(images),
+            blob_key=key,
+        )
+    )
+    session.execute(update(Image).where(Image.id.in_([image.id for image in images])).values(embedded=True))
+    project.embedded_count += len(images)
+
+
+def read_shards(backend: Backend, snapshot: FeatureSnapshot) -> Embedded:
+    with backend.read() as session:
+        shards = session.scalars(
+            select(EmbeddingShard)
+            .filter_by(project_id=snapshot.project_id, encoder_version=snapshot.encoder_version)
+            .where(EmbeddingShard.first_row < snapshot.row_count)
+        ).all()
+    joined: Tensors = {}
+    for shard in shards:
+        for name, part in read_tensors(backend.blobs, shard.blob_key).items():
+            if name not in joined:
+                joined[name] = np.empty((snapshot.row_count, *part.shape[1:]), part.dtype)
+            joined[name][shard.first_row : shard.first_row + shard.row_count] = part
+    return Embedded(**joined)
+
+
+def use_encoder(session: Session, blobs: BlobStore, project: Project, version: str) -> None:
+    """Switch to an encoder version. Whatever it embedded before, if it was used before, still counts."""
+    project.encoder_version, project.embedded_count = version, 0
+    in_project = update(Image).filter_by(project_id=project.id)
+    session.execute(in_project.filter_by(embedded=True).values(embedded=False))
+    shards = select(EmbeddingShard).filter_by(project_id=project.id, encoder_version=version)
+    for shard in session.scalars(shards).all():
+        numbers = read_tensors(blobs, shard.blob_key)["numbers"].tolist()
+        session.execute(in_project.where(Image.number.in_(numbers)).values(embedded=True))
+        project.embedded_count += shard.row_count

@@ -1,0 +1,87 @@
+"""Feature snapshots. The graph is the lasting part; the features are a cache that follows from it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.tables import FeatureSnapshot, new_id
+from fewlabels_ml.features import PoolFeatures, pool_features
+from fewlabels_ml.graph import PoolGraph, build_graph
+from fewlabels_worker.stored.shards import Embedded, read_shards
+from fewlabels_worker.stored.tensors import Tensors, read_tensors, write_tensors
+
+# Raise this when the features' layout or meaning changes: older caches are then made again.
+FEATURES_LAYOUT = 1
+ABSENT = -1
+
+
+class Pool:
+    """A snapshot in memory."""
+
+    def __init__(self, tensors: Tensors) -> None:
+        self.numbers: NDArray[np.int64] = tensors.pop("image.numbers")
+        self.keys: NDArray[np.float64] = tensors.pop("image.keys")
+        self.features = PoolFeatures.from_tensors(tensors)
+
+    def rows_of(self, image_numbers: Sequence[int]) -> NDArray[np.int64]:
+        """ABSENT for an image that was embedded after this snapshot, or not yet."""
+        numbers = np.array(image_numbers, np.int64)
+        return self._row_by_number[np.minimum(numbers, len(self._row_by_number) - 1)]
+
+    @cached_property
+    def _row_by_number(self) -> NDArray[np.int64]:
+        rows = np.full(int(self.numbers.max()) + 2, ABSENT, np.int64)
+        rows[self.numbers] = np.arange(len(self.numbers))
+        return rows
+
+
+def snapshot_folder(snapshot: FeatureSnapshot) -> str:
+    return f"projects/{snapshot.project_id}/snapshots/{snapshot.id}"
+
+
+def features_key(snapshot: FeatureSnapshot) -> str:
+    return f"{snapshot_folder(snapshot)}/features-{FEATURES_LAYOUT}.safetensors"
+
+
+def _graph_key(snapshot: FeatureSnapshot) -> str:
+    return f"{snapshot_folder(snapshot)}/graph.safetensors"
+
+
+def write_snapshot(
+    backend: Backend,
+    project_id: str,
+    encoder_version: str,
+    row_count: int,
+    previous: FeatureSnapshot | None,
+    device: str,
+) -> FeatureSnapshot:
+    """Stores the files and returns the row for the caller to add."""
+    snapshot = FeatureSnapshot(
+        id=new_id(), project_id=project_id, encoder_version=encoder_version, row_count=row_count
+    )
+    embedded = read_shards(backend, snapshot)
+    graph = build_graph(embedded.embeddings, _read_graph(backend, previous) if previous else None, device)
+    write_tensors(backend.blobs, _graph_key(snapshot), graph.to_tensors())
+    write_tensors(backend.blobs, features_key(snapshot), _features(embedded, graph, device))
+    return snapshot
+
+
+def load_pool(backend: Backend, snapshot_id: str, device: str) -> Pool:
+    with backend.read() as session:
+        snapshot = session.get_one(FeatureSnapshot, snapshot_id)
+    try:
+        return Pool(read_tensors(backend.blobs, features_key(snapshot)))
+    except FileNotFoundError:
+        return Pool(_features(read_shards(backend, snapshot), _read_graph(backend, snapshot), device))
+
+
+def _read_graph(backend: Backend, snapshot: FeatureSnapshot) -> PoolGraph:
+    return PoolGraph.from_tensors(read_tensors(backend.blobs, _graph_key(snapshot)))
+
+
+def _features(embedded: Embedded, graph: PoolGraph, device: str) -> Tensors:
+    features = pool_features(embedded.embeddings, graph, device)
+    return features.to_tensors() | {"image.numbers": embedded.numbers, "image.keys": embedded.keys}
