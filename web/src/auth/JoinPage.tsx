@@ -16,11 +16,6 @@ export function JoinPage() {
   const navigate = useNavigate();
   const session = useQuery(sessionQuery);
   const [account, setAccount] = useState<"new" | "existing">();
-  const invitation = useQuery({
-    queryKey: ["invitation", secret],
-    queryFn: () => unwrap(api.POST("/api/v1/invitations/preview", { body: { secret } })),
-    staleTime: Infinity,
-  });
   const join = useMutation({
     mutationFn: (credentials?: { name: string; password: string }) =>
       credentials
@@ -30,6 +25,13 @@ export function JoinPage() {
       switchUser(user);
       void navigate(project_id ? `/projects/${project_id}/label` : "/", { replace: true });
     },
+  });
+  const invitation = useQuery({
+    queryKey: ["invitation", secret],
+    queryFn: () => unwrap(api.POST("/api/v1/invitations/preview", { body: { secret } })),
+    staleTime: Infinity,
+    // Joining uses the link up.
+    enabled: join.isIdle || join.isError,
   });
 
   if (invitation.error) {

@@ -23,6 +23,7 @@ export function AccuracyCard({ report, status }: { report: Report; status: Statu
 
 function whyNone({ audit }: Report, status: Status): string {
   if (audit.reserve === 0) return "A pool under 200 images has none to spare for audits.";
+  if (audit.answered > 0 && status.embedded < status.images) return "It appears once the pool is embedded.";
   if (status.model_version === null)
     return "It needs a model, and a few answered audit images. Both come from labeling.";
   return "It appears once the first audit images in the queue are answered.";

@@ -32,7 +32,7 @@ export function AuditRequest({ audit }: { audit: Report["audit"] }) {
         <p className="soft">All {count(audit.reserve)} audit images of this pool are answered.</p>
       ) : (
         <Form className="row wrap" onValues={(value) => request.mutate(Number(value("count")))}>
-          <p className="grow soft small">More audits narrow the interval. {count(left)} left to ask for.</p>
+          <p className="grow soft small">Audits narrow the interval. {count(left)} left.</p>
           <input
             className="input"
             type="number"

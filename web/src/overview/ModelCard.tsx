@@ -29,11 +29,7 @@ export function ModelCard({ status }: { status: Status }) {
     </button>
   );
   return (
-    <Card
-      title="Model"
-      about="It learns from every label by itself. Retrain also keeps a version."
-      action={button}
-    >
+    <Card title="Model" about="Refitted by itself as labels arrive." action={button}>
       <ErrorNotice error={retrain.error ?? started?.error} />
       <dl className="facts">
         <dt>Version</dt>

@@ -15,8 +15,8 @@ export function Suggestion({ card, onAccept }: Props) {
         <Sparkles />
         <p className="small">
           {card?.picked_by === "audit"
-            ? "No suggestion here: your answer measures the model."
-            : "The model's suggestion appears here, once it has one."}
+            ? "No suggestion, so that your answer measures the model fairly."
+            : "No suggestion for this image yet."}
         </p>
       </div>
     );

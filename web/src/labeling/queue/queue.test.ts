@@ -27,7 +27,7 @@ function world(size: number) {
         !server.answers.has(id) || (includeSkipped && server.answers.get(id) === "skip");
       const picked = pool.filter((id) => open(id) && !server.leased.has(id)).slice(0, count);
       for (const id of picked) server.leased.add(id);
-      const items = picked.map((id) => ({ id }) as QueueItem);
+      const items = picked.map((id) => ({ id, picked_by: "unranked" }) as QueueItem);
       return Promise.resolve({ items, model_version: null, expires_in: 60 });
     },
     renew: (asked) => Promise.resolve(asked.filter((id) => server.leased.has(id))),
@@ -67,6 +67,16 @@ test("a new ranking reaches the screen within ten images", async () => {
     expect(ids(queue).length).toBeGreaterThan(4);
   }
   expect(seen).toContain("i99");
+});
+
+test("a first ranking replaces the random images that are not about to be shown", async () => {
+  const { server, open } = world(100);
+  const queue = await open();
+  server.pool.reverse();
+  await queue.replaceUnranked();
+  await settle();
+  expect(ids(queue).slice(0, 3)).toEqual(["i0", "i1", "i99"]);
+  expect([...server.leased]).toEqual(ids(queue));
 });
 
 test("an image takes no answer before it is on screen", async () => {

@@ -36,6 +36,7 @@ export interface QueueState {
 /** Few enough that a new ranking reaches the screen within ten images. */
 export const HELD_IMAGES = 7;
 const REFILL_AT = 5;
+const KEPT_READY = 2;
 const HISTORY_STEPS = 200;
 const POLL_MS = [200, 200, 300, 300, 500, 500, 500, 500, 1000, 1000, 2000];
 
@@ -128,6 +129,17 @@ export class LabelingQueue extends Store<QueueState> {
   /** Frees what this user's other tabs hold, or held when they crashed. */
   async reclaim(): Promise<void> {
     await this.leases.release().catch(() => undefined);
+    this.refill();
+  }
+
+  /** Trades images that were drawn at random, for want of a ranking, for ranked ones. */
+  async replaceUnranked(): Promise<void> {
+    const unranked = this.state.cards
+      .slice(KEPT_READY)
+      .filter((card) => card.picked_by === "unranked" && !card.undone);
+    if (unranked.length === 0) return;
+    this.arrange(this.state.cards.filter((card) => !unranked.includes(card)));
+    await this.release(unranked.map((card) => card.id));
     this.refill();
   }
 

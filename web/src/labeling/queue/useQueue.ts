@@ -3,7 +3,7 @@ import { api, deadline, inProject, unwrap } from "../../api/client";
 import { useUser } from "../../auth/session";
 import { tabStorage } from "../../lib/storage";
 import { useOutbox } from "../../outbox/OutboxProvider";
-import { useProject } from "../../projects/queries";
+import { useProject, useStatus } from "../../projects/queries";
 import { LabelingQueue, type Leases } from "./queue";
 
 function leasesOf(projectId: string): Leases {
@@ -63,5 +63,10 @@ export function useQueue(): LabelingQueue {
       queue.stop();
     };
   }, [queue]);
+
+  const ranked = useStatus()?.order === "ranked";
+  useEffect(() => {
+    if (ranked) void queue.replaceUnranked();
+  }, [queue, ranked]);
   return queue;
 }

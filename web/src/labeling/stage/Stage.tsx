@@ -74,14 +74,14 @@ export function Stage({ card, element, zoomRef }: Props) {
           aria-pressed={pixels}
           onClick={() => setPixelChoice(!pixels)}
         />
-        {card.picked_by !== "audit" && (
-          <Tool
-            icon={Eye}
-            label="Show the file name"
-            aria-pressed={namedId === card.id}
-            onClick={() => setNamedId(namedId === card.id ? undefined : card.id)}
-          />
-        )}
+
+        <Tool
+          icon={Eye}
+          label="Show the file name"
+          disabled={card.picked_by === "audit"}
+          aria-pressed={namedId === card.id}
+          onClick={() => setNamedId(namedId === card.id ? undefined : card.id)}
+        />
       </div>
     </>
   );
