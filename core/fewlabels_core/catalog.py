@@ -2,10 +2,16 @@
 
 STRATEGIES = {
     "batchbald": "Shortlists the images that teach most about the pool, then orders them with BatchBALD.",
+    "batchbald-plain": "BatchBALD alone, with no shortlist. It tends to chase unusual images.",
     "bald": "The images on which plausible models disagree most, each judged alone.",
+    "powerbald": "Draws images at random, favouring those on which plausible models disagree.",
+    "entropy": "The images whose prediction is spread most evenly over the classes.",
+    "margin": "The images whose two likeliest classes are closest.",
+    "voi": "The images whose label is expected to remove the most mistakes from the pool.",
+    "coverage": "Typical images from the parts of the pool that have no label yet.",
     "random": "No preference. The model still suggests a class.",
 }
-METHODS = ("head",)
+METHODS = ("head", "label-propagation")
 # Why an image was picked, as people read it.
 REASONS = {
     "audit": "A spot check, to measure accuracy",
