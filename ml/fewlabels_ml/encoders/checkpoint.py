@@ -45,6 +45,14 @@ class Architecture:
         """The number of blocks after which the mean patch token is taken."""
         return max(1, round(self.depth * 2 / 3))
 
+    def needs_high_precision(self, block_number: int) -> bool:
+        """In 8 bits, the first block loses the faint positions that tell a flat background's patches apart."""
+        return block_number == 1
+
+    def needs_no_patches(self, block_number: int) -> bool:
+        """Whether nothing reads the patch tokens that this block, numbered from 1, puts out."""
+        return block_number == self.depth and block_number > self.patch_view_depth
+
 
 @dataclass(frozen=True)
 class Linear:

@@ -27,8 +27,7 @@ class TorchEngine:
         weights, shape = self._weights, self._shape
         x = self._tokens(torch.tensor(pixels, device=self._device))
         for depth, block in enumerate(weights.blocks, start=1):
-            class_token_only = depth == shape.depth and depth > shape.patch_view_depth
-            x = self._block(x, block, class_token_only)
+            x = self._block(x, block, class_token_only=shape.needs_no_patches(depth))
             if depth == shape.patch_view_depth:
                 patch_view = x[:, len(weights.lead_tokens) :].mean(1, dtype=torch.float32)
         class_view = self._normalise(x[:, 0], weights.final_norm).float()

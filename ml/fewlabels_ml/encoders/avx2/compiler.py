@@ -1,0 +1,123 @@
+"""Generating functions with llvmlite, and turning them into machine code."""
+
+import ctypes
+import functools
+import platform
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Concatenate, ParamSpec
+
+from llvmlite import binding, ir
+from numpy.typing import NDArray
+
+from fewlabels_ml.encoders.avx2.vectors import FLOATS, INDEX, Index, Pointer, Vector
+
+_BYTE_POINTER = ir.IntType(8).as_pointer()
+Arguments = ParamSpec("Arguments")
+
+
+def processor_has_avx2() -> bool:
+    if platform.machine() != "x86_64":
+        return False
+    features = binding.get_host_cpu_features()
+    return bool(features.get("avx2") and features.get("fma"))
+
+
+class Variable:
+    """A vector that changes from one turn of a loop to the next."""
+
+    def __init__(self, initial: Vector) -> None:
+        self._builder = initial.builder
+        with self._builder.goto_entry_block():
+            self._slot = self._builder.alloca(initial.value.type)
+        self.value = initial
+
+    @property
+    def value(self) -> Vector:
+        return Vector(self._builder, self._builder.load(self._slot))
+
+    @value.setter
+    def value(self, vector: Vector) -> None:
+        self._builder.store(vector.value, self._slot)
+
+
+class Code:
+    """The body of one function, which takes pointers and returns nothing."""
+
+    def __init__(self, module: Any, name: str, pointer_count: int) -> None:
+        self.function = ir.Function(
+            module, ir.FunctionType(ir.VoidType(), [_BYTE_POINTER] * pointer_count), name
+        )
+        self.function.attributes.add("noinline")
+        entry, body = self.function.append_basic_block(), self.function.append_basic_block()
+        ir.IRBuilder(entry).branch(body)
+        self.builder = ir.IRBuilder(body)
+        self.arguments = [Pointer(self.builder, argument) for argument in self.function.args]
+
+    def constant(self, number: float, kind: Any = FLOATS) -> Vector:
+        return Vector(self.builder, ir.Constant(kind, number))
+
+    @contextmanager
+    def loop(self, count: int) -> Iterator[Index]:
+        """Repeat the body of the `with` statement `count` times, at least once."""
+        builder = self.builder
+        before, body = builder.block, builder.append_basic_block()
+        builder.branch(body)
+        builder.position_at_end(body)
+        counter = builder.phi(INDEX)
+        counter.add_incoming(INDEX(0), before)
+        yield Index(builder, counter)
+        following, after = builder.add(counter, INDEX(1)), builder.append_basic_block()
+        counter.add_incoming(following, builder.block)
+        builder.cbranch(builder.icmp_signed("<", following, INDEX(count)), body, after)
+        builder.position_at_end(after)
+
+
+def kernel(
+    emit: Callable[Concatenate[Code, Arguments], None],
+) -> Callable[Concatenate[Code, Arguments], None]:
+    """Make `emit` a function of its own, generated once for each set of keyword arguments.
+
+    The positional arguments are pointers, given at run time.
+    """
+
+    @functools.wraps(emit)
+    def call(caller: Code, /, *pointers: Any, **constants: Any) -> None:
+        module, name = caller.builder.module, f"{emit.__name__}{sorted(constants.items())}"
+        if name not in module.globals:
+            body = Code(module, name, len(pointers))
+            arguments: Any = body.arguments
+            emit(body, *arguments, **constants)
+            body.builder.ret_void()
+        caller.builder.call(module.globals[name], [pointer.value for pointer in pointers])
+
+    return call
+
+
+class Program(Code):
+    """The function that Python calls, with the address of its working memory."""
+
+    def __init__(self) -> None:
+        super().__init__(ir.Module(), "main", 1)
+        self._kept_alive: list[object] = []
+
+    def address_of(self, array: NDArray[Any]) -> Pointer:
+        self._kept_alive.append(array)
+        return Pointer(self.builder, self.builder.inttoptr(INDEX(array.ctypes.data), _BYTE_POINTER))
+
+    def compile(self) -> Callable[[int], None]:
+        """The result releases the GIL while it runs, and is valid as long as this object lives."""
+        self.builder.ret_void()
+        binding.initialize_native_target()
+        binding.initialize_native_asmprinter()
+        machine = binding.Target.from_default_triple().create_target_machine(cpu="haswell", opt=2)
+        module = binding.parse_assembly(str(self.builder.module))
+        module.verify()
+        passes = binding.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.run(module, binding.create_pass_builder(machine, binding.create_pipeline_tuning_options()))
+        engine = binding.create_mcjit_compiler(module, machine)
+        engine.finalize_object()
+        self._kept_alive.append(engine)
+        return ctypes.CFUNCTYPE(None, ctypes.c_void_p)(engine.get_function_address("main"))

@@ -1,0 +1,64 @@
+"""The two integer formats, whose limits rule out overflow, and weights packed in them.
+
+Without VNNI, libraries widen every pair of byte products to 32 bits, which costs a second multiplication.
+Here sums stay in 16 bits for a whole group of inputs. A 16-bit lane sums half of a group (inputs 0 and 1,
+or 2 and 3, of every 4), and by Cauchy-Schwarz it cannot overflow if both factors' halves are short enough.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn import functional
+
+from fewlabels_ml.encoders.checkpoint import Linear
+from fewlabels_ml.encoders.pair_limit import pair_limited_step
+
+TILE_ROWS = 6
+TILE_COLUMNS = 16
+GROUP = 64
+HALF_GROUP_LENGTH = 178  # rounding adds under 3, and 181 squared is under 2^15
+WIDE_LENGTH = 32_000  # of a whole row in the 16-bit format, whose sums have 32 bits
+
+
+@dataclass(frozen=True)
+class PackedLinear:
+    levels: NDArray[Any]  # for each TILE_COLUMNS outputs, in the order that the kernel reads them
+    steps: NDArray[Any]  # [outputs]: the value of one level
+    bias: NDArray[Any]
+
+
+def pack_narrow(layer: Linear, zero_level: int) -> PackedLinear:
+    """8-bit weights, for inputs in which `zero_level` stands for 0."""
+    outputs = len(layer.weight)
+    lengths = layer.weight.square().reshape(outputs, -1, GROUP // 4, 2, 2).sum((2, 4)).amax((1, 2)).sqrt()
+    steps = torch.maximum(lengths / HALF_GROUP_LENGTH, pair_limited_step(layer.weight))
+    levels = (layer.weight / steps[:, None]).round().to(torch.int8)
+    levels = levels.reshape(outputs // TILE_COLUMNS, TILE_COLUMNS, -1, GROUP // 4, 4).permute(0, 2, 3, 1, 4)
+    # Each lane starts at minus what the zero level will add to it. Both may wrap around; their sum does not.
+    starts = (-zero_level * levels.unflatten(4, (2, 2)).sum((2, 5))).to(torch.int16)
+    packed = torch.cat([starts.contiguous().view(torch.int8)[:, :, None], levels], 2)
+    return PackedLinear(aligned(packed.numpy()), aligned(steps.numpy()), aligned(layer.bias.numpy()))
+
+
+def pack_wide(layer: Linear) -> PackedLinear:
+    """16-bit weights."""
+    weight = functional.pad(layer.weight, (0, layer.weight.shape[1] % 2))
+    steps = weight.norm(dim=1).clamp(min=1e-20) / WIDE_LENGTH
+    levels = (weight / steps[:, None]).round().to(torch.int16)
+    packed = levels.reshape(len(weight) // TILE_COLUMNS, TILE_COLUMNS, -1, 2).transpose(1, 2)
+    return PackedLinear(aligned(packed.numpy()), aligned(steps.numpy()), aligned(layer.bias.numpy()))
+
+
+def aligned(array: NDArray[Any]) -> NDArray[Any]:
+    """A contiguous copy that starts on a cache line."""
+    memory = np.empty(array.nbytes + 64, np.uint8)
+    copy = memory[-memory.ctypes.data % 64 :][: array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
+def round_up(number: int, multiple: int) -> int:
+    return -(-number // multiple) * multiple

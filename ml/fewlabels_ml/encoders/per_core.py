@@ -1,0 +1,26 @@
+"""One image on each core at a time: its work stays in that core's cache, and it has no batch mates."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import torch
+
+from fewlabels_ml.encoders.encoder import Pixels, Vectors
+
+_IMAGES_PER_THREAD = 64
+_MAX_BATCH = 512
+
+
+class PerCoreEngine:
+    """`embed_one` takes [side, side, 3] to [2, width] on one thread, and releases the GIL meanwhile."""
+
+    def __init__(self, name: str, embed_one: Callable[[Pixels], Vectors]) -> None:
+        self.name = name
+        self._embed_one = embed_one
+        self._threads = torch.get_num_threads()
+        self.batch_size = min(_IMAGES_PER_THREAD * self._threads, _MAX_BATCH)
+
+    def run(self, pixels: Pixels) -> Vectors:
+        with ThreadPoolExecutor(self._threads, "encode") as threads:
+            return np.stack(list(threads.map(self._embed_one, pixels)))
