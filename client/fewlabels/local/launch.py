@@ -35,7 +35,8 @@ def launch(data: Path, host: str, port: int, pools: Pools, open_browser: bool) -
             raise InvalidInput(f"The database in {data} cannot be opened: {error.orig}.") from error
         with backend.write() as session:
             start_afresh(session)
-            seed_admin_token(session, settings.admin_token and settings.admin_token.get_secret_value())
+            token = settings.admin_token
+            seed_admin_token(session, token.get_secret_value() if token else None)
         project_id = pools.load(backend)
         with backend.write() as session:
             admin_link = first_admin_link(session, shared_url or own_url, project_id)

@@ -13,14 +13,14 @@ from kombu.utils.json import dumps, loads
 log = logging.getLogger(__name__)
 
 
-class Channel(filesystem.Channel):  # type: ignore[misc]
-    def _put(self, queue: str, payload: Any, **_options: Any) -> None:
+class Channel(filesystem.Channel):
+    def _put(self, queue: str, payload: Any, **_options: Any) -> None:  # type: ignore[override]
         name = f"{time.time_ns()}_{uuid.uuid4().hex}.{queue}.msg"
         partial = Path(self.processed_folder) / f"{name}.partial"
         partial.write_text(dumps(payload))
         partial.replace(Path(self.data_folder_out) / name)
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         for waiting in sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg")):
             try:
                 taken = waiting.replace(Path(self.processed_folder) / waiting.name)
@@ -41,5 +41,5 @@ class Channel(filesystem.Channel):  # type: ignore[misc]
         """Messages go straight to their queue, so there is no exchange file that a crash could tear."""
 
 
-class Transport(filesystem.Transport):  # type: ignore[misc]
+class Transport(filesystem.Transport):
     Channel = Channel
