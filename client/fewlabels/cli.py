@@ -5,6 +5,7 @@ import sys
 import typer
 
 from fewlabels.client import ApiError
+from fewlabels.local.simulate import simulate
 from fewlabels.local.up import up
 from fewlabels.upload import upload
 
@@ -14,7 +15,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (up, upload):
+for command in (up, upload, simulate):
     app.command()(command)
 
 

@@ -1,0 +1,56 @@
+"""From a data set's folder to accuracy by number of labels, over several seeds."""
+
+import logging
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from fewlabels_core.errors import InvalidInput
+from fewlabels_core.settings import load_settings
+from fewlabels_ml.ranking import METHODS, STRATEGIES
+from fewlabels_worker.simulation.cache import EmbeddingCache
+from fewlabels_worker.simulation.datasets import load_dataset
+from fewlabels_worker.simulation.playing import Simulation
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Report:
+    """In percent. The spread is the standard deviation over seeds."""
+
+    budgets: list[int]
+    accuracy: list[float]
+    spread: list[float]
+    mean: float
+
+
+def simulate_folder(
+    root: Path, strategy: str, method: str, budgets: list[int], batch: int, seeds: int
+) -> Report:
+    _check_name("strategy", strategy, STRATEGIES)
+    _check_name("method", method, METHODS)
+    cache = EmbeddingCache(load_settings())
+    dataset = load_dataset(root, cache)
+    if max(budgets) > len(dataset.pool):
+        raise InvalidInput(
+            f"A budget of {max(budgets)} labels is more than the pool's {len(dataset.pool)} distinct images."
+        )
+    simulation = Simulation(dataset, cache.device)
+    runs = []
+    for seed in range(seeds):
+        log.info("Run %d of %d", seed + 1, seeds)
+        outcome = simulation.play(strategy, budgets, batch, seed, method)
+        runs.append([outcome.accuracy(budget) for budget in budgets])
+    percent = 100 * np.array(runs)
+    spread = percent.std(0, ddof=min(1, seeds - 1))
+    return Report(
+        budgets, percent.mean(0).round(2).tolist(), spread.round(2).tolist(), round(float(percent.mean()), 2)
+    )
+
+
+def _check_name(kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise InvalidInput(f"There is no {kind} named {name!r}. Choose from {', '.join(known)}.")
