@@ -1,6 +1,8 @@
 """Which processor runs the models."""
 
+import platform
 import re
+from pathlib import Path
 
 import torch
 
@@ -30,3 +32,24 @@ def describe_device(device: torch.device) -> str:
     if device.type == "cuda":
         return f"{device} ({torch.cuda.get_device_name(device)})"
     return device.type
+
+
+def describe_processor() -> str:
+    facts = _processor_facts()
+    name = facts.get("model name") or platform.machine()
+    return f"{name} (family {facts['cpu family']}, model {facts['model']})" if "cpu family" in facts else name
+
+
+def processor_features() -> list[str]:
+    """Instruction set extensions as Linux names them; none elsewhere."""
+    facts = _processor_facts()
+    return sorted((facts.get("flags") or facts.get("Features") or "").split())
+
+
+def _processor_facts() -> dict[str, str]:
+    try:
+        first_core = Path("/proc/cpuinfo").read_text().partition("\n\n")[0]
+    except OSError:
+        return {}
+    pairs = (line.partition(":") for line in first_core.splitlines())
+    return {key.strip(): value.strip() for key, _, value in pairs}

@@ -46,7 +46,7 @@ class Architecture:
         return max(1, round(self.depth * 2 / 3))
 
     def needs_high_precision(self, block_number: int) -> bool:
-        """In 8 bits, the first block loses the faint positions that tell a flat background's patches apart."""
+        """In 8 bits, the first block loses the faint positions that tell flat patches apart."""
         return block_number == 1
 
     def needs_no_patches(self, block_number: int) -> bool:
@@ -103,12 +103,16 @@ class Checkpoint:
             tensors = {
                 name.split(".", 1)[1] if name.startswith("dinov2") else name: t for name, t in stored.items()
             }
-            return _assemble({name: t.float() for name, t in tensors.items()}, self.architecture)
+            if broken := next((name for name, t in tensors.items() if not t.float().sum().isfinite()), None):
+                raise _unusable(self.folder, f"the tensor {broken!r} holds values that are not finite")
+            weights = _assemble({name: t.float() for name, t in tensors.items()}, self.architecture)
+            _check_sizes(weights)
+            return weights
         except (SafetensorError, OSError) as error:
             raise _unusable(self.folder, f"{WEIGHTS_FILE} is damaged ({error})") from error
         except KeyError as error:
             raise _unusable(self.folder, f"{WEIGHTS_FILE} lacks the tensor {error}") from error
-        except RuntimeError as error:
+        except (RuntimeError, IndexError, ValueError) as error:
             raise _unusable(self.folder, f"the weights do not fit {CONFIG_FILE} ({error})") from error
 
 
@@ -182,6 +186,26 @@ def _assemble(tensors: dict[str, Tensor], shape: Architecture) -> Weights:
         blocks=tuple(_block(tensors, f"encoder.layer.{i}", shape) for i in range(shape.depth)),
         final_norm=_norm(tensors, "layernorm"),
     )
+
+
+def _check_sizes(weights: Weights) -> None:
+    """Compiled kernels trust these sizes, and would read past the end of a smaller tensor."""
+    width, hidden = weights.architecture.width, weights.blocks[0].mlp_out.weight.shape[1]
+    layers, norms = [(weights.patch, width, 3 * weights.architecture.patch_size**2)], [weights.final_norm]
+    for block in weights.blocks:
+        norms += [block.attention_norm, block.mlp_norm]
+        layers += [
+            (block.qkv, 3 * width, width),
+            (block.attention_out, width, width),
+            (block.mlp_in, 2 * hidden if weights.architecture.swiglu else hidden, width),
+            (block.mlp_out, width, hidden),
+        ]
+    expected: list[tuple[Tensor, list[int]]] = [(t, [width]) for n in norms for t in (n.scale, n.shift)]
+    for layer, outputs, inputs in layers:
+        expected += [(layer.weight, [outputs, inputs]), (layer.bias, [outputs])]
+    for tensor, sizes in expected:
+        if list(tensor.shape) != sizes:
+            raise ValueError(f"a tensor is {list(tensor.shape)} where {sizes} belongs")
 
 
 def _block(tensors: dict[str, Tensor], name: str, shape: Architecture) -> Block:

@@ -12,7 +12,9 @@ Vectors = NDArray[np.float32]  # [images, 2, width]
 
 class Engine(Protocol):
     name: str
-    batch_size: int
+
+    @property
+    def batch_size(self) -> int: ...
 
     def run(self, pixels: Pixels) -> Vectors: ...
 

@@ -1,36 +1,66 @@
 """From a name to a ready encoder."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
+import torch
+
 from fewlabels_ml.devices import choose_device, describe_device
-from fewlabels_ml.encoders.avx2.model import Avx2Model, can_run
-from fewlabels_ml.encoders.checkpoint import open_checkpoint
+from fewlabels_ml.encoders.checkpoint import Checkpoint, open_checkpoint
 from fewlabels_ml.encoders.download import model_folder
 from fewlabels_ml.encoders.encoder import Encoder, Engine
+from fewlabels_ml.encoders.engines import REFERENCE, candidate_engines
 from fewlabels_ml.encoders.errors import EncoderUnavailable
-from fewlabels_ml.encoders.per_core import PerCoreEngine
-from fewlabels_ml.encoders.torch_engine import TorchEngine
+from fewlabels_ml.encoders.sample_images import sample_images
+from fewlabels_ml.encoders.selection import choose_engine, verdict_path
 
 DEFAULT_ENCODER = "facebook/dinov2-small"
+# A narrower model is so quick in fp32 that a trial would cost more time than it saves.
+_LEAST_WIDTH_FOR_A_TRIAL = 128
 
 
-def load_encoder(name_or_folder: str, cache_dir: Path, device: str = "auto") -> Encoder:
-    """Safe to call from several processes at once. Only the first call for a name uses the network."""
+def load_encoder(name_or_folder: str, cache_dir: Path, device: str = "auto", engine: str = "auto") -> Encoder:
+    """Safe to call from several processes at once. Only the first call for a name uses the network.
+
+    `auto` is the fastest engine that agrees with fp32 on this machine; a named engine is used unchecked.
+    """
     chosen_device = choose_device(device)
     try:
         checkpoint = open_checkpoint(model_folder(name_or_folder, cache_dir))
-        weights = checkpoint.read_weights()
-        engine: Engine
-        if chosen_device.type == "cpu" and can_run(weights):
-            engine = PerCoreEngine("avx2-int8", Avx2Model(weights))
-        else:
-            engine = TorchEngine(weights, chosen_device, "fp32")
     except OSError as error:
         raise EncoderUnavailable(f"The encoder {name_or_folder} could not be prepared: {error}.") from error
+    with _one_thread():
+        chosen = _build_engine(checkpoint, chosen_device, engine, cache_dir)
     return Encoder(
-        engine,
+        chosen,
         version=checkpoint.version,
         input_size=checkpoint.architecture.input_size,
         width=checkpoint.architecture.width,
         device=describe_device(chosen_device),
     )
+
+
+def _build_engine(checkpoint: Checkpoint, device: torch.device, name: str, cache_dir: Path) -> Engine:
+    shape, candidates = checkpoint.architecture, candidate_engines(checkpoint.read_weights(), device)
+    if name in candidates:
+        return candidates[name]()
+    if name != "auto":
+        raise ValueError(f"engine {name!r} is not available here; choose auto, {', '.join(candidates)}")
+    if shape.width < _LEAST_WIDTH_FOR_A_TRIAL:
+        return candidates[REFERENCE]()
+    verdict = verdict_path(cache_dir, checkpoint.version, device)
+    return choose_engine(candidates, partial(sample_images, shape.input_size), device, verdict)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """On busy cores, PyTorch's threads spin for each other: loading took six times as long, and a trial
+    would count that against the PyTorch engines."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

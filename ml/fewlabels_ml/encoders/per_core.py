@@ -18,9 +18,11 @@ class PerCoreEngine:
     def __init__(self, name: str, embed_one: Callable[[Pixels], Vectors]) -> None:
         self.name = name
         self._embed_one = embed_one
-        self._threads = torch.get_num_threads()
-        self.batch_size = min(_IMAGES_PER_THREAD * self._threads, _MAX_BATCH)
+
+    @property
+    def batch_size(self) -> int:
+        return min(_IMAGES_PER_THREAD * torch.get_num_threads(), _MAX_BATCH)
 
     def run(self, pixels: Pixels) -> Vectors:
-        with ThreadPoolExecutor(self._threads, "encode") as threads:
+        with ThreadPoolExecutor(torch.get_num_threads(), "encode") as threads:
             return np.stack(list(threads.map(self._embed_one, pixels)))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from fewlabels_ml.encoders.checkpoint import Block, Linear, Norm, Weights
+from fewlabels_ml.encoders.checkpoint import Block, Norm, Weights
 from fewlabels_ml.encoders.encoder import Pixels, Vectors
 
 PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
@@ -42,22 +42,19 @@ class TorchEngine:
         return torch.cat([self._weights.lead_tokens.expand(count, -1, -1), x], 1)
 
     def _block(self, x: Tensor, block: Block, class_token_only: bool) -> Tensor:
-        qkv = self._project(block.qkv, self._normalise(x, block.attention_norm))
+        qkv = block.qkv(self._normalise(x, block.attention_norm))
         query, key, value = qkv.unflatten(2, (3, self._shape.heads, -1)).permute(2, 0, 3, 1, 4)
         if class_token_only:
             x, query = x[:, :1], query[:, :, :1]
         attended = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
-        x = x + self._project(block.attention_out, attended)
-        hidden = self._project(block.mlp_in, self._normalise(x, block.mlp_norm))
+        x = x + block.attention_out(attended)
+        hidden = block.mlp_in(self._normalise(x, block.mlp_norm))
         if self._shape.swiglu:
             gate, signal = hidden.chunk(2, -1)
             hidden = functional.silu(gate) * signal
         else:
             hidden = functional.gelu(hidden)
-        return x + self._project(block.mlp_out, hidden)
-
-    def _project(self, layer: Linear, x: Tensor) -> Tensor:
-        return layer(x)
+        return x + block.mlp_out(hidden)
 
     def _normalise(self, x: Tensor, norm: Norm) -> Tensor:
         return functional.layer_norm(x, x.shape[-1:], norm.scale, norm.shift, self._shape.epsilon)

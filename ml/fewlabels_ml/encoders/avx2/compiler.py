@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import platform
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Concatenate, ParamSpec
@@ -14,13 +13,6 @@ from fewlabels_ml.encoders.avx2.vectors import FLOATS, INDEX, Index, Pointer, Ve
 
 _BYTE_POINTER = ir.IntType(8).as_pointer()
 Arguments = ParamSpec("Arguments")
-
-
-def processor_has_avx2() -> bool:
-    if platform.machine() != "x86_64":
-        return False
-    features = binding.get_host_cpu_features()
-    return bool(features.get("avx2") and features.get("fma"))
 
 
 class Variable:
@@ -108,6 +100,7 @@ class Program(Code):
     def compile(self) -> Callable[[int], None]:
         """The result releases the GIL while it runs, and is valid as long as this object lives."""
         self.builder.ret_void()
+        binding.check_jit_execution()
         binding.initialize_native_target()
         binding.initialize_native_asmprinter()
         machine = binding.Target.from_default_triple().create_target_machine(cpu="haswell", opt=2)

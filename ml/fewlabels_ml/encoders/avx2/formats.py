@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from fewlabels_ml.encoders.checkpoint import Linear
+from fewlabels_ml.encoders.checkpoint import Linear, Weights
 from fewlabels_ml.encoders.pair_limit import pair_limited_step
 
 TILE_ROWS = 6
@@ -28,6 +28,13 @@ class PackedLinear:
     levels: NDArray[Any]  # for each TILE_COLUMNS outputs, in the order that the kernel reads them
     steps: NDArray[Any]  # [outputs]: the value of one level
     bias: NDArray[Any]
+
+
+def fits_tiles(weights: Weights) -> bool:
+    """Whether the kernels can run this model."""
+    shape, hidden = weights.architecture, len(weights.blocks[0].mlp_in.bias)
+    remainders = (shape.width % GROUP, hidden % GROUP, shape.width // shape.heads % TILE_COLUMNS)
+    return not any(remainders) and not shape.swiglu
 
 
 def pack_narrow(layer: Linear, zero_level: int) -> PackedLinear:

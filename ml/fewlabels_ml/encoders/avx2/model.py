@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from fewlabels_ml.encoders.avx2 import attention, rows
-from fewlabels_ml.encoders.avx2.compiler import Program, processor_has_avx2
+from fewlabels_ml.encoders.avx2.compiler import Program
 from fewlabels_ml.encoders.avx2.formats import (
     GROUP,
     TILE_COLUMNS,
@@ -28,12 +28,6 @@ from fewlabels_ml.encoders.encoder import Pixels, Vectors
 
 _CENTRED_ZERO = 128
 _GELU_ZERO = 64  # GELU puts out little below zero
-
-
-def can_run(weights: Weights) -> bool:
-    shape, hidden = weights.architecture, len(weights.blocks[0].mlp_in.bias)
-    fits_tiles = shape.width % GROUP == hidden % GROUP == shape.width // shape.heads % TILE_COLUMNS == 0
-    return fits_tiles and not shape.swiglu and processor_has_avx2()
 
 
 class Avx2Model:

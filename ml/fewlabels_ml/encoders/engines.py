@@ -1,0 +1,49 @@
+"""The engines that can run a model on a device. Each imports its library only when it is built."""
+
+from collections.abc import Callable
+from functools import partial
+
+import torch
+
+from fewlabels_ml.devices import processor_features
+from fewlabels_ml.encoders.avx2.formats import fits_tiles
+from fewlabels_ml.encoders.checkpoint import Weights
+from fewlabels_ml.encoders.encoder import Engine
+from fewlabels_ml.encoders.per_core import PerCoreEngine
+from fewlabels_ml.encoders.torch_engine import TorchEngine
+
+REFERENCE = "torch-fp32"
+_BF16_FEATURES = {"avx512_bf16", "amx_bf16", "bf16"}
+Candidates = dict[str, Callable[[], Engine]]
+
+
+def candidate_engines(weights: Weights, device: torch.device) -> Candidates:
+    """By name. The reference is always among them."""
+    candidates: Candidates = {REFERENCE: partial(TorchEngine, weights, device, "fp32")}
+    if precision := _half_precision(device):
+        candidates[f"torch-{precision}"] = partial(TorchEngine, weights, device, precision)
+    if device.type == "cpu":
+        candidates["onnx-int8"] = partial(_onnx_engine, weights)
+        if torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512") and fits_tiles(weights):
+            candidates["avx2-int8"] = partial(_avx2_engine, weights)
+    return candidates
+
+
+def _half_precision(device: torch.device) -> str | None:
+    if device.type == "cpu":
+        return "bf16" if _BF16_FEATURES.intersection(processor_features()) else None
+    ampere_or_newer = device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
+    return "bf16" if ampere_or_newer else "fp16"
+
+
+def _onnx_engine(weights: Weights) -> Engine:
+    from fewlabels_ml.encoders.onnx_int8.graph import build_graph
+    from fewlabels_ml.encoders.onnx_int8.model import OnnxModel
+
+    return PerCoreEngine("onnx-int8", OnnxModel(build_graph(weights)))
+
+
+def _avx2_engine(weights: Weights) -> Engine:
+    from fewlabels_ml.encoders.avx2.model import Avx2Model
+
+    return PerCoreEngine("avx2-int8", Avx2Model(weights))
