@@ -40,6 +40,7 @@ class ProjectView(View):
     name: str
     classes: list[ClassView]
     strategy: str
+    method: str = Field(description="How the model in use is fitted. A promoted `train` job changes it.")
     audit_share: float
     auto_train: bool
     annotators_add_classes: bool
