@@ -40,13 +40,6 @@ def answered_prefix(
     ).all()
 
 
-def count_reporting(session: Session, project: Project) -> tuple[int, int]:
-    """How many images can report accuracy, and how many of those are still open."""
-    rows = session.execute(
-        select(Image.state, func.count())
-        .where(Image.project_id == project.id, Image.state.in_(("open", "answered", "skipped")))
-        .where(Image.random_key < min(REPORTING[1], reserve_limit(project)))
-        .group_by(Image.state)
-    )
-    counts = dict(rows.all())
-    return sum(counts.values()), counts.get("open", 0)
+def count_reporting(project: Project) -> tuple[int, int]:
+    """How many images can report accuracy, and how many of those are answered."""
+    return (project.reporting_count, project.reporting_answered_count) if reserve_limit(project) else (0, 0)

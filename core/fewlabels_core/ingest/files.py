@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from functools import partial
+from typing import Any
 
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
@@ -14,11 +15,13 @@ from sqlalchemy.orm import Session
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import original_key
 from fewlabels_core.decoding import BadImage, ImageFacts, inspect_image
+from fewlabels_core.errors import InvalidInput
 from fewlabels_core.ingest.folder_labels import label_from_folders
 from fewlabels_core.ingest.records import IncomingFile, Outcome
 from fewlabels_core.jobs.states import ensure_job
 from fewlabels_core.paths import clean_path, is_ignored
 from fewlabels_core.projects import get_project
+from fewlabels_core.reserve import REPORTING
 from fewlabels_core.tables import Image, ImagePath, Project, new_id, now
 
 BATCH_FILES = 200
@@ -51,7 +54,8 @@ class Ingest:
         outcomes: list[Outcome] = []
         candidates: list[_Candidate] = []
         held_bytes = 0
-        for file in files:
+        broken_off: list[InvalidInput] = []
+        for file in _until_error(files, broken_off):
             outcomes.append(Outcome(clean_path(file.name)))
             if candidate := self._read(file, outcomes[-1]):
                 candidates.append(candidate)
@@ -63,6 +67,8 @@ class Ingest:
         if outcomes:
             self._store(candidates)
             yield outcomes
+        if broken_off:
+            raise broken_off[0]
 
     def _read(self, file: IncomingFile, outcome: Outcome) -> _Candidate | None:
         if is_ignored(outcome.name):
@@ -93,6 +99,14 @@ class Ingest:
             _add_rows(session, project, good)
             if self.labels_from_folders:
                 label_from_folders(session, project, self.user_id, [candidate.outcome for candidate in good])
+
+
+def _until_error(files: Iterable[IncomingFile], errors: list[InvalidInput]) -> Iterator[IncomingFile]:
+    """Holds back a damaged archive's error, so that the files before the damage are stored first."""
+    try:
+        yield from files
+    except InvalidInput as error:
+        errors.append(error)
 
 
 def check_size(size: int, limit: int) -> None:
@@ -128,7 +142,7 @@ def _add_rows(session: Session, project: Project, candidates: list[_Candidate]) 
     ids = _ids_by_hash(session, project.id, candidates)
     stored = select(ImagePath.image_id, ImagePath.path).where(ImagePath.image_id.in_(ids.values()))
     known_paths = {(image_id, path) for image_id, path in session.execute(stored)}
-    images: list[dict[str, object]] = []
+    images: list[dict[str, Any]] = []
     paths = set()
     for candidate in candidates:
         outcome = candidate.outcome
@@ -155,6 +169,7 @@ def _add_rows(session: Session, project: Project, candidates: list[_Candidate]) 
     if images:
         session.execute(insert(Image), images)
         project.image_count += len(images)
+        project.reporting_count += sum(image["random_key"] < REPORTING[1] for image in images)
         ensure_job(session, "embed", project.id)
     if new_paths := paths - known_paths:
         session.execute(insert(ImagePath), [{"image_id": i, "path": path} for i, path in new_paths])

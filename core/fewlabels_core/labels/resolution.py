@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from fewlabels_core.reserve import REPORTING
 from fewlabels_core.tables import Image, Label, LabelClass, LabelEvent, Project
 
 
@@ -35,6 +36,8 @@ def resolve(
         answers = standing(histories[image.id])
         winner = max(answers, key=lambda event: (event.kind != "skip", event.number), default=None)
         label = labels.get(image.id)
+        if image.random_key < REPORTING[1]:
+            project.reporting_answered_count += (winner is not None) - (label is not None)
         if label:
             kinds[label.kind] -= 1
             classes[label.class_id] -= 1

@@ -39,6 +39,9 @@ class Project(Base):
     labeled_count: Mapped[Count]
     none_count: Mapped[Count]
     skipped_count: Mapped[Count]
+    # Images whose key is in the reporting half of the reserve, and those of them that are not open.
+    reporting_count: Mapped[Count]
+    reporting_answered_count: Mapped[Count]
 
     audit_credit: Mapped[float] = mapped_column(default=0.0)
     audits_requested: Mapped[Count]

@@ -24,6 +24,8 @@ def upgrade() -> None:
         sa.Column("labeled_count", sa.Integer(), nullable=False),
         sa.Column("none_count", sa.Integer(), nullable=False),
         sa.Column("skipped_count", sa.Integer(), nullable=False),
+        sa.Column("reporting_count", sa.Integer(), nullable=False),
+        sa.Column("reporting_answered_count", sa.Integer(), nullable=False),
         sa.Column("audit_credit", sa.Double(), nullable=False),
         sa.Column("audits_requested", sa.Integer(), nullable=False),
         sa.Column("encoder", sa.String(), nullable=True),

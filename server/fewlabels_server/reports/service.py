@@ -11,7 +11,6 @@ from fewlabels_server.reports.schemas import Accuracy, AuditProgress, ClassCount
 def project_report(backend: Backend, project_id: str) -> Report:
     with backend.read() as session:
         project = get_project(session, project_id)
-        reserve, still_open = count_reporting(session, project)
         evaluation, curve = _of_this_pool(project, project.evaluation), _of_this_pool(project, project.curve)
         accuracy, points = None, []
         if evaluation:
@@ -23,9 +22,7 @@ def project_report(backend: Backend, project_id: str) -> Report:
             classes=[ClassCount.model_validate(label_class) for label_class in project.classes],
             accuracy=accuracy,
             curve=points,
-            audit=AuditProgress(
-                reserve=reserve, answered=reserve - still_open, requested=project.audits_requested
-            ),
+            audit=_audit_progress(project),
         )
 
 
@@ -37,10 +34,13 @@ def _of_this_pool(project: Project, figures: dict[str, Any] | None) -> dict[str,
 def request_audits(backend: Backend, project_id: str, count: int) -> AuditProgress:
     with backend.write() as session:
         project = get_project(session, project_id, lock=True)
-        reserve, still_open = count_reporting(session, project)
+        reserve, answered = count_reporting(project)
         if count and project.image_count < MIN_POOL:
             raise Conflict(f"A pool of fewer than {MIN_POOL} images has none set aside for audits.")
-        project.audits_requested = min(count, still_open)
-        return AuditProgress(
-            reserve=reserve, answered=reserve - still_open, requested=project.audits_requested
-        )
+        project.audits_requested = min(count, reserve - answered)
+        return _audit_progress(project)
+
+
+def _audit_progress(project: Project) -> AuditProgress:
+    reserve, answered = count_reporting(project)
+    return AuditProgress(reserve=reserve, answered=answered, requested=project.audits_requested)

@@ -3,7 +3,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import save_file
+from safetensors.torch import load_file
 
 from fewlabels_core.blobs import BlobStore
 
@@ -17,4 +18,6 @@ def write_tensors(blobs: BlobStore, key: str, tensors: Mapping[str, NDArray[Any]
 
 
 def read_tensors(blobs: BlobStore, key: str) -> Tensors:
-    return load_file(blobs.path(key))
+    """The arrays are mapped from the file, so that workers share one copy of a large pool."""
+    # Only the torch loader maps; the numpy one copies.
+    return {name: tensor.numpy() for name, tensor in load_file(blobs.path(key)).items()}
