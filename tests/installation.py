@@ -1,0 +1,146 @@
+"""The real server, database and job runner in this process, so that a test decides when work happens."""
+
+import csv
+import io
+import os
+import random
+from contextlib import closing
+
+import pytest
+from fastapi.testclient import TestClient
+from sqlalchemy import select
+
+from fewlabels_core.accounts import seed_admin_token
+from fewlabels_core.backend import Backend
+from fewlabels_core.ingest import files
+from fewlabels_core.jobs.states import QUEUES
+from fewlabels_core.settings import Settings
+from fewlabels_core.tables import Image, Job
+from fewlabels_migrations import upgrade
+from fewlabels_server.app import create_app
+from fewlabels_worker.runner import Runner
+from tests.pictures import COLOURS, colour_of, pool
+
+ORIGIN = "http://localhost"
+PASSWORD = "long enough"
+
+
+def ok(response, status=None):
+    assert response.status_code == status if status else response.is_success, response.text
+    return response.json() if response.content else None
+
+
+def refused(response, status):
+    """The cause that the problem document names."""
+    assert response.status_code == status, response.text
+    assert response.headers["content-type"] == "application/problem+json"
+    problem = response.json()
+    assert problem["status"] == status and problem["type"] and problem["title"]
+    return problem["detail"]
+
+
+class Installation:
+    def __init__(self, backend):
+        self.backend, self.settings = backend, backend.settings
+        with backend.write() as session:
+            seed_admin_token(session, "seeded")
+        self.app = create_app(backend)
+        self.admin = self.client("seeded")
+        self.runner = Runner(backend, "test-worker", QUEUES)
+
+    def client(self, token=None):
+        headers = {"Authorization": f"Bearer {token}"} if token else {"Origin": ORIGIN}
+        return TestClient(self.app, base_url=f"{ORIGIN}/api/v1", headers=headers)
+
+    def annotator(self, name, *projects):
+        """A client for a new annotator, whose id is its `user_id`."""
+        user = ok(self.admin.post("/users", json={"name": name, "password": PASSWORD, "role": "annotator"}))
+        for project in projects:
+            ok(self.admin.put(f"{project.path}/members/{user['id']}", json={}))
+        client = self.client(ok(self.admin.post(f"/users/{user['id']}/tokens", json={"name": "t"}))["token"])
+        client.user_id = user["id"]
+        return client
+
+    def project(self, images=0, classes=tuple(COLOURS), **options):
+        created = ok(self.admin.post("/projects", json={"name": "p", "classes": classes, **options}), 201)
+        project = ProjectUnderTest(self, created)
+        if images:
+            project.upload(pool(images))
+        return project
+
+    def rows(self, table, **where):
+        with self.backend.read() as session:
+            return session.scalars(select(table).filter_by(**where)).all()
+
+    def job(self, job_id):
+        return ok(self.admin.get(f"/jobs/{job_id}"))
+
+    def work(self, *kinds):
+        """Runs queued jobs, of these kinds or of all, until none is left. Returns the kind of each run."""
+        ran = []
+        while queued := [job for job in self.rows(Job, state="queued") if not kinds or job.kind in kinds]:
+            job = min(queued, key=lambda job: job.touched_at)
+            self.runner.run_job(job.id)
+            ran.append(job.kind)
+            assert len(ran) < 50, f"the work never ends: {ran}"
+        self.runner.beat()
+        assert [job.error for job in self.rows(Job, error_code="internal")] == []
+        return ran
+
+
+class ProjectUnderTest:
+    def __init__(self, installation, created):
+        self.installation, self.admin = installation, installation.admin
+        self.id, self.path = created["id"], f"/projects/{created['id']}"
+        self.classes = {named["name"]: named["id"] for named in created["classes"]}
+
+    def get(self, what):
+        return ok(self.admin.get(f"{self.path}/{what}"))
+
+    def upload(self, files, **options):
+        parts = [("files", file) for file in files]
+        return ok(self.admin.post(f"{self.path}/images", files=parts, data=options), 201)["results"]
+
+    def images(self):
+        """Their rows, in key order."""
+        return sorted(self.installation.rows(Image, project_id=self.id), key=lambda image: image.random_key)
+
+    def lease(self, count, client=None, **options):
+        body = {"count": count, **options}
+        return ok((client or self.admin).post(f"{self.path}/queue/lease", json=body))["items"]
+
+    def answer(self, *answers, client=None, key=None):
+        """Each answer is an image's id with a class name, "none", "skip" or "retract"."""
+        labels = [
+            {"image_id": image_id} | ({"class_id": self.classes[a]} if a in self.classes else {"kind": a})
+            for image_id, a in answers
+        ]
+        headers = {"Idempotency-Key": key} if key else {}
+        return (client or self.admin).post(f"{self.path}/labels", json={"labels": labels}, headers=headers)
+
+    def label_truly(self, images):
+        """Takes rows or leased items."""
+        pairs = [(i["id"], i["name"]) if isinstance(i, dict) else (i.id, i.name) for i in images]
+        ok(self.answer(*[(image_id, colour_of(name)) for image_id, name in pairs]))
+
+    def export(self, **options):
+        response = self.admin.get(f"{self.path}/export", params={"format": "csv", **options})
+        assert response.status_code == 200, response.text
+        return list(csv.DictReader(io.StringIO(response.text, newline="")))
+
+
+@pytest.fixture
+def backend(tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("FEWLABELS_") and "TEST" not in name]:
+        monkeypatch.delenv(name)
+    # The same images fall into the reserve in every run.
+    monkeypatch.setattr(files, "_keys", random.Random(0))
+    settings = Settings(data_dir=tmp_path / "data", device="cpu", worker_timeout_seconds=3600)
+    with closing(Backend(settings)) as opened:
+        upgrade(opened.database)
+        yield opened
+
+
+@pytest.fixture
+def site(backend):
+    return Installation(backend)

@@ -1,0 +1,46 @@
+"""Small pictures whose class is their colour."""
+
+import io
+import random
+import zipfile
+
+from PIL import Image
+
+COLOURS = {"red": (200, 40, 40), "green": (40, 200, 40), "blue": (40, 40, 200)}
+
+
+def encoded(image, kind="PNG", **options):
+    stream = io.BytesIO()
+    image.save(stream, kind, **options)
+    return stream.getvalue()
+
+
+def picture(seed, colour="red"):
+    noise = random.Random(seed)
+    pixels = bytes(level + noise.randint(-40, 40) for _ in range(16) for level in COLOURS[colour])
+    return encoded(Image.frombytes("RGB", (4, 4), pixels))
+
+
+def pool(count, start=0):
+    """(path, bytes) pairs, with the colours in turn, each in its own folder."""
+    colours = list(COLOURS)
+    return [(f"{colours[i % 3]}/{i}.png", picture(i, colours[i % 3])) for i in range(start, start + count)]
+
+
+def colour_of(path):
+    return path.partition("/")[0]
+
+
+def write_folder(root, files):
+    for name, data in files:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(data)
+    return root
+
+
+def zipped(files):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, data in files:
+            archive.writestr(name, data)
+    return stream.getvalue()

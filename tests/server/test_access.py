@@ -1,0 +1,143 @@
+"""Every route against every role. A route that is missing from WHO_MAY fails here."""
+
+import pytest
+from fastapi.routing import iter_route_contexts
+
+from fewlabels_server.api import make_api
+from tests.installation import PASSWORD, ok, refused
+from tests.pictures import pool, zipped
+
+# Each role may do all that those before it may.
+ROLES = ("anyone", "outsider", "member", "admin")
+WHO_MAY = {
+    "anyone": "openapi health sign_in preview_invitation accept_invitation",
+    "outsider": "who_am_i sign_out list_projects join_by_invitation",
+    "member": """get_project get_status add_class display thumbnail original
+        lease_images renew_leases release_leases record_labels""",
+    "admin": """create_project change_project list_strategies rename_class list_folders
+        list_members add_member remove_member upload_images upload_archive peek_queue get_report
+        request_audits train predict export_labels list_jobs get_job cancel_job retry_job
+        create_user list_users create_token list_tokens revoke_token
+        create_invitation list_invitations withdraw_invitation""",
+}
+LEAST_ROLE = {name: role for role, names in WHO_MAY.items() for name in names.split()}
+ROUTES = [
+    (route.name, method, route.path)
+    for route in iter_route_contexts(make_api().routes)
+    for method in route.methods - {"HEAD"}
+]
+
+
+def test_every_route_has_a_rule():
+    assert sorted(name for name, _, _ in ROUTES) == sorted(LEAST_ROLE)
+
+
+class World:
+    """Something real behind every path parameter, and a valid body for every route."""
+
+    def __init__(self, site):
+        self.site = site
+        self.project = site.project(images=3, annotators_add_classes=True)
+        self.clients = {
+            "anyone": site.client(),
+            "outsider": site.annotator("outsider", site.project()),
+            "member": site.annotator("member", self.project),
+            "admin": site.admin,
+        }
+        other = site.annotator("other").user_id
+        self.ids = {
+            "project_id": self.project.id,
+            "image_id": self.project.images()[0].id,
+            "class_id": self.project.classes["red"],
+            "user_id": other,
+            "token_id": ok(site.admin.post(f"/users/{other}/tokens", json={"name": "t"}))["id"],
+            "job_id": ok(site.admin.get("/jobs"))["items"][0]["id"],
+            "invitation_id": ok(site.admin.post("/invitations", json={}))["id"],
+        }
+
+    def secret(self):
+        return ok(self.site.admin.post("/invitations", json={}))["url"].partition("#")[2]
+
+    def body(self, name):
+        label = {"image_id": self.ids["image_id"], "class_id": self.ids["class_id"]}
+        if name in ("upload_images", "predict"):
+            return {"files": {"files": pool(1)[0]}}
+        if name == "upload_archive":
+            return {"files": {"file": ("a.zip", zipped(pool(1)))}}
+        if name in ("preview_invitation", "join_by_invitation"):
+            return {"json": {"secret": self.secret()}}
+        if name == "accept_invitation":
+            return {"json": {"secret": self.secret(), "name": "invited", "password": PASSWORD}}
+        bodies = {
+            "sign_in": {"name": "other", "password": PASSWORD},
+            "create_user": {"name": "new", "password": PASSWORD},
+            "renew_leases": {"image_ids": []},
+            "record_labels": {"labels": [label]},
+            "request_audits": {"count": 0},
+        } | {
+            route: {"name": route}
+            for route in ("add_class", "rename_class", "create_project", "create_token")
+        }
+        return {"json": bodies.get(name, {})}
+
+    def call(self, client, method, path, **options):
+        return client.request(method, "http://localhost" + path.format(**self.ids), **options)
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_every_route_admits_its_roles_and_no_other(site, role):
+    world = World(site)
+    found, expected = {}, {}
+    # Signing in goes last, because it leaves a cookie.
+    for name, method, path in sorted(ROUTES, key=lambda route: LEAST_ROLE[route[0]] == "anyone"):
+        body = world.body(name) if method in ("POST", "PUT", "PATCH") else {}
+        status = world.call(world.clients[role], method, path, **body).status_code
+        found[name] = "served" if status < 300 else status
+        if ROLES.index(role) >= ROLES.index(LEAST_ROLE[name]):
+            expected[name] = 409 if name == "predict" else "served"  # there is no model
+        else:
+            expected[name] = 401 if role == "anyone" else 404 if LEAST_ROLE[name] == "member" else 403
+    assert found == expected
+
+
+def test_no_body_is_read_before_the_caller_is_known(site):
+    world = World(site)
+    read = []
+
+    def body(name):
+        read.append(name)
+        yield b"{}"
+
+    for name, method, path in ROUTES:
+        if LEAST_ROLE[name] != "anyone":
+            refused(world.call(site.client("wrong"), method, path, content=body(name)), 401)
+    assert read == []
+    world.call(site.admin, "POST", "/api/v1/projects", content=body("admitted"))
+    assert read == ["admitted"]
+
+
+def test_every_route_refuses_unknown_options_and_names_unknown_ids(site):
+    world = World(site)
+    for name, method, path in ROUTES:
+        if not path.startswith("/api/"):
+            continue
+        body = world.body(name) if method in ("POST", "PUT", "PATCH") else {}
+        assert "colour" in refused(world.call(site.admin, method, f"{path}?colour=1", **body), 422), name
+        if "json" in body and name not in ("cancel_job", "retry_job"):  # these take no body
+            extra = body["json"] | {"colour": 1}
+            assert "colour" in refused(world.call(site.admin, method, path, json=extra), 422), name
+        if "{" in path:
+            nowhere = path.format(**dict.fromkeys(world.ids, "nothing"))
+            assert "nothing" in refused(world.call(site.admin, method, nowhere, **body), 404), name
+
+
+def test_an_annotator_sees_only_their_projects_until_removed(site):
+    theirs, _other = site.project(images=2), site.project()
+    annotator = site.annotator("a", theirs)
+    assert [project["id"] for project in ok(annotator.get("/projects"))["items"]] == [theirs.id]
+    refused(annotator.post(f"{theirs.path}/classes", json={"name": "pink"}), 403)
+    assert len(theirs.lease(2, annotator)) == 2
+
+    ok(site.admin.delete(f"{theirs.path}/members/{annotator.user_id}"))
+    refused(annotator.get(theirs.path), 404)
+    assert len(theirs.lease(2)) == 2
