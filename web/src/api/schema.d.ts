@@ -1057,7 +1057,7 @@ export interface components {
             /** Name */
             name: string;
             /** Strategy */
-            strategy?: ("batchbald" | "bald" | "random") | null;
+            strategy?: ("batchbald" | "batchbald-plain" | "bald" | "powerbald" | "entropy" | "margin" | "voi" | "coverage" | "random") | null;
             /**
              * Audit Share
              * @description The part of the queue that comes from the reserve.
@@ -1070,10 +1070,7 @@ export interface components {
             auto_train?: boolean | null;
             /** Annotators Add Classes */
             annotators_add_classes?: boolean | null;
-            /**
-             * Classes
-             * @default []
-             */
+            /** Classes */
             classes?: string[];
         };
         /** NewToken */
@@ -1176,7 +1173,7 @@ export interface components {
             /** Name */
             name?: string | null;
             /** Strategy */
-            strategy?: ("batchbald" | "bald" | "random") | null;
+            strategy?: ("batchbald" | "batchbald-plain" | "bald" | "powerbald" | "entropy" | "margin" | "voi" | "coverage" | "random") | null;
             /**
              * Audit Share
              * @description The part of the queue that comes from the reserve.
@@ -1200,6 +1197,11 @@ export interface components {
             classes: components["schemas"]["ClassView"][];
             /** Strategy */
             strategy: string;
+            /**
+             * Method
+             * @description How the model in use is fitted. A promoted `train` job changes it.
+             */
+            method: string;
             /** Audit Share */
             audit_share: number;
             /** Auto Train */
@@ -1397,7 +1399,7 @@ export interface components {
              * @default head
              * @enum {string}
              */
-            method?: "head";
+            method?: "head" | "label-propagation";
             /**
              * Minutes
              * @description A time budget. A head needs seconds.

@@ -1,17 +1,26 @@
 import { useState } from "react";
+import type { Job } from "../api/types";
 import { useStatus } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { JobRow } from "./JobRow";
 import { isActive, useJobs } from "./queries";
 
 const RECENT = 3;
+/** A newer job of these kinds takes over the work of the older ones. */
+const CONTINUING = ["embed", "rank", "curve"];
+
+function isSuperseded(job: Job, index: number, newestFirst: Job[]): boolean {
+  if (isActive(job) || !CONTINUING.includes(job.kind)) return false;
+  return newestFirst.findIndex(({ kind }) => kind === job.kind) < index;
+}
 
 /** `except` names jobs that the page already shows. */
 export function JobsCard({ except = [] }: { except?: string[] }) {
   const jobs = useJobs()?.filter((job) => !except.includes(job.id));
   const device = useStatus()?.device;
   const [showAll, setShowAll] = useState(false);
-  const shown = jobs?.filter((job, index) => showAll || index < RECENT || isActive(job)) ?? [];
+  const current = jobs?.filter((job, index) => !isSuperseded(job, index, jobs));
+  const shown = (showAll ? jobs : current?.filter((job, index) => index < RECENT || isActive(job))) ?? [];
   return (
     <Card
       title="Jobs"

@@ -27,6 +27,7 @@ export function LabelingPage() {
   const state = useStore(queue);
   const picture = usePicture(state);
   const keys = useClassKeys();
+  const page = useRef<HTMLElement>(null);
   const zoom = useRef<Zoom>(null);
   const search = useRef<HTMLInputElement>(null);
   const [helping, setHelping] = useState(false);
@@ -38,6 +39,10 @@ export function LabelingPage() {
     const frame = requestAnimationFrame(() => queue.markShown(visible.id));
     return () => cancelAnimationFrame(frame);
   }, [queue, visible]);
+
+  // The link that led here, or a button that was tabbed to, would take the next Enter or Space for itself.
+  const takeFocus = () => page.current?.focus({ preventScroll: true });
+  useLayoutEffect(takeFocus, []);
 
   const label = useCallback((picked: ProjectClass) => queue.answer(classAnswer(picked)), [queue]);
   const undo = useCallback((step?: Step) => queue.undo(step), [queue]);
@@ -53,6 +58,7 @@ export function LabelingPage() {
   }
 
   function run(command: Command) {
+    if (command.type !== "help") takeFocus();
     switch (command.type) {
       case "class": {
         const picked = classes.find(({ id }) => keys.byClassId.get(id) === command.key);
@@ -79,10 +85,10 @@ export function LabelingPage() {
         return zoom.current?.fit();
     }
   }
-  useCommands(keys.letters, run);
+  useCommands(keys, run);
 
   return (
-    <main className="labeling">
+    <main ref={page} className="labeling" tabIndex={-1}>
       <title>{`Label ${name} · fewlabels`}</title>
       <h1 className="visually-hidden">Label {name}</h1>
       <StatusNotice />

@@ -1,17 +1,21 @@
-import { Keyboard } from "lucide-react";
-import { count } from "../lib/format";
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
+import { useIsAdmin } from "../auth/session";
+import { count, percent } from "../lib/format";
 import { describeOrder } from "../projects/order";
-import { useStatus } from "../projects/queries";
+import { reportQuery, useProject, useStatus } from "../projects/queries";
 import { Notice } from "../ui/Notice";
 
 export function StatusLine({ onHelp }: { onHelp: () => void }) {
   const status = useStatus();
+  const isAdmin = useIsAdmin();
   return (
     <div className="status-line row small">
-      {status && (
+      {status && status.images > 0 && (
         <div className="grow">
-          <p className="numeric">
+          <p className="numeric clip">
             <strong>{count(status.labeled)}</strong> of {count(status.images)} labeled
+            {isAdmin && <AccuracyRange />}
           </p>
           <p className="status-order soft" data-order={status.order}>
             {describeOrder(status)}
@@ -19,9 +23,23 @@ export function StatusLine({ onHelp }: { onHelp: () => void }) {
         </div>
       )}
       <button className="button quiet" onClick={onHelp}>
-        <Keyboard /> Keys <kbd aria-hidden>?</kbd>
+        Keys <kbd aria-hidden>?</kbd>
       </button>
     </div>
+  );
+}
+
+/** The interval alone: after a few audits, a single figure would promise too much. */
+function AccuracyRange() {
+  const accuracy = useQuery({ ...reportQuery(useProject().id), refetchInterval: 5000 }).data?.accuracy;
+  if (!accuracy) return null;
+  return (
+    <>
+      {" · "}
+      <Link to=".." title="The model's estimated accuracy">
+        {percent(accuracy.low)} to {percent(accuracy.high)} right
+      </Link>
+    </>
   );
 }
 

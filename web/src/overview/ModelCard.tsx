@@ -1,46 +1,25 @@
-import { useMutation } from "@tanstack/react-query";
-import { RefreshCw } from "lucide-react";
+import { useEffect } from "react";
 import { Link } from "react-router";
-import { api, inProject, unwrap } from "../api/client";
 import { refresh } from "../api/queryClient";
 import type { Status } from "../api/types";
-import { isActive, useJobs } from "../jobs/queries";
 import { describeOrder } from "../projects/order";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
-import { Spinner } from "../ui/Loading";
-import { ErrorNotice } from "../ui/Notice";
+import { Retrain } from "./Retrain";
 import { TryModel } from "./TryModel";
 
 export function ModelCard({ status }: { status: Status }) {
-  const { id, strategy } = useProject();
-  const retrain = useMutation({
-    mutationFn: () =>
-      unwrap(
-        api.POST("/api/v1/projects/{project_id}/train", { params: inProject(id), body: { method: "head" } }),
-      ),
-    onSuccess: () => refresh("jobs", id),
-  });
-  const started = useJobs()?.find((job) => job.id === retrain.data?.id);
-  const busy = retrain.isPending || (started !== undefined && isActive(started));
-  const button = (
-    <button className="button" disabled={busy || status.labeled === 0} onClick={() => retrain.mutate()}>
-      {busy ? <Spinner /> : <RefreshCw />} Retrain
-    </button>
-  );
+  const { id, strategy, method } = useProject();
+  const version = status.model_version;
+  // A new version may come from another method.
+  useEffect(() => void refresh("project", id), [id, version]);
   return (
-    <Card title="Model" about="Refitted by itself as labels arrive." action={button}>
-      <ErrorNotice error={retrain.error ?? started?.error} />
+    <Card title="Model" about="Refitted by itself as labels arrive.">
       <dl className="facts">
-        <dt>Version</dt>
+        <dt>In use</dt>
         <dd className="row">
-          {status.model_version ?? "None until the first labels"}
-          {started?.state === "done" && (
-            <span className="badge good" role="status">
-              Retrained
-            </span>
-          )}
-          {status.model_version !== null && status.model_stale && <span className="badge">catching up</span>}
+          {version === null ? "None until the first labels" : `Model ${version}, ${method}`}
+          {version !== null && status.model_stale && <span className="badge">catching up</span>}
         </dd>
         <dt>Queue</dt>
         <dd>{describeOrder(status)}</dd>
@@ -49,7 +28,8 @@ export function ModelCard({ status }: { status: Status }) {
           <Link to="settings">{strategy}</Link>
         </dd>
       </dl>
-      {status.model_version !== null && <TryModel />}
+      <Retrain hasLabels={status.labeled > 0} />
+      {version !== null && <TryModel />}
     </Card>
   );
 }

@@ -1,9 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { ArrowRight, Download, ImagePlus } from "lucide-react";
 import { Link } from "react-router";
-import { api, inProject, unwrap } from "../api/client";
 import { JobsCard } from "../jobs/JobsCard";
-import { useProject, useStatus } from "../projects/queries";
+import { reportQuery, useProject, useStatus } from "../projects/queries";
 import { Empty } from "../ui/Empty";
 import { Loading } from "../ui/Loading";
 import { ErrorNotice, Notice } from "../ui/Notice";
@@ -19,11 +18,7 @@ import "./overview.css";
 export function OverviewPage() {
   const { id, name } = useProject();
   const status = useStatus();
-  const { data: report, error } = useQuery({
-    queryKey: ["report", id],
-    queryFn: () => unwrap(api.GET("/api/v1/projects/{project_id}/report", { params: inProject(id) })),
-    refetchInterval: 2000,
-  });
+  const { data: report, error } = useQuery({ ...reportQuery(id), refetchInterval: 2000 });
   if (!status || !report)
     return <Page title={name}>{error ? <ErrorNotice error={error} /> : <Loading />}</Page>;
 

@@ -10,6 +10,13 @@ export function projectQuery(projectId: string) {
   });
 }
 
+export function reportQuery(projectId: string) {
+  return queryOptions({
+    queryKey: ["report", projectId],
+    queryFn: () => unwrap(api.GET("/api/v1/projects/{project_id}/report", { params: inProject(projectId) })),
+  });
+}
+
 export const ProjectContext = createContext<Project | null>(null);
 
 export function useProject(): Project {

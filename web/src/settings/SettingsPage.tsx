@@ -51,17 +51,19 @@ function QueueCard() {
     <Card title="Queue" about="Which images people are asked about.">
       <fieldset className="choices">
         <legend>Strategy</legend>
-        {strategies.data?.items.map(({ name, description }) => (
-          <Choice
-            key={name}
-            type="radio"
-            name="strategy"
-            label={name}
-            hint={description}
-            checked={project.strategy === name}
-            onChange={() => change({ strategy: name })}
-          />
-        ))}
+        <div className="strategies">
+          {strategies.data?.items.map(({ name, description }) => (
+            <Choice
+              key={name}
+              type="radio"
+              name="strategy"
+              label={name}
+              hint={description}
+              checked={project.strategy === name}
+              onChange={() => change({ strategy: name })}
+            />
+          ))}
+        </div>
       </fieldset>
       <fieldset className="choices">
         <legend>Share of audit images</legend>

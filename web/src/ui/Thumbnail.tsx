@@ -13,6 +13,7 @@ export function Thumbnail({ imageId }: { imageId: string }) {
         <img
           src={imageUrl(imageId, "thumbnail")}
           alt=""
+          draggable={false}
           loading="lazy"
           decoding="async"
           onError={() => setFailedId(imageId)}

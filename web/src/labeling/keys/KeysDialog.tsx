@@ -4,10 +4,16 @@ import type { ClassKeys } from "./useClassKeys";
 import "./keys.css";
 
 export function KeysDialog({ keys, onClose }: { keys: ClassKeys; onClose: () => void }) {
+  const ranges = [
+    { cap: "1 … 0", labels: keys.digits },
+    { cap: "A … Z", labels: keys.letters },
+  ];
+  const rangesThat = (label: boolean) =>
+    ranges.filter(({ labels }) => labels === label).map(({ cap }) => cap);
   const rows: [string, ...string[]][] = [
-    keys.letters ? ["Label with that class", "1 … 0", "A … Z"] : ["Label with that class", "1 … 0"],
+    ["Label with that class", ...rangesThat(true)],
     ["Accept the suggestion", "Enter"],
-    keys.letters ? ["Find a class", "/"] : ["Find a class", "A … Z", "/"],
+    ["Find a class", ...rangesThat(false), "/"],
     ["Add the typed name as a class", "Shift Enter"],
     ["None of these", "."],
     ["Skip", "Space", "→"],
@@ -20,16 +26,18 @@ export function KeysDialog({ keys, onClose }: { keys: ClassKeys; onClose: () => 
   return (
     <Dialog title="Keys" onClose={onClose}>
       <dl className="key-list" tabIndex={-1}>
-        {rows.map(([meaning, ...caps]) => (
-          <div key={meaning}>
-            <dt>{meaning}</dt>
-            <dd>
-              {caps.map((cap) => (
-                <kbd key={cap}>{cap}</kbd>
-              ))}
-            </dd>
-          </div>
-        ))}
+        {rows
+          .filter((row) => row.length > 1)
+          .map(([meaning, ...caps]) => (
+            <div key={meaning}>
+              <dt>{meaning}</dt>
+              <dd>
+                {caps.map((cap) => (
+                  <kbd key={cap}>{cap}</kbd>
+                ))}
+              </dd>
+            </div>
+          ))}
       </dl>
       <Choice
         label="Letters are class keys"

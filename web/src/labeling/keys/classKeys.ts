@@ -6,6 +6,11 @@ const LETTERS = "abcdefghijklmnopqrstuvwxyz";
 export const DIGIT_KEYS = DIGITS.length;
 export const ALL_KEYS = DIGITS.length + LETTERS.length;
 
+/** Among many classes with names like "747", a digit must start a search: as a key it would mislabel. */
+export function digitsSearch(classes: readonly ProjectClass[]): boolean {
+  return classes.length > ALL_KEYS && classes.some(({ name }) => /^\d/.test(name));
+}
+
 /**
  * Class id to key. A class depends only on those made before it, so adding one moves no key.
  * A class named like a key, such as "7", gets that key if it is free.

@@ -41,12 +41,12 @@ function letterOf({ key, code }: KeyPress): string | undefined {
 }
 
 /** What a key means on the labeling page, outside a text field. */
-export function commandFor(press: KeyPress, letterKeys: boolean): Command | undefined {
+export function commandFor(press: KeyPress, letterKeys: boolean, digitKeys = true): Command | undefined {
   if (press.ctrlKey || press.metaKey || press.altKey) {
     return letterOf(press) === "z" && !press.shiftKey && !press.altKey ? { type: "undo" } : undefined;
   }
   const digit = digitOf(press);
-  if (digit) return { type: "class", key: digit };
+  if (digit) return digitKeys ? { type: "class", key: digit } : { type: "type" };
   if (press.code === "NumpadDecimal") return { type: "none" };
   const named = (press.shiftKey ? WITH_SHIFT[press.key] : undefined) ?? BY_KEY[press.key];
   if (named) return named;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { assignKeys } from "./classKeys";
+import { assignKeys, digitsSearch } from "./classKeys";
 import { commandFor, type KeyPress } from "./commands";
 
 const classes = (names: string[]) => names.map((name) => ({ id: name, name }));
@@ -40,6 +40,13 @@ test("letters search, unless they are class keys", () => {
   expect(commandFor(press("a", "KeyQ"), false)).toEqual({ type: "type" });
   expect(commandFor(press("a", "KeyQ"), true)).toEqual({ type: "class", key: "a" });
   expect(commandFor(press("ф", "KeyA"), true)).toEqual({ type: "class", key: "a" });
+});
+
+test("digits search only among many classes of which one starts with a digit", () => {
+  expect(digitsSearch([...numbered(40), ...classes(["747"])])).toBe(true);
+  expect(digitsSearch(numbered(40))).toBe(false);
+  expect(digitsSearch(classes(["0", "1", "10"]))).toBe(false);
+  expect(commandFor(press("7", "Digit7"), false, false)).toEqual({ type: "type" });
 });
 
 test("the browser keeps its shortcuts, except undo", () => {

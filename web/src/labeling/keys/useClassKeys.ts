@@ -1,11 +1,12 @@
 import { useEffect, useMemo } from "react";
 import { usePreference } from "../../lib/usePreference";
 import { useProject } from "../../projects/queries";
-import { ALL_KEYS, assignKeys, DIGIT_KEYS } from "./classKeys";
+import { ALL_KEYS, assignKeys, DIGIT_KEYS, digitsSearch } from "./classKeys";
 
 export interface ClassKeys {
   byClassId: Map<string, string>;
   letters: boolean;
+  digits: boolean;
   setLetters: (letters: boolean) => void;
 }
 
@@ -17,6 +18,8 @@ export function useClassKeys(): ClassKeys {
   useEffect(() => {
     if (choice === null && classes.length > 0) setLetters(letters);
   }, [choice, classes.length, letters, setLetters]);
-  const byClassId = useMemo(() => assignKeys(classes, letters), [classes, letters]);
-  return { byClassId, letters, setLetters };
+  return useMemo(() => {
+    const digits = letters || !digitsSearch(classes);
+    return { byClassId: assignKeys(digits ? classes : [], letters), letters, digits, setLetters };
+  }, [classes, letters, setLetters]);
 }

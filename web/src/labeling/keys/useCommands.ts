@@ -1,5 +1,6 @@
 import { useEffect, useEffectEvent } from "react";
 import { type Command, commandFor } from "./commands";
+import type { ClassKeys } from "./useClassKeys";
 
 const REPEATABLE = new Set<Command["type"]>(["zoom", "pan"]);
 
@@ -13,9 +14,9 @@ function belongsElsewhere(event: KeyboardEvent): boolean {
 }
 
 /** Runs the labeling page's keys. A key that is held down counts once. */
-export function useCommands(letterKeys: boolean, run: (command: Command) => void): void {
+export function useCommands(keys: ClassKeys, run: (command: Command) => void): void {
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
-    const command = belongsElsewhere(event) ? undefined : commandFor(event, letterKeys);
+    const command = belongsElsewhere(event) ? undefined : commandFor(event, keys.letters, keys.digits);
     if (!command) return;
     // A typed letter goes on to the search field, which has the focus by then.
     if (command.type !== "type") event.preventDefault();

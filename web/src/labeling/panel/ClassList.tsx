@@ -1,4 +1,4 @@
-import { memo, useState } from "react";
+import { memo, type ReactNode, useState } from "react";
 import type { ProjectClass } from "../../api/types";
 import { count } from "../../lib/format";
 
@@ -54,7 +54,12 @@ const ClassButton = memo(function ClassButton({ value, cap, suggested, onPick }:
       onClick={() => onPick(value)}
     >
       {cap && <kbd aria-hidden>{cap}</kbd>}
-      <span>{value.name}</span>
+      <span>{breakable(value.name)}</span>
     </button>
   );
 });
+
+/** Lets a name like PermanentCrop or sea_lake wrap between its words. */
+function breakable(name: string): ReactNode[] {
+  return name.split(/(?<=\p{Ll})(?=\p{Lu})|(?<=_)/u).flatMap((word, at) => [word, <wbr key={at} />]);
+}

@@ -13,11 +13,7 @@ export function Suggestion({ card, onAccept }: Props) {
     return (
       <div className="suggestion absent">
         <Sparkles />
-        <p className="small">
-          {card?.picked_by === "audit"
-            ? "No suggestion, so that your answer measures the model fairly."
-            : "No suggestion for this image yet."}
-        </p>
+        <p className="small">{whyNone(card)}</p>
       </div>
     );
   }
@@ -32,4 +28,10 @@ export function Suggestion({ card, onAccept }: Props) {
       <kbd>Enter</kbd>
     </button>
   );
+}
+
+function whyNone(card: Card | undefined): string {
+  if (!card) return "The model's suggestion appears here.";
+  if (card.picked_by === "audit") return "No suggestion, so that your answer measures the model fairly.";
+  return "No suggestion for this image yet.";
 }
