@@ -24,13 +24,20 @@ def embed_files(encoder: Encoder, readers: Sequence[Reader]) -> NDArray[np.float
     vectors = np.empty((len(readers), 2, encoder.width), np.float16)
     decoders = ThreadPoolExecutor(min(torch.get_num_threads(), _MAX_DECODERS), "decode")
 
-    def start_decoding(start: int) -> list[Future[NDArray[np.uint8]]]:
-        return [decoders.submit(model_input, read, side) for read in readers[start : start + step]]
+    def decode_into(place: NDArray[np.uint8], read: Reader) -> None:
+        place[...] = model_input(read, side)
+
+    def start_decoding(start: int) -> tuple[NDArray[np.uint8], list[Future[None]]]:
+        batch = readers[start : start + step]
+        pixels = np.empty((len(batch), side, side, 3), np.uint8)
+        return pixels, [decoders.submit(decode_into, *pair) for pair in zip(pixels, batch, strict=True)]
 
     try:
         ahead = start_decoding(0)
         for start in range(0, len(readers), step):
-            pixels = np.stack([decoded.result() for decoded in ahead])
+            pixels, decodings = ahead
+            for decoding in decodings:
+                decoding.result()
             ahead = start_decoding(start + step)
             vectors[start : start + step] = encoder.embed(pixels)
     finally:

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from fewlabels_ml.devices import choose_device, describe_device
-from fewlabels_ml.encoders.checkpoint import Checkpoint, open_checkpoint
+from fewlabels_ml.encoders.checkpoint import Checkpoint, Weights, open_checkpoint
 from fewlabels_ml.encoders.download import model_folder
 from fewlabels_ml.encoders.encoder import Encoder, Engine
 from fewlabels_ml.encoders.engines import REFERENCE, candidate_engines
@@ -27,12 +27,10 @@ def load_encoder(name_or_folder: str, cache_dir: Path, device: str = "auto", eng
     `auto` is the fastest engine that agrees with fp32 on this machine; a named engine is used unchecked.
     """
     chosen_device = choose_device(device)
-    try:
-        checkpoint = open_checkpoint(model_folder(name_or_folder, cache_dir))
-    except OSError as error:
-        raise EncoderUnavailable(f"The encoder {name_or_folder} could not be prepared: {error}.") from error
     with _one_thread():
-        chosen = _build_engine(checkpoint, chosen_device, engine, cache_dir)
+        checkpoint, weights = _read_model(name_or_folder, cache_dir)
+        verdict = verdict_path(cache_dir, checkpoint.version, chosen_device)
+        chosen = _build_engine(weights, chosen_device, engine, verdict)
     return Encoder(
         chosen,
         version=checkpoint.version,
@@ -42,15 +40,28 @@ def load_encoder(name_or_folder: str, cache_dir: Path, device: str = "auto", eng
     )
 
 
-def _build_engine(checkpoint: Checkpoint, device: torch.device, name: str, cache_dir: Path) -> Engine:
-    shape, candidates = checkpoint.architecture, candidate_engines(checkpoint.read_weights(), device)
+def _read_model(name_or_folder: str, cache_dir: Path) -> tuple[Checkpoint, Weights]:
+    try:
+        folder = model_folder(name_or_folder, cache_dir)
+        try:
+            checkpoint = open_checkpoint(folder)
+            return checkpoint, checkpoint.read_weights()
+        except EncoderUnavailable as error:
+            if folder == Path(name_or_folder).expanduser():
+                raise
+            raise EncoderUnavailable(f"{error} Delete that folder to download it again.") from error
+    except OSError as error:
+        raise EncoderUnavailable(f"The encoder {name_or_folder} could not be prepared: {error}.") from error
+
+
+def _build_engine(weights: Weights, device: torch.device, name: str, verdict: Path) -> Engine:
+    shape, candidates = weights.architecture, candidate_engines(weights, device)
     if name in candidates:
         return candidates[name]()
     if name != "auto":
         raise ValueError(f"engine {name!r} is not available here; choose auto, {', '.join(candidates)}")
     if shape.width < _LEAST_WIDTH_FOR_A_TRIAL:
         return candidates[REFERENCE]()
-    verdict = verdict_path(cache_dir, checkpoint.version, device)
     return choose_engine(candidates, partial(sample_images, shape.input_size), device, verdict)
 
 

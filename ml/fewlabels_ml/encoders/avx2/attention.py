@@ -60,12 +60,12 @@ def attention(
     result: Pointer,
     *,
     queries: int,
-    keys: int,
+    tokens: int,
     width: int,
     heads: int,
 ) -> None:
-    """From `qkv` int16 [keys, 3 * width] to `result` float [queries, width]."""
-    size, row_bytes = width // heads, 6 * width
+    """From `qkv` int16 [tokens padded to whole tiles, 3 * width] to `result` float [queries, width]."""
+    keys, size, row_bytes = round_up(tokens, TILE_COLUMNS), width // heads, 6 * width
     packed_keys, packed_values = scratch, scratch + 2 * keys * size
     scores = scratch + 4 * keys * size
     weights = scores + 4 * keys * TILE_ROWS
@@ -85,7 +85,8 @@ def attention(
             with code.loop(TILE_ROWS) as query:
                 _softmax(code, scores + query * (4 * keys), weights + query * (2 * keys), keys)
             with code.loop(size // TILE_COLUMNS) as panel:
-                sums = wide_tile(code, weights, 2 * keys, packed_values + panel * (32 * keys), keys)
+                values = packed_values + panel * (32 * keys)
+                sums = wide_tile(code, weights, 2 * keys, values, round_up(tokens, 2))
                 steps = value_steps + head * (4 * size) + panel * 64
                 corner = result + tile * (4 * TILE_ROWS * width) + head * (4 * size) + panel * 64
                 for row, pair in enumerate(sums):

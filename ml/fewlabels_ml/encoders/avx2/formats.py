@@ -18,8 +18,8 @@ from fewlabels_ml.encoders.pair_limit import pair_limited_step
 
 TILE_ROWS = 6
 TILE_COLUMNS = 16
-GROUP = 64
-HALF_GROUP_LENGTH = 178  # rounding adds under 3, and 181 squared is under 2^15
+GROUP = 128
+HALF_GROUP_LENGTH = 177  # rounding adds at most 4, and 181 squared is under 2^15
 WIDE_LENGTH = 32_000  # of a whole row in the 16-bit format, whose sums have 32 bits
 
 

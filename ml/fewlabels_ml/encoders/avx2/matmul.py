@@ -6,7 +6,7 @@ from fewlabels_ml.encoders.avx2.compiler import Code, Variable, kernel
 from fewlabels_ml.encoders.avx2.formats import GROUP, TILE_COLUMNS, TILE_ROWS
 from fewlabels_ml.encoders.avx2.vectors import INT8S, INT16S, INT32S, Pointer, Vector, exp2, to_int16
 
-Finish = Literal["store", "add", "gelu", "int16"]
+Finish = Literal["add", "gelu", "int16"]
 Tile = list[list[Vector]]  # [row][left or right eight columns]
 _STEP_BYTES = 4 * TILE_COLUMNS  # a step takes four bytes of each row and of each column
 _WEIGHT_BYTES_IN_CACHE = 200_000
@@ -102,7 +102,7 @@ def _finish(values: list[Vector], target: Pointer, finish: Finish) -> None:
         return
     for half, value in enumerate(values):
         place = target + 32 * half
-        place.store(_gelu(value) if finish == "gelu" else value + place.load() if finish == "add" else value)
+        place.store(_gelu(value) if finish == "gelu" else value + place.load())
 
 
 def _gelu(x: Vector) -> Vector:

@@ -97,10 +97,10 @@ class Avx2Model:
         self._normalise(weights.final_norm, 1)
 
     def _emit_block(self, block: Block, count: int, wide: bool) -> None:
-        """Updates the first `count` tokens."""
+        """Updates the first `count` tokens. Queries, keys and values do as well without wide inputs."""
         integer = attention.to_integers(block, self._shape.heads)
         self._normalise(block.attention_norm, self._rows)
-        self._project(integer.qkv, self._rows, wide, "int16", "qkv")
+        self._project(integer.qkv, self._rows, False, "int16", "qkv")
         attention.attention(
             self._program,
             self._buffer("qkv"),
@@ -110,7 +110,7 @@ class Avx2Model:
             self._buffer("attention"),
             self._buffer("floats"),
             queries=count,
-            keys=self._keys,
+            tokens=self._tokens,
             width=self._shape.width,
             heads=self._shape.heads,
         )
