@@ -1,24 +1,23 @@
+from itertools import count
+
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.requirements import require_program
+from tests.browser.chromium import LAN_NAME, chromium
+from tests.browser.pages import PASSWORD
+from tests.running import running_fewlabels
 
-# Only a failure waits this long. A loaded machine needs the room.
-PATIENCE_MS = 60_000
-# Browsers trust localhost as they trust HTTPS. Under this name they treat the same server as one on the LAN.
-LAN_NAME = "fewlabels.test"
+# Only a failure waits this long. On a loaded machine the workers, which yield to everything, need the room.
+PATIENCE_MS = 120_000
+_serial = count(1)
 
 
 # Not for the whole session: Playwright occupies this thread's event loop, which other tests need.
 @pytest.fixture(scope="package")
 def browser():
-    path = require_program(
-        "chromium", "chromium-browser", "google-chrome", install="apt-get install chromium"
-    )
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        rules = f"--host-resolver-rules=MAP {LAN_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=path, args=[rules, "--no-proxy-server"])
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture
@@ -50,3 +49,46 @@ def new_page(browser, expected_errors):
     for context in contexts:
         context.close()
     assert unexpected == []
+
+
+@pytest.fixture(scope="package")
+def ranking_server(browser, tmp_path_factory):
+    with running_fewlabels(tmp_path_factory.mktemp("data")) as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def server(browser, tmp_path_factory):
+    """Cannot get its encoder, so no core goes to embedding pools whose order a test does not care about."""
+    env = {
+        "HF_HUB_OFFLINE": "1",
+        "FEWLABELS_ENCODER": "facebook/dinov2-small",
+        "FEWLABELS_CACHE_DIR": str(tmp_path_factory.mktemp("cache")),
+        "FEWLABELS_ALLOWED_HOSTS": LAN_NAME,
+    }
+    with running_fewlabels(tmp_path_factory.mktemp("data"), env=env) as running:
+        yield running
+
+
+@pytest.fixture
+def new_name():
+    return lambda role: f"{role}-{next(_serial)}"
+
+
+@pytest.fixture
+def admin_page(new_page, new_name):
+    """Opens a page on which a new admin of the server is signed in."""
+
+    def open_page(server, **options):
+        account = {"name": new_name("admin"), "password": PASSWORD}
+        server.api.post("/users", json=account | {"role": "admin"}).raise_for_status()
+        page = new_page(**options)
+        assert page.request.post(f"{server.url}/api/v1/session", data=account).ok
+        return page
+
+    return open_page
+
+
+@pytest.fixture
+def page(admin_page, server):
+    return admin_page(server)

@@ -29,6 +29,21 @@ def card(page, title):
     return page.get_by_role("region", name=title, exact=True)
 
 
+def drop(page, *paths):
+    """Drag files or folders from the desktop. Events made by a script could not carry folders."""
+    devtools = page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(path) for path in paths], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 300, "data": data})
+
+
+def start_labeling(page, project):
+    page.goto(f"{project.url}/label")
+    labeling = Labeling(page)
+    labeling.shown()
+    return labeling
+
+
 class Labeling:
     """The labeling page."""
 
@@ -54,6 +69,15 @@ class Labeling:
         act()
         expect(self.stage).not_to_have_attribute("data-image-id", image_id)
         return image_id
+
+    def find(self, text, key="Enter"):
+        """Answer by typing, and return the image's id."""
+
+        def type_and_confirm():
+            self.page.keyboard.type(text)
+            self.page.keyboard.press(key)
+
+        return self.answer(type_and_confirm)
 
     def suggested(self):
         self.shown()
