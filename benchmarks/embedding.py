@@ -1,0 +1,165 @@
+"""Embedding from files to vectors, against a plain fp32 transformers loop: speed and agreement."""
+
+import io
+import random
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import torch
+import typer
+from numpy.typing import NDArray
+from PIL import Image
+from transformers import AutoModel
+from transformers.utils import logging as transformers_logging
+
+from benchmarks.matrix_peak import engine_peak, float_peak
+from benchmarks.tables import markdown_table
+from fewlabels_core.settings import Settings
+from fewlabels_ml.devices import choose_device, describe_processor
+from fewlabels_ml.encoders import Encoder, load_encoder
+from fewlabels_ml.encoders.checkpoint import PIXEL_MEAN, PIXEL_STD, Checkpoint, Weights, open_checkpoint
+from fewlabels_ml.encoders.download import model_folder
+from fewlabels_ml.encoders.trial import cosines
+from fewlabels_worker.embedding import Reader, embed_files
+
+PLAIN_BATCH, SMALL_BATCH = 32, 4
+COMPARED_IMAGES = 32
+
+
+class PlainLoop:
+    """What one would write first: open, resize, normalise, and call the model in fp32."""
+
+    def __init__(self, checkpoint: Checkpoint, device: torch.device) -> None:
+        transformers_logging.disable_progress_bar()
+        self._model = AutoModel.from_pretrained(checkpoint.folder, dtype=torch.float32).to(device).eval()
+        self._shape, self._device = checkpoint.architecture, device
+
+    @torch.inference_mode()
+    def embed(self, readers: Sequence[Reader], batch: int, both_views: bool = False) -> NDArray[Any]:
+        vectors = []
+        for start in range(0, len(readers), batch):
+            inputs = torch.stack([self._input(read) for read in readers[start : start + batch]])
+            output = self._model(inputs.to(self._device), output_hidden_states=both_views)
+            views = [output.pooler_output]
+            if both_views:
+                tokens = output.hidden_states[self._shape.patch_view_depth]
+                views.append(tokens[:, -(self._shape.grid**2) :].mean(1))
+            vectors.append(torch.stack(views, 1).cpu())
+        return torch.cat(vectors).numpy()
+
+    def _input(self, read: Reader) -> torch.Tensor:
+        side = self._shape.input_size
+        image = Image.open(io.BytesIO(read())).convert("RGB").resize((side, side), Image.Resampling.BICUBIC)
+        scaled = torch.from_numpy(np.array(image)).permute(2, 0, 1) / 255
+        return (scaled - torch.tensor(PIXEL_MEAN)[:, None, None]) / torch.tensor(PIXEL_STD)[:, None, None]
+
+
+def drawn_files(folder: Path, count: int) -> list[Reader]:
+    """At random; a small folder's files come up more than once."""
+    paths = sorted(p for p in folder.rglob("*") if p.suffix.lower() in (".jpg", ".jpeg", ".png", ".webp"))
+    if not paths:
+        raise typer.BadParameter(f"{folder} holds no JPEG, PNG or WebP file")
+    random.Random(0).shuffle(paths)
+    return [paths[index % len(paths)].read_bytes for index in range(count)]
+
+
+def flat_colours(count: int) -> list[Reader]:
+    files = [io.BytesIO() for _ in range(count)]
+    colours = [b"\0\0\0", b"\xff\xff\xff", *(random.Random(seed).randbytes(3) for seed in range(count - 2))]
+    for file, colour in zip(files, colours, strict=True):
+        Image.new("RGB", (64, 64), tuple(colour)).save(file, "PNG")
+    return [file.getvalue for file in files]
+
+
+def multiply_adds(weights: Weights) -> int:
+    """Those that one image needs: no padding, and in the last block nothing that only the patches use."""
+    shape = weights.architecture
+    tokens, total = len(weights.lead_tokens) + shape.grid**2, shape.grid**2 * weights.patch.weight.numel()
+    for depth, block in enumerate(weights.blocks, start=1):
+        queries = 1 if shape.needs_no_patches(depth) else tokens
+        mlp = block.mlp_in.weight.numel() + block.mlp_out.weight.numel()
+        total += tokens * 2 * shape.width**2 + queries * (2 * shape.width**2 + 2 * tokens * shape.width + mlp)
+    return total
+
+
+def timed_rounds(
+    contestants: dict[str, tuple[Callable[[Sequence[Reader]], object], list[Reader]]], rounds: int
+) -> list[list[float]]:
+    """Each contestant's images a second in each round. They take turns, so that noise hits all alike."""
+    rates: list[list[float]] = [[] for _ in contestants]
+    for embed, readers in contestants.values():
+        embed(readers[: len(readers) // 4])
+    for _ in range(rounds):
+        for own_rates, (embed, readers) in zip(rates, contestants.values(), strict=True):
+            started = time.perf_counter()
+            embed(readers)
+            own_rates.append(len(readers) / (time.perf_counter() - started))
+    return rates
+
+
+def report_speed(
+    encoder: Encoder, plain: PlainLoop, weights: Weights, device: torch.device, folder: Path, rounds: int
+) -> None:
+    scale = max(1, torch.get_num_threads() // 2) if device.type == "cpu" else 32
+    few, many = drawn_files(folder, PLAIN_BATCH * scale), drawn_files(folder, 4 * PLAIN_BATCH * scale)
+    contestants: dict[str, tuple[Callable[[Sequence[Reader]], object], list[Reader]]] = {
+        f"transformers, fp32, batch {size}": (partial(plain.embed, batch=size), few)
+        for size in (PLAIN_BATCH, SMALL_BATCH)
+    }
+    contestants[f"fewlabels, `{encoder.engine}`"] = partial(embed_files, encoder), many
+    rates = timed_rounds(contestants, rounds)
+    medians = [statistics.median(own_rates) for own_rates in rates]
+    rows = [
+        [name, f"{median:.1f}", f"{min(own_rates):.1f} to {max(own_rates):.1f}", f"{median / medians[0]:.2f}"]
+        for name, median, own_rates in zip(contestants, medians, rates, strict=True)
+    ]
+    print(markdown_table(["from files to vectors", "images/s, median", "range", "ratio"], rows), end="\n\n")
+
+    done = medians[-1] * multiply_adds(weights)
+    peaks = dict([engine_peak(encoder.engine, device), ("large fp32 products", float_peak("fp32", device))])
+    rows = [[name, f"{peak / 1e9:.0f}", f"{done / peak:.0%}"] for name, peak in peaks.items()]
+    header = ["measured peak", "billion multiply-adds/s", f"share that fewlabels reaches ({done / 1e9:.0f})"]
+    print(markdown_table(header, rows), end="\n\n")
+
+
+def report_agreement(encoder: Encoder, plain: PlainLoop, folders: Sequence[Path]) -> None:
+    sets = {"/".join(folder.parts[-2:]): drawn_files(folder, COMPARED_IMAGES) for folder in folders}
+    rows = []
+    for name, readers in {**sets, "flat colours": flat_colours(8)}.items():
+        agreement = cosines(embed_files(encoder, readers), plain.embed(readers, SMALL_BATCH, both_views=True))
+        rows.append([name, str(len(readers)), *(f"{c:.4f}" for c in (*agreement.mean(0), agreement.min()))])
+    print(markdown_table(["cosine to fp32", "images", "class token, mean", "patches, mean", "worst"], rows))
+
+
+def main(
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Images, at any depth.")],
+    device: str = "cpu",
+    engine: str = "auto",
+    rounds: Annotated[int, typer.Option(min=0, help="Timed rounds; 0 measures agreement alone.")] = 3,
+    compare: Annotated[
+        list[Path] | None, typer.Option(help="Another folder to measure agreement on.")
+    ] = None,
+) -> None:
+    """The model is FEWLABELS_ENCODER where that is set."""
+    settings = Settings()
+    try:
+        chosen_device = choose_device(device)
+        encoder = load_encoder(settings.encoder, settings.cache_dir, device, engine)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from error
+    checkpoint = open_checkpoint(model_folder(settings.encoder, settings.cache_dir))
+    plain = PlainLoop(checkpoint, chosen_device)
+    print(f"{settings.encoder}, {encoder.engine} on {encoder.device}")
+    print(f"{torch.get_num_threads()} threads of {describe_processor()}\n")
+    if rounds:
+        report_speed(encoder, plain, checkpoint.read_weights(), chosen_device, folder, rounds)
+    report_agreement(encoder, plain, [folder, *(compare or [])])
+
+
+if __name__ == "__main__":
+    typer.run(main)
