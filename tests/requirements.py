@@ -3,24 +3,25 @@
 import os
 import shutil
 from pathlib import Path
+from typing import NoReturn
 
 import pytest
 
 
-def missing(advice):
+def missing(advice: str) -> NoReturn:
     if os.environ.get("CI") == "true":
         pytest.fail(advice, pytrace=False)
     pytest.skip(advice)
 
 
-def require_program(*names, install):
+def require_program(*names: str, install: str) -> str:
     for name in names:
         if path := shutil.which(name):
             return path
     return missing(f"{names[0]} is not on PATH; install it with: {install}")
 
 
-def require_dataset(name):
+def require_dataset(name: str) -> Path:
     root = os.environ.get("FEWLABELS_TEST_DATA")
     if root and (Path(root) / name).is_dir():
         return Path(root) / name

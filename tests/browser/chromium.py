@@ -1,8 +1,9 @@
 """The system's Chromium, with no way to reach any host but this one."""
 
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Browser, sync_playwright
 
 from tests.requirements import require_program
 
@@ -11,7 +12,7 @@ LAN_NAME = "fewlabels.test"
 
 
 @contextmanager
-def chromium():
+def chromium() -> Iterator[Browser]:
     path = require_program(
         "chromium", "chromium-browser", "google-chrome", install="apt-get install chromium"
     )

@@ -1,13 +1,16 @@
 """What a person does on the pages, for tests and benchmarks."""
 
 import re
+from collections.abc import Callable
+from pathlib import Path
 
-from playwright.sync_api import expect
+from playwright.sync_api import Locator, Page, expect
 
 PASSWORD = "a long enough password"
 
 
-def create_account(page, link, name):
+def create_account(page: Page, link: str | None, name: str) -> None:
+    assert link
     page.goto(link)
     page.get_by_label("Name").fill(name)
     page.get_by_label("Password").fill(PASSWORD)
@@ -15,21 +18,21 @@ def create_account(page, link, name):
     expect(page.get_by_role("button", name="Account and theme")).to_be_visible()
 
 
-def sign_in(page, name, password=PASSWORD):
+def sign_in(page: Page, name: str, password: str = PASSWORD) -> None:
     page.get_by_label("Name").fill(name)
     page.get_by_label("Password").fill(password)
     page.keyboard.press("Enter")
 
 
-def open_tab(page, name):
+def open_tab(page: Page, name: str) -> None:
     page.get_by_role("navigation").get_by_role("link", name=name).click()
 
 
-def card(page, title):
+def card(page: Page, title: str) -> Locator:
     return page.get_by_role("region", name=title, exact=True)
 
 
-def drop(page, *paths):
+def drop(page: Page, *paths: Path | str) -> None:
     """Drag files or folders from the desktop. Events made by a script could not carry folders."""
     devtools = page.context.new_cdp_session(page)
     data = {"items": [], "files": [str(path) for path in paths], "dragOperationsMask": 1}
@@ -37,8 +40,8 @@ def drop(page, *paths):
         devtools.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 300, "data": data})
 
 
-def start_labeling(page, project):
-    page.goto(f"{project.url}/label")
+def start_labeling(page: Page, project_url: str) -> "Labeling":
+    page.goto(f"{project_url}/label")
     labeling = Labeling(page)
     labeling.shown()
     return labeling
@@ -47,44 +50,44 @@ def start_labeling(page, project):
 class Labeling:
     """The labeling page."""
 
-    def __init__(self, page):
+    def __init__(self, page: Page) -> None:
         self.page = page
         self.stage = card(page, "Image")
         self.suggestion = page.get_by_role("button", name="Suggestion")
         self.search = page.get_by_role("combobox", name="Find a class")
 
-    def shown(self):
+    def shown(self) -> str:
         """The id of the image on screen, once there is one."""
-        return self.page.locator("[data-image-id]").get_attribute("data-image-id")
+        return str(self.page.locator("[data-image-id]").get_attribute("data-image-id"))
 
-    def expect_shown(self, image_id):
+    def expect_shown(self, image_id: str) -> None:
         expect(self.stage).to_have_attribute("data-image-id", image_id)
 
-    def press(self, key):
+    def press(self, key: str) -> str:
         """Answer the image on screen with a key, and return its id."""
         return self.answer(lambda: self.page.keyboard.press(key))
 
-    def answer(self, act):
+    def answer(self, act: Callable[[], None]) -> str:
         image_id = self.shown()
         act()
         expect(self.stage).not_to_have_attribute("data-image-id", image_id)
         return image_id
 
-    def find(self, text, key="Enter"):
+    def find(self, text: str, key: str = "Enter") -> str:
         """Answer by typing, and return the image's id."""
 
-        def type_and_confirm():
+        def type_and_confirm() -> None:
             self.page.keyboard.type(text)
             self.page.keyboard.press(key)
 
         return self.answer(type_and_confirm)
 
-    def suggested(self):
+    def suggested(self) -> str | None:
         self.shown()
         return self.suggestion.get_attribute("title") if self.suggestion.count() else None
 
-    def expect_saved(self):
+    def expect_saved(self) -> None:
         expect(self.page.get_by_role("button", name="All saved")).to_be_visible()
 
-    def expect_unsaved(self, count):
+    def expect_unsaved(self, count: int) -> None:
         expect(self.page.get_by_role("button", name=re.compile(rf"^{count} unsaved"))).to_be_visible()

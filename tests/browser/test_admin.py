@@ -72,7 +72,7 @@ def test_the_model_suggests_retrains_with_each_method_and_predicts(admin_page, r
     project, page = Project(ranking_server, classes, digits(16, classes)), admin_page(ranking_server)
     project.label_truthfully(8)
     project.wait_for_ranking()
-    labeling = start_labeling(page, project)
+    labeling = start_labeling(page, project.url)
     suggested = labeling.suggested()
     image_id = labeling.press("Enter")
     labeling.expect_saved()

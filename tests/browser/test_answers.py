@@ -11,7 +11,7 @@ from tests.browser.projects import Project
 
 def test_one_key_answers_and_advances(page, server):
     project = Project(server, NAMES, digits(8))
-    labeling = start_labeling(page, project)
+    labeling = start_labeling(page, project.url)
     page.keyboard.press("Enter")  # there is no suggestion to accept
     expected = {labeling.press("1"): "zero", labeling.press("0"): "nine"}
     for key in (".", "Space", "ArrowRight"):
@@ -25,7 +25,7 @@ def test_one_key_answers_and_advances(page, server):
 
 def test_a_held_key_answers_once(page, server):
     project = Project(server, NAMES, digits(4))
-    labeling = start_labeling(page, project)
+    labeling = start_labeling(page, project.url)
     first = labeling.answer(lambda: page.keyboard.down("1"))
     labeling.shown()
     page.keyboard.down("1")
@@ -37,7 +37,7 @@ def test_a_held_key_answers_once(page, server):
 
 def test_undo_goes_many_steps_back_even_after_a_reload(page, server):
     project = Project(server, NAMES, digits(30))
-    labeling = start_labeling(page, project)
+    labeling = start_labeling(page, project.url)
     answered = [labeling.press(key) for key in ["1", "2", ".", "Space"] * 3]
     page.reload()
     labeling.shown()
@@ -54,7 +54,7 @@ def test_undo_goes_many_steps_back_even_after_a_reload(page, server):
 
 def test_an_earlier_answer_is_taken_back_alone(page, server):
     project = Project(server, NAMES, digits(5))
-    labeling = start_labeling(page, project)
+    labeling = start_labeling(page, project.url)
     first, second = labeling.press("1"), labeling.press("2")
     page.get_by_role("button", name="Undo: zero").click()
     labeling.expect_shown(first)
@@ -65,7 +65,7 @@ def test_an_earlier_answer_is_taken_back_alone(page, server):
 def test_typing_finds_a_class_among_a_thousand(page, server):
     names = [f"species {number}" for number in range(997)] + ["Great white shark", "Crème brûlée", "747 jet"]
     project = Project(server, names, digits(5))
-    labeling = start_labeling(page, project)
+    labeling = start_labeling(page, project.url)
     typed = {
         "white sh": "Great white shark",
         "creme": "Crème brûlée",
@@ -79,7 +79,7 @@ def test_typing_finds_a_class_among_a_thousand(page, server):
 
 def test_letters_are_keys_when_that_gives_every_class_one(page, server):
     project = Project(server, [*NAMES, "plus", "minus"], digits(3))
-    labeling = start_labeling(page, project)
+    labeling = start_labeling(page, project.url)
     expected = {labeling.press("b"): "minus", labeling.find("/plu"): "plus"}
     labeling.expect_saved()
     assert project.labels() == expected
@@ -87,7 +87,7 @@ def test_letters_are_keys_when_that_gives_every_class_one(page, server):
 
 def test_a_class_is_added_on_the_spot_but_not_by_a_typo(page, server):
     project = Project(server, ["zero", "one"], digits(4))
-    labeling = start_labeling(page, project)
+    labeling = start_labeling(page, project.url)
     page.keyboard.type("zeor")
     page.keyboard.press("Enter")
     expect(page.get_by_text("No class matches.")).to_be_visible()
@@ -101,7 +101,7 @@ def test_a_class_is_added_on_the_spot_but_not_by_a_typo(page, server):
 
 
 def test_zoom_by_keys_and_wheel_ends_with_the_image(page, server):
-    labeling = start_labeling(page, Project(server, NAMES, digits(3)))
+    labeling = start_labeling(page, Project(server, NAMES, digits(3)).url)
     picture = page.get_by_alt_text("The image to label")
     expect(page.get_by_text("No encoder")).to_be_visible()  # its notice takes room from the image
     fitted = picture.bounding_box()
@@ -124,7 +124,7 @@ def test_zoom_by_keys_and_wheel_ends_with_the_image(page, server):
 
 def test_the_key_list_opens_and_takes_no_answers(page, server):
     project = Project(server, NAMES, digits(3))
-    labeling = start_labeling(page, project)
+    labeling = start_labeling(page, project.url)
     page.keyboard.press("?")
     expect(page.get_by_role("dialog", name="Keys")).to_contain_text("None of these")
     page.keyboard.press("1")
@@ -152,7 +152,7 @@ def test_the_keyboard_alone_reaches_the_page_and_its_buttons(page, server):
 def test_a_tablet_shows_everything_and_answers_by_touch(admin_page, server):
     project = Project(server, NAMES, digits(3))
     page = admin_page(server, viewport={"width": 768, "height": 1024}, has_touch=True, is_mobile=True)
-    labeling = start_labeling(page, project)
+    labeling = start_labeling(page, project.url)
     for name in (*NAMES, "Skip", "None of these"):
         button = page.get_by_role("button", name=name, exact=True)
         expect(button).to_be_in_viewport(ratio=0.99)
@@ -187,7 +187,7 @@ def test_a_project_from_empty_to_finished(page, server):
 
 def test_without_an_encoder_the_page_says_how_to_fix_it(page, server):
     project = Project(server, NAMES, digits(3))
-    labeling = start_labeling(page, project)
+    labeling = start_labeling(page, project.url)
     notice = page.get_by_role("status").filter(has_text="could not be downloaded")
     expect(notice).to_contain_text("FEWLABELS_ENCODER")
     expect(labeling.stage).to_contain_text("Picked at random")

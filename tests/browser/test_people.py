@@ -43,7 +43,7 @@ def test_an_invited_annotator_can_only_label_their_project(page, new_page, new_n
 
 def test_two_people_never_get_the_same_image(page, admin_page, server):
     project = Project(server, NAMES, digits(14))
-    first, second = start_labeling(page, project), start_labeling(admin_page(server), project)
+    first, second = start_labeling(page, project.url), start_labeling(admin_page(server), project.url)
     turns = [(first.press("1"), second.press("2")) for _ in range(4)]
     assert len({image_id for turn in turns for image_id in turn}) == 8
 

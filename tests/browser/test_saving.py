@@ -14,7 +14,7 @@ PREFETCHED = "() => performance.getEntriesByType('resource').filter(r => r.name.
 def test_labeling_goes_on_through_a_dropped_connection(page, server, expected_errors):
     expected_errors += ["ERR_INTERNET_DISCONNECTED", "ERR_NETWORK_CHANGED"]
     project = Project(server, NAMES, digits(20))
-    labeling = start_labeling(page, project)
+    labeling = start_labeling(page, project.url)
     while (held := page.evaluate(PREFETCHED)) < 7:
         page.wait_for_timeout(50)
     assert held <= 10, "a new ranking must show within about ten images"
@@ -36,7 +36,7 @@ def test_unsaved_answers_survive_a_reload_and_a_closed_tab(page, server, expecte
     project = Project(server, NAMES, digits(12))
     page.context.route(LABELS, lambda route: route.abort())
     page.on("dialog", lambda leaving: leaving.accept())
-    labeling = start_labeling(page, project)
+    labeling = start_labeling(page, project.url)
     expected = {labeling.press("1"): "zero", labeling.press("2"): "one"}
 
     page.reload()
@@ -48,7 +48,7 @@ def test_unsaved_answers_survive_a_reload_and_a_closed_tab(page, server, expecte
     assert project.labels() == {}
 
     context.unroute(LABELS)
-    start_labeling(context.new_page(), project).expect_saved()
+    start_labeling(context.new_page(), project.url).expect_saved()
     assert len(expected) == 3
     assert project.labels() == expected
 
@@ -56,7 +56,7 @@ def test_unsaved_answers_survive_a_reload_and_a_closed_tab(page, server, expecte
 def test_an_answer_whose_reply_was_lost_is_not_stored_again(page, server, expected_errors):
     expected_errors.append("ERR_FAILED")
     project = Project(server, NAMES, digits(3))
-    labeling = start_labeling(page, project)
+    labeling = start_labeling(page, project.url)
     image_id = labeling.shown()
     correction = {"image_id": image_id, "class_id": project.get()["classes"][9]["id"]}
 
