@@ -33,7 +33,7 @@ def float_peak(precision: str, device: torch.device) -> float:
 
 
 def _avx2_instruction_peak() -> float:
-    from llvmlite import ir
+    from llvmlite import binding, ir
 
     from fewlabels_ml.encoders.avx2.compiler import Program
 
@@ -45,6 +45,7 @@ def _avx2_instruction_peak() -> float:
     clobbered = ",".join(f"~{{ymm{index}}}" for index in range(14))
     with program.loop(turns):
         program.builder.asm(ir.FunctionType(ir.VoidType(), []), instructions, clobbered, [], side_effect=True)
+    binding.initialize_native_asmparser()
     loop = program.compile()
     return _on_every_core(lambda: loop(0), turns * sums * 32)
 
