@@ -22,9 +22,9 @@ class Backend:
         return self.database.read()
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
-        """A durable transaction. Workers are rung for the jobs that it queued, once it has committed."""
-        with self.database.write() as session:
+    def write(self, *, durable: bool = True) -> Iterator[Session]:
+        """A transaction. Workers are rung for the jobs that it queued, once it has committed."""
+        with self.database.write(durable=durable) as session:
             yield session
         for job_id, queue in jobs_to_ring(session).items():
             self._doorbell.ring(job_id, queue)

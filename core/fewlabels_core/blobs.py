@@ -72,9 +72,10 @@ class BlobStore:
         try:
             yield staged
             self._sync_all(staged.values())
-            folders = {folder for key in staged for folder in Path(key).parents}
-            for folder in folders:
-                (self._root / folder).mkdir(parents=True, exist_ok=True)
+            parents = {key.rpartition("/")[0] for key in staged}
+            folders = {folder for parent in parents for folder in (Path(parent), *Path(parent).parents)}
+            for parent in parents:
+                self.path(parent).mkdir(parents=True, exist_ok=True)
             for key, path in staged.items():
                 path.replace(self.path(key))
             self._sync_all(self._root / folder for folder in folders)

@@ -3,23 +3,52 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
 from fewlabels_core.errors import Conflict, InvalidInput, NotFound
-from fewlabels_core.jobs.states import ensure_job
+from fewlabels_core.jobs.states import ensure_job, is_under_way
+from fewlabels_core.prepared import Query, fields_of, given
 from fewlabels_core.tables import LabelClass, Project, new_id
 
 MAX_NAME_LENGTH = 255
 MAX_CLASSES = 10_000
 
 
+class ProjectRow(NamedTuple):
+    """What leasing and labeling need to know of a project."""
+
+    id: str
+    image_count: int
+    audit_share: float
+    audit_credit: float
+    audits_requested: int
+    label_revision: int
+    snapshot_id: str | None
+    model_version: int | None
+
+
+_LOCK_PROJECT = Query(ProjectRow, fields_of(Project, ProjectRow).filter_by(id=given("id")).with_for_update())
+
+
+def lock_project(session: Session, project_id: str) -> ProjectRow:
+    project = _LOCK_PROJECT.first(session, id=project_id)
+    if project is None:
+        raise _no_project(project_id)
+    return project
+
+
 def get_project(session: Session, project_id: str, *, lock: bool = False) -> Project:
     """With `lock`, every other change to the project waits for this transaction."""
     project = session.get(Project, project_id, with_for_update=lock or None)
     if project is None:
-        raise NotFound(f"There is no project with the id {project_id!r}.")
+        raise _no_project(project_id)
     return project
+
+
+def _no_project(project_id: str) -> NotFound:
+    return NotFound(f"There is no project with the id {project_id!r}.")
 
 
 def create_project(session: Session, name: str, classes: Sequence[str], source: str | None = None) -> Project:
@@ -86,6 +115,6 @@ def setup_changed(session: Session, project: Project) -> None:
     request_ranking(session, project)
 
 
-def request_ranking(session: Session, project: Project) -> None:
-    if project.snapshot_id is not None:
+def request_ranking(session: Session, project: Project | ProjectRow) -> None:
+    if project.snapshot_id is not None and not is_under_way(session, "rank", project.id):
         ensure_job(session, "rank", project.id)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Row, func, select
 from sqlalchemy.orm import Session
 
+from fewlabels_core.projects import ProjectRow
 from fewlabels_core.tables import Image, Label, Project
 
 MIN_POOL = 200
@@ -13,7 +14,7 @@ REPORTING = (0.0, 0.05)
 CHOOSING = (0.05, 0.1)
 
 
-def reserve_limit(project: Project) -> float:
+def reserve_limit(project: Project | ProjectRow) -> float:
     """Images whose key is below this are in the reserve."""
     return CHOOSING[1] if project.image_count >= MIN_POOL else 0.0
 

@@ -1,5 +1,6 @@
 """The server as a child of `fewlabels up`, which holds the listening socket across restarts."""
 
+import gc
 import socket
 import sys
 
@@ -23,4 +24,6 @@ if __name__ == "__main__":
         timeout_keep_alive=65,
         timeout_graceful_shutdown=2,
     )
+    # A full collection over all that is imported would stall every request for a tenth of a second.
+    gc.freeze()
     uvicorn.Server(config).run(sockets=[socket.socket(fileno=int(sys.argv[1]))])

@@ -4,24 +4,26 @@ from collections.abc import Callable, Coroutine
 from typing import Annotated, Any, ClassVar
 
 from fastapi import APIRouter, Depends, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
-from sqlalchemy.orm import Session
+from sqlalchemy import select
 from starlette.types import Message
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.errors import Forbidden, InvalidInput, NotFound, TooLarge
-from fewlabels_core.tables import Image, Membership, User
+from fewlabels_core.labels.resolution import IMAGE
+from fewlabels_core.prepared import Link, Prepared, given
+from fewlabels_core.tables import Membership, User
 from fewlabels_server.sessions.credentials import authenticate
 
 MAX_JSON_BYTES = 4 * 2**20
+_MEMBERSHIP = Prepared(select(Membership.role).filter_by(project_id=given("project"), user_id=given("user")))
 
 
 class PublicRoute(APIRoute):
     needs_user: ClassVar[bool] = False
 
-    def permit(self, session: Session, user: User, path: dict[str, str]) -> None:
+    def permit(self, link: Link, user: User, path: dict[str, str]) -> None:
         """Raise unless this user may call the route."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
@@ -30,7 +32,7 @@ class PublicRoute(APIRoute):
 
         async def guarded(request: Request) -> Response:
             if self.needs_user:
-                request.state.user = await run_in_threadpool(self._admit, request)
+                request.state.user = self._admit(request)
             if unknown := set(request.query_params) - options:
                 raise InvalidInput(f"{min(unknown)}: unknown option")
             return await handle(self._with_body_limit(request))
@@ -38,9 +40,10 @@ class PublicRoute(APIRoute):
         return guarded
 
     def _admit(self, request: Request) -> User:
-        with request.app.state.backend.read() as session:
-            user = authenticate(session, request)
-            self.permit(session, user, request.path_params)
+        # On the event loop: these look-ups take less time than a change of thread.
+        with request.app.state.backend.database.look_up() as link:
+            user = authenticate(link, request)
+            self.permit(link, user, request.path_params)
             return user
 
     def _with_body_limit(self, request: Request) -> Request:
@@ -77,18 +80,18 @@ class SignedInRoute(PublicRoute):
 class MemberRoute(SignedInRoute):
     """For admins, and members of the project that the path names, itself or through an image."""
 
-    def permit(self, session: Session, user: User, path: dict[str, str]) -> None:
+    def permit(self, link: Link, user: User, path: dict[str, str]) -> None:
         if user.role == "admin":
             return
         project_id = path.get("project_id")
-        if project_id is None and (image := session.get(Image, path["image_id"])):
+        if project_id is None and (image := IMAGE.first(link, image=path["image_id"])):
             project_id = image.project_id
-        if project_id is None or session.get(Membership, (project_id, user.id)) is None:
+        if project_id is None or not _MEMBERSHIP.run(link, project=project_id, user=user.id):
             raise NotFound("This does not exist, or belongs to a project that you are not a member of.")
 
 
 class AdminRoute(SignedInRoute):
-    def permit(self, session: Session, user: User, path: dict[str, str]) -> None:
+    def permit(self, link: Link, user: User, path: dict[str, str]) -> None:
         if user.role != "admin":
             raise Forbidden("Only an admin may do this.")
 

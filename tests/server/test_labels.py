@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from sqlalchemy import delete, select, update
 
-from fewlabels_core.labels.resolution import histories_of, resolve
+from fewlabels_core.labels.resolution import resolve
 from fewlabels_core.tables import Image, Label, LabelClass, LabelEvent, Project
 from tests.installation import ok, refused
 
@@ -103,7 +103,6 @@ def test_the_log_and_the_resolved_labels_agree_after_any_answers(site):
         session.execute(update(LabelClass).values(label_count=0))
         counters = ("labeled_count", "none_count", "skipped_count", "reporting_answered_count")
         session.execute(update(Project).values(dict.fromkeys(counters, 0)))
-        everything = session.scalars(select(Image)).all()
-        histories = histories_of(session, [image.id for image in everything])
-        resolve(session, session.get(Project, project.id), everything, histories)
+        for image in session.scalars(select(Image)).all():
+            resolve(session, image)
     check()

@@ -26,10 +26,8 @@ def main(worker_id: str, *queues: str) -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     warnings.filterwarnings("ignore", category=SecurityWarning)  # about root and pickle; messages are JSON
     settings = load_settings()
-    runner = Runner(Backend(settings), worker_id, queues)
-    # Started first, because on Linux a thread keeps the priority that it was born with.
+    runner = Runner(Backend(settings), worker_id, queues, min(NICENESS[queue] for queue in queues))
     threading.Thread(target=runner.beat_forever, name="heartbeat", daemon=True).start()
-    os.nice(min(NICENESS[queue] for queue in queues))
     threading.Thread(target=warm_up, args=(runner.resources, queues), name="warm-up", daemon=True).start()
 
     celery = make_celery(settings)

@@ -1,8 +1,11 @@
 """What is slow to load, kept between jobs. Importing this module does not import torch."""
 
+import os
 import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.errors import InvalidInput, Unavailable
@@ -11,6 +14,8 @@ if TYPE_CHECKING:
     from fewlabels_ml.encoders import Encoder
     from fewlabels_worker.stored.snapshots import Pool
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 _POOLS_IN_MEMORY = 2
 
 
@@ -19,13 +24,23 @@ class NoEncoder(Unavailable):
 
 
 class Resources:
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, niceness: int) -> None:
         self.backend = backend
         # Held by a job or by the warm-up, so that the two never load the same thing twice.
         self.in_use = threading.Lock()
         self.device_in_use: str | None = None
         self.images_per_second: float | None = None
         self._pools: dict[str, tuple[str, Pool]] = {}
+        self._gentle = ThreadPoolExecutor(1, "gentle", os.nice, (niceness,))
+
+    def gently(
+        self, work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Result:
+        """Runs heavy work at the queue's low priority. On Linux a priority belongs to a thread.
+
+        Write transactions stay outside: everyone would wait for one that gets no turn on a core.
+        """
+        return self._gentle.submit(work, *args, **kwargs).result()
 
     @cached_property
     def device(self) -> str:

@@ -14,7 +14,6 @@ from fewlabels_worker.project_state import ProjectState
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.versions import write_weights
 
-# Long enough to last until the next round; that takes more when many people are labeling.
 SHORTEST_QUEUE, LONGEST_QUEUE = 40, 200
 # The learning curve is drawn again when its labels or audits have changed by this share.
 CURVE_CHANGE = 0.1
@@ -36,7 +35,7 @@ def run_round(run: Run, state: ProjectState, method: str, seed: int) -> Ranked:
         pending=state.pending,
         rejected=state.rejected,
         strategy=state.project.strategy,
-        length=min(LONGEST_QUEUE, SHORTEST_QUEUE + len(state.pending)),
+        length=_queue_length(state),
         seed=seed,
         method=method,
         device=run.resources.device,
@@ -46,6 +45,12 @@ def run_round(run: Run, state: ProjectState, method: str, seed: int) -> Ranked:
         evaluation = evaluate(outcome.model, state.pool.features, state.reporting, state.class_ids)
         evaluation |= {"labels": len(state.labels.rows), "pool_size": state.project.image_count}
     return Ranked(state, outcome.model, outcome.picks, evaluation)
+
+
+def _queue_length(state: ProjectState) -> int:
+    """Enough to last until the next round, judging by what is leased and what was answered since the last."""
+    answered = state.project.label_revision - state.current.label_revision if state.current else 0
+    return min(LONGEST_QUEUE, SHORTEST_QUEUE + len(state.pending) + 2 * max(0, answered - 1))
 
 
 def version_inputs(state: ProjectState, method: str) -> dict[str, Any]:

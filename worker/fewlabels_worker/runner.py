@@ -6,12 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pkgutil import resolve_name
 
-from sqlalchemy import update
-
 from fewlabels_core.backend import Backend
 from fewlabels_core.errors import FewlabelsError
 from fewlabels_core.jobs import states, workers
-from fewlabels_core.tables import Job, now
 from fewlabels_worker.resources import Resources
 from fewlabels_worker.run import ClaimLost, Run
 
@@ -30,20 +27,21 @@ log = logging.getLogger(__name__)
 
 
 class Runner:
-    def __init__(self, backend: Backend, worker_id: str, queues: Sequence[str]) -> None:
-        self.resources = Resources(backend)
+    def __init__(self, backend: Backend, worker_id: str, queues: Sequence[str], niceness: int = 0) -> None:
+        self.resources = Resources(backend, niceness)
         self._backend, self._worker_id, self._queues = backend, worker_id, queues
         self._current: Run | None = None
 
     def run_job(self, job_id: str) -> None:
-        with self._backend.write() as session:
+        with self._backend.write(durable=False) as session:
             job = states.claim(session, job_id, self._worker_id)
         if job is None:
             return
         self._current = run = Run(self.resources, job)
         try:
             with self.resources.in_use:
-                resolve_name(HANDLERS[job.kind])(run)
+                handler = self.resources.gently(resolve_name, HANDLERS[job.kind])
+                handler(run)
         except ClaimLost:
             log.info("Stopped the %s job %s: it was cancelled or reassigned", job.kind, job_id)
         except FewlabelsError as error:
@@ -57,12 +55,10 @@ class Runner:
             self._current = None
 
     def beat(self) -> None:
-        with self._backend.write() as session:
-            workers.beat(session, self._worker_id, self._queues, self.resources.device_in_use)
+        with self._backend.database.jot_down() as link:
+            workers.beat(link, self._worker_id, self._queues, self.resources.device_in_use)
             if run := self._current:
-                session.execute(
-                    update(Job).filter_by(id=run.job_id, claim=run.claim).values(touched_at=now())
-                )
+                workers.keep_claim(link, run.job_id, run.claim)
 
     def beat_forever(self) -> None:
         while True:

@@ -19,13 +19,15 @@ def warm_up(resources: Resources, queues: Sequence[str]) -> None:
         if "rank" in queues:
             _wait_for_a_project(resources, Project.encoder_version.is_not(None))
             with resources.in_use:
-                import_module("fewlabels_worker.jobs.rank")
+                resources.gently(import_module, "fewlabels_worker.jobs.rank")
                 log.info("Ready to rank on %s", resources.device)
         if "infer" in queues:
             _wait_for_a_project(resources, Project.model_version.is_not(None))
             with resources.in_use:
-                import_module("fewlabels_worker.jobs.predict")
-                log.info("Ready to predict with the %s engine", resources.encoder.engine)
+                resources.gently(import_module, "fewlabels_worker.jobs.predict")
+                log.info(
+                    "Ready to predict with the %s engine", resources.gently(lambda: resources.encoder).engine
+                )
     except FewlabelsError as error:
         log.warning("Could not warm up: %s", error)
 

@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
@@ -107,8 +108,8 @@ class Supervisor:
             child.worker_id, passed = f"{child.name}-{new_id()}", []
             arguments = ["fewlabels_worker", child.worker_id, child.name]
             # Counted as alive while it starts, so that the page does not say that there is no worker.
-            with suppress(SQLAlchemyError), self._backend.write() as session:
-                workers.beat(session, child.worker_id, [child.name])
+            with suppress(sqlite3.Error, SQLAlchemyError), self._backend.database.jot_down() as link:
+                workers.beat(link, child.worker_id, [child.name])
         if child.log.exists() and child.log.stat().st_size > _MAX_LOG_BYTES:
             child.log.replace(child.log.with_suffix(".log.old"))
         with child.log.open("ab") as log:

@@ -6,10 +6,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.ingest.records import Outcome
-from fewlabels_core.labels.log import Answer, append_answers
+from fewlabels_core.labels.log import Answer, Batch, append_answers
 from fewlabels_core.paths import folder_class
 from fewlabels_core.projects import MAX_NAME_LENGTH, ensure_classes
-from fewlabels_core.tables import Label, LabelBatch, Project
+from fewlabels_core.tables import Label, Project
 
 
 def label_from_folders(
@@ -38,5 +38,4 @@ def label_from_folders(
             answer = repr(names[kept]) if kept else '"none of these"'
             outcome.reason = f"conflict: it is in the folder {folder!r} but keeps its earlier label {answer}"
     if answers:
-        batch = LabelBatch(project_id=project.id, user_id=user_id, source="import")
-        append_answers(session, project, batch, answers)
+        append_answers(session, Batch(project.id, user_id, "import"), answers)

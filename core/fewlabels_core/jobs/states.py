@@ -6,6 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.jobs.doorbell import jobs_to_ring
+from fewlabels_core.prepared import Prepared, given
 from fewlabels_core.tables import Job, new_id, now
 from fewlabels_core.tables.jobs import JobState
 
@@ -23,6 +24,11 @@ QUEUE_OF_KIND = {
 ROUTINE_KINDS = ("predict", "rank", "curve")
 ACTIVE = ("queued", "running")
 MAX_LOSSES = 3
+
+_latest = (
+    select(Job).filter_by(project_id=given("project"), kind=given("kind")).order_by(Job.id.desc()).limit(1)
+)
+_LATEST_STATE = Prepared(_latest.with_only_columns(Job.state))
 
 
 def enqueue(
@@ -48,9 +54,11 @@ def enqueue(
 
 
 def latest_job(session: Session, kind: str, project_id: str) -> Job | None:
-    return session.scalar(
-        select(Job).where(Job.project_id == project_id, Job.kind == kind).order_by(Job.id.desc()).limit(1)
-    )
+    return session.scalar(_latest, {"project": project_id, "kind": kind})
+
+
+def is_under_way(session: Session, kind: str, project_id: str) -> bool:
+    return any(state in ACTIVE for (state,) in _LATEST_STATE.run(session, project=project_id, kind=kind))
 
 
 def ensure_job(session: Session, kind: str, project_id: str) -> Job:
@@ -116,4 +124,6 @@ def recover(session: Session, job: Job) -> None:
 
 def _let_go(job: Job, state: JobState) -> None:
     job.state, job.touched_at = state, now()
-    job.claim = job.worker_id = job.seconds_left = None
+    job.claim = job.worker_id = None
+    if state not in ACTIVE:
+        job.seconds_left = None

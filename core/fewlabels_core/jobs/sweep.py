@@ -17,7 +17,7 @@ RETRY_FAILED_AFTER = timedelta(seconds=60)
 
 
 def sweep(backend: Backend) -> None:
-    with backend.write() as session:
+    with backend.write(durable=False) as session:
         _recover_silent_jobs(session, backend.settings)
         _ring_for_waiting_jobs(session, backend.settings)
         _resume_projects(session, backend.settings)

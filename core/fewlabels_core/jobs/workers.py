@@ -3,16 +3,31 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
+from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.orm import Session
 
 from fewlabels_core.jobs import states
+from fewlabels_core.prepared import Link, Prepared, given
 from fewlabels_core.settings import Settings
 from fewlabels_core.tables import Job, Worker, now
 
+_arrival = insert(Worker)
+_BEAT = Prepared(
+    _arrival.on_conflict_do_update(
+        index_elements=[Worker.id],
+        set_={name: _arrival.excluded[name] for name in ("device", "heartbeat_at")},
+    )
+)
+_TOUCH = Prepared(update(Job).filter_by(id=given("job"), claim=given("held")).values(touched_at=given("now")))
 
-def beat(session: Session, worker_id: str, queues: Sequence[str], device: str | None = None) -> None:
-    session.merge(Worker(id=worker_id, queues=list(queues), device=device, heartbeat_at=now()))
+
+def beat(link: Link, worker_id: str, queues: Sequence[str], device: str | None = None) -> None:
+    _BEAT.run(link, id=worker_id, queues=list(queues), device=device, heartbeat_at=now())
+
+
+def keep_claim(link: Link, job_id: str, claim: str | None) -> None:
+    _TOUCH.run(link, job=job_id, held=claim, now=now())
 
 
 def live_workers(session: Session, settings: Settings) -> Sequence[Worker]:

@@ -1,126 +1,123 @@
 """Decides which images a person gets next. Nothing here grows with the pool, and no model runs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
-from sqlalchemy import Select, delete, exists, func, select
+from sqlalchemy import delete, exists, func, insert, literal, select, update
 from sqlalchemy.orm import Session
 
-from fewlabels_core.projects import request_ranking
+from fewlabels_core.prepared import Prepared, Query, given
+from fewlabels_core.projects import ProjectRow, request_ranking
 from fewlabels_core.reserve import reserve_limit
 from fewlabels_core.tables import Image, Label, LabelClass, Lease, Project, QueueEntry, now
 
-_UNLEASED = ~exists().where(Lease.image_id == Image.id)
 
-
-@dataclass(frozen=True)
-class Pick:
-    image: Image
+class Pick(NamedTuple):
+    id: str
+    name: str
+    width: int
+    height: int
     picked_by: str
     score: float | None = None
-    suggestion: LabelClass | None = None
+    class_id: str | None = None
+    class_name: str | None = None
     confidence: float | None = None
 
 
+_images = select(Image.id, Image.name, Image.width, Image.height).limit(given("count"))
+_unleased = ~exists().where(Lease.image_id == Image.id)
+_free = _images.where(Image.project_id == given("project"), Image.state == "open", _unleased)
+_teaches = Image.random_key >= given("reserve")
+_ranked = (
+    _images.add_columns(QueueEntry.picked_by, QueueEntry.score)
+    .add_columns(QueueEntry.class_id, LabelClass.name, QueueEntry.confidence)
+    .join_from(QueueEntry, Image)
+    .outerjoin(LabelClass, LabelClass.id == QueueEntry.class_id)
+    .where(QueueEntry.project_id == given("project"), Image.state == "open", _teaches)
+    .order_by(QueueEntry.rank)
+)
+_RANKED = Query(Pick, _ranked)
+_RANKED_AND_FREE = Query(Pick, _ranked.where(_unleased))
+# Highest keys first, which is the order of embedding: early labels reach the model soonest.
+_RANDOM = Query(
+    Pick, _free.add_columns(literal("unranked")).where(_teaches).order_by(Image.random_key.desc())
+)
+_AUDITS = Query(Pick, _free.add_columns(literal("audit")).where(~_teaches).order_by(Image.random_key))
+_SKIPPED = Query(
+    Pick,
+    _images.add_columns(literal("skipped"))
+    .join(Label)
+    .where(Label.project_id == given("project"), Label.kind == "skip", _unleased)
+    .order_by(Label.event_number),
+)
+_in_project = Lease.project_id == given("project")
+_DROP_EXPIRED = Prepared(delete(Lease).where(_in_project, Lease.expires_at <= given("now")))
+_COUNT_HELD_AUDITS = Prepared(select(func.count()).where(_in_project, Lease.picked_by == "audit"))
+_SET_CREDIT = Prepared(update(Project).filter_by(id=given("project")).values(audit_credit=given("credit")))
+ADD_LEASE = Prepared(insert(Lease))
+
+
 def lease_images(
-    session: Session, project: Project, user_id: str, count: int, until: datetime, include_skipped: bool
+    session: Session, project: ProjectRow, user_id: str, count: int, until: datetime, include_skipped: bool
 ) -> list[Pick]:
     """Lease up to `count` images that nobody holds. The transaction must hold the project's lock."""
-    session.execute(delete(Lease).where(Lease.project_id == project.id, Lease.expires_at <= now()))
-    teaching = ranked_picks(session, project, count, unleased=True)
+
+    def first(query: Query[Pick], count: int) -> list[Pick]:
+        if not count:
+            return []
+        return query.all(session, project=project.id, reserve=reserve_limit(project), count=count)
+
+    _DROP_EXPIRED.run(session, project=project.id, now=now())
+    teaching = first(_RANKED_AND_FREE, count)
     if len(teaching) < count:
-        filler = _random_picks(session, project, count, besides=teaching)
-        teaching += filler
-        if filler:
+        taken = {pick.id for pick in teaching}
+        if filler := [pick for pick in first(_RANDOM, count) if pick.id not in taken]:
+            teaching += filler[: count - len(teaching)]
             request_ranking(session, project)
 
     audit_slots = _audit_slots(session, project, count)
     # The reserve also fills in at the end, so that every image gets its turn.
-    audits = _audit_picks(session, project, max(len(audit_slots), count - len(teaching)))
+    audits = first(_AUDITS, max(len(audit_slots), count - len(teaching)))
     picks = []
     for slot in range(count):
         source = audits if (slot in audit_slots and audits) or not teaching else teaching
         if source:
             picks.append(source.pop(0))
-    if include_skipped and len(picks) < count:
-        picks += _skipped_picks(session, project, count - len(picks))
+    if include_skipped:
+        picks += first(_SKIPPED, count - len(picks))
 
-    session.add_all(
-        Lease(
-            image_id=pick.image.id,
+    for pick in picks:
+        ADD_LEASE.run(
+            session,
+            image_id=pick.id,
             user_id=user_id,
             project_id=project.id,
             expires_at=until,
             picked_by=pick.picked_by,
-            suggested_class_id=pick.suggestion.id if pick.suggestion else None,
+            suggested_class_id=pick.class_id,
             model_version=project.model_version,
         )
-        for pick in picks
-    )
     return picks
 
 
-def ranked_picks(session: Session, project: Project, count: int, *, unleased: bool) -> list[Pick]:
-    """The open images at the top of the stored ranking."""
-    query = (
-        select(QueueEntry, Image, LabelClass)
-        .join(Image, Image.id == QueueEntry.image_id)
-        .outerjoin(LabelClass, LabelClass.id == QueueEntry.class_id)
-        .where(QueueEntry.project_id == project.id, Image.state == "open")
-        .where(Image.random_key >= reserve_limit(project))
-        .order_by(QueueEntry.rank)
-        .limit(count)
-    )
-    rows = session.execute(query.where(_UNLEASED) if unleased else query)
-    return [
-        Pick(image, entry.picked_by, entry.score, named, entry.confidence) for entry, image, named in rows
-    ]
+def ranked_picks(session: Session, project: Project, count: int) -> list[Pick]:
+    """The open images at the top of the stored ranking, leased or not."""
+    return _RANKED.all(session, project=project.id, reserve=reserve_limit(project), count=count)
 
 
-def _free_images(project: Project) -> Select[Image]:
-    return select(Image).where(Image.project_id == project.id, Image.state == "open", _UNLEASED)
-
-
-def _random_picks(session: Session, project: Project, count: int, besides: Sequence[Pick]) -> list[Pick]:
-    # Highest keys first, which is the order of embedding: early labels reach the model soonest.
-    query = (
-        _free_images(project)
-        .where(Image.random_key >= reserve_limit(project), Image.id.not_in([p.image.id for p in besides]))
-        .order_by(Image.random_key.desc())
-    )
-    return [Pick(image, "unranked") for image in session.scalars(query.limit(count - len(besides)))]
-
-
-def _audit_slots(session: Session, project: Project, count: int) -> set[int]:
+def _audit_slots(session: Session, project: ProjectRow, count: int) -> set[int]:
     """Which of the next `count` places go to the reserve: those that the admin asked for, then the share."""
     if not reserve_limit(project):
         return set()
-    owed = project.audits_requested
+    owed, credit = project.audits_requested, project.audit_credit
     if owed:
-        held = select(func.count()).where(Lease.project_id == project.id, Lease.picked_by == "audit")
-        owed = min(count, max(0, owed - session.execute(held).scalar_one()))
+        [(held,)] = _COUNT_HELD_AUDITS.run(session, project=project.id)
+        owed = min(count, max(0, owed - held))
     slots = set(range(owed))
     for slot in range(owed, count):
-        project.audit_credit = round(project.audit_credit + project.audit_share, 9)
-        if project.audit_credit >= 1:
-            project.audit_credit -= 1
+        credit = round(credit + project.audit_share, 9)
+        if credit >= 1:
+            credit -= 1
             slots.add(slot)
+    _SET_CREDIT.run(session, project=project.id, credit=credit)
     return slots
-
-
-def _audit_picks(session: Session, project: Project, count: int) -> list[Pick]:
-    if not count:
-        return []
-    query = _free_images(project).where(Image.random_key < reserve_limit(project)).order_by(Image.random_key)
-    return [Pick(image, "audit") for image in session.scalars(query.limit(count))]
-
-
-def _skipped_picks(session: Session, project: Project, count: int) -> list[Pick]:
-    query = (
-        select(Image)
-        .join(Label)
-        .where(Label.project_id == project.id, Label.kind == "skip", _UNLEASED)
-        .order_by(Label.event_number)
-    )
-    return [Pick(image, "skipped") for image in session.scalars(query.limit(count))]

@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from fewlabels_core.errors import InvalidInput
-from fewlabels_core.labels.resolution import histories_of, resolve, standing
-from fewlabels_core.projects import request_ranking
+from fewlabels_core.labels.leasing import ADD_LEASE
+from fewlabels_core.labels.resolution import IMAGE, ImageRow, resolve, standing
+from fewlabels_core.prepared import Prepared, Query, fields_of, given
+from fewlabels_core.projects import lock_project, request_ranking
 from fewlabels_core.reserve import reserve_limit
-from fewlabels_core.tables import Image, LabelBatch, LabelClass, LabelEvent, Lease, Project
-from fewlabels_core.tables.labels import AnswerKind, Offer
+from fewlabels_core.tables import LabelBatch, LabelClass, LabelEvent, Lease, Project, new_id, now
+from fewlabels_core.tables.labels import AnswerKind, LabelSource
 
 
 @dataclass(frozen=True)
@@ -22,90 +25,91 @@ class Answer:
     class_id: str | None = None
 
 
-def append_answers(
-    session: Session,
-    project: Project,
-    batch: LabelBatch,
-    answers: Sequence[Answer],
-    lease_undone_until: datetime | None = None,
-) -> None:
-    """Record the answers in order, in the caller's transaction, which must hold the project's lock."""
-    images = _images_of(session, project, answers)
-    _check_classes(session, project, answers)
-    session.add(batch)
-    session.flush()
+class Batch(NamedTuple):
+    """Who answers. A batch whose key was seen before is a retry."""
 
-    histories = histories_of(session, list(images))
-    leases = session.scalars(select(Lease).where(Lease.image_id.in_(images))).all()
-    offers: dict[str, Offer] = {lease.image_id: lease for lease in leases if lease.user_id == batch.user_id}
-    touched: dict[str, LabelEvent] = {}
+    project_id: str
+    user_id: str | None
+    source: LabelSource
+    idempotency_key: str | None = None
+    body_hash: str | None = None
+
+
+class _Offer(NamedTuple):
+    picked_by: str | None = None
+    suggested_class_id: str | None = None
+    model_version: int | None = None
+
+
+_EARLIER_BODY = Prepared(
+    select(LabelBatch.body_hash).filter_by(
+        project_id=given("project_id"), user_id=given("user_id"), idempotency_key=given("idempotency_key")
+    )
+)
+_CLASS = Prepared(select(LabelClass.id).filter_by(id=given("named"), project_id=given("project")))
+_LEASED_AS = Query(_Offer, fields_of(Lease, _Offer).filter_by(image_id=given("image"), user_id=given("user")))
+_ANSWERED_AS = Query(
+    _Offer, fields_of(LabelEvent, _Offer).filter_by(project_id=given("project"), number=given("event"))
+)
+_HOLDERS = Prepared(select(Lease.user_id).filter_by(image_id=given("image")))
+_END_LEASES = Prepared(delete(Lease).filter_by(image_id=given("image")))
+_ADD_BATCH = Prepared(insert(LabelBatch))
+_ADD_EVENT = Prepared(insert(LabelEvent))
+_ADVANCE = Prepared(
+    update(Project)
+    .filter_by(id=given("project"))
+    .values(label_revision=given("revision"), audits_requested=given("audits"))
+)
+
+
+def append_answers(
+    session: Session, batch: Batch, answers: Sequence[Answer], lease_undone_until: datetime | None = None
+) -> None:
+    """Record the answers in order, in the caller's transaction, which an error must roll back."""
+    project = lock_project(session, batch.project_id)
+    if _is_retry(session, batch):
+        return
+    batch_id, number, audits = new_id(), project.label_revision, project.audits_requested
+    _ADD_BATCH.run(session, id=batch_id, **batch._asdict())
     for answer in answers:
-        history = histories[answer.image_id]
+        image = _checked_image(session, project.id, answer)
         undone = None
         if answer.kind == "retract":
-            own = [event for event in standing(history) if event.user_id == batch.user_id]
+            own = [event for event in standing(session, image.id) if event.user_id == batch.user_id]
             if not own:
                 continue
-            undone = offers[answer.image_id] = own[-1]
-        project.label_revision += 1
-        event = LabelEvent(
-            project_id=project.id,
-            number=project.label_revision,
-            image_id=answer.image_id,
-            user_id=batch.user_id,
-            batch_id=batch.id,
-            source=batch.source,
-            kind=answer.kind,
-            class_id=answer.class_id,
-            retracts=undone.number if undone else None,
-            **_offer_fields(offers.get(answer.image_id)),
-        )
-        session.add(event)
-        history.append(event)
-        touched[answer.image_id] = event
-    if not touched:
-        return
+            undone = own[-1].number
+            offer = _ANSWERED_AS.first(session, project=project.id, event=undone)
+        else:
+            offer = _LEASED_AS.first(session, image=image.id, user=batch.user_id)
+            audits -= image.state == "open" and image.random_key < reserve_limit(project)
+        number += 1
+        facts = batch._asdict() | vars(answer) | (offer or _Offer())._asdict()
+        _ADD_EVENT.run(session, number=number, batch_id=batch_id, retracts=undone, created_at=now(), **facts)
+        resolve(session, image)
 
-    open_audits = [i for i in images.values() if i.state == "open" and i.random_key < reserve_limit(project)]
-    resolve(session, project, [images[image_id] for image_id in touched], histories)
-    answered_audits = sum(image.state != "open" for image in open_audits)
-    project.audits_requested = max(0, project.audits_requested - answered_audits)
-
-    held_by_others = {lease.image_id for lease in leases if lease.user_id != batch.user_id}
-    undone_ids = {image_id for image_id, event in touched.items() if event.kind == "retract"}
-    ended = set(touched) - (undone_ids & held_by_others)
-    session.execute(delete(Lease).where(Lease.image_id.in_(ended)))
-    if lease_undone_until:
-        # Whoever undoes an answer is about to give another, so nobody else should get the image.
-        session.add_all(
-            Lease(
-                image_id=image_id,
-                user_id=batch.user_id,
-                project_id=project.id,
-                expires_at=lease_undone_until,
-                **_offer_fields(touched[image_id]),
-            )
-            for image_id in undone_ids - held_by_others
-        )
-    request_ranking(session, project)
+        if undone and any(holder != batch.user_id for (holder,) in _HOLDERS.run(session, image=image.id)):
+            continue
+        _END_LEASES.run(session, image=image.id)
+        if undone and lease_undone_until:
+            # Whoever undoes an answer is about to give another, so nobody else should get the image.
+            ADD_LEASE.run(session, expires_at=lease_undone_until, **facts)
+    if number > project.label_revision:
+        _ADVANCE.run(session, project=project.id, revision=number, audits=max(0, audits))
+        request_ranking(session, project)
 
 
-def _offer_fields(offer: Offer | None) -> dict[str, object]:
-    return {name: getattr(offer, name, None) for name in ("picked_by", "suggested_class_id", "model_version")}
+def _is_retry(session: Session, batch: Batch) -> bool:
+    earlier = _EARLIER_BODY.run(session, **batch._asdict()) if batch.idempotency_key else []
+    if earlier and earlier[0][0] != batch.body_hash:
+        raise InvalidInput("This Idempotency-Key was used before with other labels. Nothing was saved.")
+    return bool(earlier)
 
 
-def _images_of(session: Session, project: Project, answers: Sequence[Answer]) -> dict[str, Image]:
-    # Looked up by id alone: given the project too, SQLite may choose to walk the whole pool.
-    found = session.scalars(select(Image).where(Image.id.in_({answer.image_id for answer in answers})))
-    images = {image.id: image for image in found if image.project_id == project.id}
-    for answer in answers:
-        if answer.image_id not in images:
-            raise InvalidInput(f"This project has no image {answer.image_id!r}. Nothing was saved.")
-    return images
-
-
-def _check_classes(session: Session, project: Project, answers: Sequence[Answer]) -> None:
-    named = {answer.class_id for answer in answers if answer.class_id is not None}
-    found = session.scalars(select(LabelClass).where(LabelClass.id.in_(named)))
-    if unknown := named - {label_class.id for label_class in found if label_class.project_id == project.id}:
-        raise InvalidInput(f"This project has no class with the id {min(unknown)!r}. Nothing was saved.")
+def _checked_image(session: Session, project_id: str, answer: Answer) -> ImageRow:
+    image = IMAGE.first(session, image=answer.image_id)
+    if image is None or image.project_id != project_id:
+        raise InvalidInput(f"This project has no image {answer.image_id!r}. Nothing was saved.")
+    if answer.class_id is not None and not _CLASS.run(session, named=answer.class_id, project=project_id):
+        raise InvalidInput(f"This project has no class with the id {answer.class_id!r}. Nothing was saved.")
+    return image

@@ -1,63 +1,88 @@
-"""Derives each image's label, and the project's counters, from the log."""
+"""Derives an image's label, and the project's counters, from the log."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, insert, update
 from sqlalchemy.orm import Session
 
+from fewlabels_core.prepared import Prepared, Query, fields_of, given
 from fewlabels_core.reserve import REPORTING
 from fewlabels_core.tables import Image, Label, LabelClass, LabelEvent, Project
 
 
-def histories_of(session: Session, image_ids: Sequence[str]) -> dict[str, list[LabelEvent]]:
-    histories: dict[str, list[LabelEvent]] = {image_id: [] for image_id in image_ids}
-    events = select(LabelEvent).where(LabelEvent.image_id.in_(image_ids)).order_by(LabelEvent.number)
-    for event in session.scalars(events):
-        histories[event.image_id].append(event)
-    return histories
+class ImageRow(NamedTuple):
+    id: str
+    project_id: str
+    random_key: float
+    state: str
 
 
-def standing(history: Sequence[LabelEvent]) -> list[LabelEvent]:
+class Event(NamedTuple):
+    number: int
+    user_id: str | None
+    kind: str
+    class_id: str | None
+    source: str
+    retracts: int | None
+
+
+IMAGE = Query(ImageRow, fields_of(Image, ImageRow).filter_by(id=given("image")))
+_HISTORY = Query(Event, fields_of(LabelEvent, Event).filter_by(image_id=given("image")))
+_DROP_LABEL = Prepared(delete(Label).filter_by(image_id=given("image")).returning(Label.kind, Label.class_id))
+_ADD_LABEL = Prepared(insert(Label))
+_SET_STATE = Prepared(update(Image).filter_by(id=given("image")).values(state=given("new_state")))
+_COUNT_IN_CLASS = Prepared(
+    update(LabelClass)
+    .filter_by(id=given("named"))
+    .values(label_count=LabelClass.label_count + given("change"))
+)
+_COUNT_IN_PROJECT = Prepared(
+    update(Project)
+    .filter_by(id=given("project"))
+    .values(
+        labeled_count=Project.labeled_count + given("labeled"),
+        none_count=Project.none_count + given("none"),
+        skipped_count=Project.skipped_count + given("skipped"),
+        reporting_answered_count=Project.reporting_answered_count + given("reporting"),
+    )
+)
+
+
+def standing(session: Session, image_id: str) -> list[Event]:
     """The answers that nobody has taken back, oldest first."""
+    history = sorted(_HISTORY.all(session, image=image_id))
     retracted = {event.retracts for event in history}
     return [event for event in history if event.kind != "retract" and event.number not in retracted]
 
 
-def resolve(
-    session: Session, project: Project, images: Sequence[Image], histories: Mapping[str, Sequence[LabelEvent]]
-) -> None:
+def resolve(session: Session, image: ImageRow) -> None:
     """The latest standing answer wins, except that a skip never replaces a decision."""
-    stored = session.scalars(select(Label).where(Label.image_id.in_([image.id for image in images])))
-    labels = {label.image_id: label for label in stored}
-    kinds: Counter[str] = Counter()
-    classes: Counter[str | None] = Counter()
-    for image in images:
-        answers = standing(histories[image.id])
-        winner = max(answers, key=lambda event: (event.kind != "skip", event.number), default=None)
-        label = labels.get(image.id)
-        if image.random_key < REPORTING[1]:
-            project.reporting_answered_count += (winner is not None) - (label is not None)
-        if label:
-            kinds[label.kind] -= 1
-            classes[label.class_id] -= 1
-        if winner is None:
-            image.state = "open"
-            if label:
-                session.delete(label)
-            continue
-        label = label or Label(image_id=image.id, project_id=project.id)
-        label.event_number, label.kind = winner.number, winner.kind
-        label.class_id, label.source = winner.class_id, winner.source
-        session.add(label)
-        image.state = "skipped" if winner.kind == "skip" else "answered"
-        kinds[winner.kind] += 1
-        classes[winner.class_id] += 1
+    winner = max(standing(session, image.id), key=lambda e: (e.kind != "skip", e.number), default=None)
+    changes = [(kind, class_id, -1) for kind, class_id in _DROP_LABEL.run(session, image=image.id)]
+    state = "open"
+    if winner:
+        state = "skipped" if winner.kind == "skip" else "answered"
+        changes.append((winner.kind, winner.class_id, 1))
+        _ADD_LABEL.run(
+            session,
+            image_id=image.id,
+            project_id=image.project_id,
+            event_number=winner.number,
+            **winner._asdict(),
+        )
+    _SET_STATE.run(session, image=image.id, new_state=state)
 
-    project.labeled_count += kinds["class"]
-    project.none_count += kinds["none"]
-    project.skipped_count += kinds["skip"]
-    for class_id, change in classes.items():
-        if class_id and change:
-            counted = update(LabelClass).values(label_count=LabelClass.label_count + change)
-            session.execute(counted.where(LabelClass.id == class_id))
+    kinds: Counter[str] = Counter()
+    for kind, class_id, change in changes:
+        kinds[kind] += change
+        if class_id:
+            _COUNT_IN_CLASS.run(session, named=class_id, change=change)
+    _COUNT_IN_PROJECT.run(
+        session,
+        project=image.project_id,
+        labeled=kinds["class"],
+        none=kinds["none"],
+        skipped=kinds["skip"],
+        reporting=kinds.total() if image.random_key < REPORTING[1] else 0,
+    )

@@ -1,6 +1,7 @@
 from typing import Annotated
 
 from fastapi import Header
+from fastapi.concurrency import run_in_threadpool
 
 from fewlabels_server.access import Caller, Routers, TheBackend
 from fewlabels_server.labels import service
@@ -10,7 +11,7 @@ routes = Routers("labels")
 
 
 @routes.member.post("/projects/{project_id}/labels", status_code=201)
-def record_labels(
+async def record_labels(
     backend: TheBackend,
     caller: Caller,
     project_id: str,
@@ -20,4 +21,4 @@ def record_labels(
     ] = None,
 ) -> Recorded:
     """Answers once the labels are on disk. All or nothing, in order; needs no lease."""
-    return service.record(backend, caller, project_id, body, idempotency_key or None)
+    return await run_in_threadpool(service.record, backend, caller, project_id, body, idempotency_key or None)

@@ -1,6 +1,7 @@
 from typing import Annotated
 
 from fastapi import Query
+from fastapi.concurrency import run_in_threadpool
 
 from fewlabels_server.access import Caller, Routers, TheBackend
 from fewlabels_server.queue import service
@@ -18,9 +19,10 @@ def peek_queue(
 
 
 @routes.member.post("/projects/{project_id}/queue/lease")
-def lease_images(backend: TheBackend, caller: Caller, project_id: str, body: LeaseRequest) -> Leased:
+async def lease_images(backend: TheBackend, caller: Caller, project_id: str, body: LeaseRequest) -> Leased:
     """The next images that nobody holds, you included. Fewer than `count` means that no more are free."""
-    return service.lease(backend, caller, project_id, body)
+    # A plain function would cost a second change of thread, to check its answer.
+    return await run_in_threadpool(service.lease, backend, caller, project_id, body)
 
 
 @routes.member.post("/projects/{project_id}/queue/renew")

@@ -5,7 +5,7 @@ from sqlalchemy import delete, update
 from fewlabels_core.backend import Backend
 from fewlabels_core.catalog import REASONS
 from fewlabels_core.labels.leasing import Pick, lease_images, ranked_picks
-from fewlabels_core.projects import get_project, request_ranking
+from fewlabels_core.projects import get_project, lock_project, request_ranking
 from fewlabels_core.tables import Lease, User, now
 from fewlabels_server.queue.schemas import (
     Leased,
@@ -25,14 +25,14 @@ def lease_end(backend: Backend) -> datetime:
 def peek(backend: Backend, project_id: str, limit: int) -> Ranking:
     with backend.read() as session:
         project = get_project(session, project_id)
-        picks = ranked_picks(session, project, limit, unleased=False)
+        picks = ranked_picks(session, project, limit)
     items = [RankedItem(score=pick.score or 0, **dict(_item(pick))) for pick in picks]
     return Ranking(items=items, model_version=project.model_version)
 
 
 def lease(backend: Backend, caller: User, project_id: str, body: LeaseRequest) -> Leased:
-    with backend.write() as session:
-        project = get_project(session, project_id, lock=True)
+    with backend.write(durable=False) as session:
+        project = lock_project(session, project_id)
         picks = lease_images(
             session, project, caller.id, body.count, lease_end(backend), body.include_skipped
         )
@@ -44,7 +44,7 @@ def lease(backend: Backend, caller: User, project_id: str, body: LeaseRequest) -
 
 
 def release(backend: Backend, caller: User, project_id: str, image_ids: list[str] | None) -> None:
-    with backend.write() as session:
+    with backend.write(durable=False) as session:
         project = get_project(session, project_id, lock=True)
         own = delete(Lease).filter_by(project_id=project.id, user_id=caller.id)
         released = own if image_ids is None else own.where(Lease.image_id.in_(image_ids))
@@ -54,7 +54,7 @@ def release(backend: Backend, caller: User, project_id: str, image_ids: list[str
 
 def renew(backend: Backend, caller: User, project_id: str, image_ids: list[str]) -> Renewed:
     # An expired lease whose row is still there has gone to nobody else, so it can be renewed too.
-    with backend.write() as session:
+    with backend.write(durable=False) as session:
         renewed = session.scalars(
             update(Lease)
             .filter_by(project_id=get_project(session, project_id, lock=True).id, user_id=caller.id)
@@ -67,15 +67,13 @@ def renew(backend: Backend, caller: User, project_id: str, image_ids: list[str])
 
 def _item(pick: Pick) -> QueueItem:
     suggestion = None
-    if pick.suggestion and pick.confidence is not None:
-        suggestion = Suggestion(
-            class_id=pick.suggestion.id, name=pick.suggestion.name, confidence=pick.confidence
-        )
+    if pick.class_id and pick.class_name and pick.confidence is not None:
+        suggestion = Suggestion(class_id=pick.class_id, name=pick.class_name, confidence=pick.confidence)
     return QueueItem(
-        id=pick.image.id,
-        name=pick.image.name,
-        width=pick.image.width,
-        height=pick.image.height,
+        id=pick.id,
+        name=pick.name,
+        width=pick.width,
+        height=pick.height,
         suggestion=suggestion,
         reason=REASONS[pick.picked_by],
         picked_by=pick.picked_by,

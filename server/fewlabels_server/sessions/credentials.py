@@ -2,12 +2,20 @@
 
 from fastapi import Request
 from sqlalchemy import select
-from sqlalchemy.orm import Session
 
 from fewlabels_core.accounts import hash_secret
 from fewlabels_core.errors import Forbidden, NotSignedIn
+from fewlabels_core.prepared import Link, Prepared, given
 from fewlabels_core.tables import Token, User, now
 from fewlabels_server.protection import SAFE_METHODS
+
+_OWNER = Prepared(
+    select(User.id, User.name, User.role)
+    .join(Token)
+    .where(
+        Token.secret_hash == given("hashed"), Token.expires_at.is_(None) | (Token.expires_at > given("now"))
+    )
+)
 
 
 def cookie_name(request: Request) -> str:
@@ -15,7 +23,7 @@ def cookie_name(request: Request) -> str:
     return f"fewlabels_{request.url.port or 'session'}"
 
 
-def authenticate(session: Session, request: Request) -> User:
+def authenticate(link: Link, request: Request) -> User:
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer":
         secret = request.cookies.get(cookie_name(request), "")
@@ -23,12 +31,8 @@ def authenticate(session: Session, request: Request) -> User:
             raise Forbidden("A request that changes something with a cookie needs an Origin header.")
     if not secret:
         raise NotSignedIn("Sign in, or send `Authorization: Bearer TOKEN`.")
-    user = session.scalar(
-        select(User)
-        .join(Token)
-        .where(Token.secret_hash == hash_secret(secret.strip()))
-        .where(Token.expires_at.is_(None) | (Token.expires_at > now()))
-    )
-    if user is None:
+    owners = _OWNER.run(link, hashed=hash_secret(secret.strip()), now=now())
+    if not owners:
         raise NotSignedIn("This token or session is unknown, revoked or expired.")
-    return user
+    [(user_id, name, role)] = owners
+    return User(id=user_id, name=name, role=role)

@@ -25,7 +25,7 @@ CHEAP_SNAPSHOT_ROWS = 10_000
 
 
 def embed_pool(run: Run) -> None:
-    version = run.resources.encoder.version
+    version = run.resources.gently(lambda: run.resources.encoder).version
     with run.publish() as session:
         project = get_project(session, run.project_id, lock=True)
         project.encoder = run.backend.settings.encoder
@@ -53,7 +53,8 @@ def _embed_chunk(run: Run) -> None:
     if not images:
         return
     started = time.monotonic()
-    embeddings = embed_files(run.resources.encoder, [partial(_read, run, image) for image in images])
+    readers = [partial(_read, run, image) for image in images]
+    embeddings = run.resources.gently(embed_files, run.resources.encoder, readers)
     if len(images) >= SMALLEST_CHUNK:
         measured = len(images) / (time.monotonic() - started)
         run.resources.images_per_second = 0.7 * (pace or measured) + 0.3 * measured
@@ -93,7 +94,9 @@ def _snapshot_if_due(run: Run, version: str) -> None:
     rows, covered = project.embedded_count, previous.row_count if previous else 0
     label_waits = project.ranked_label_revision < project.label_revision and rows <= CHEAP_SNAPSHOT_ROWS
     if rows > covered and (rows == project.image_count or rows >= covered * SNAPSHOT_GROWTH or label_waits):
-        snapshot = write_snapshot(run.backend, project.id, version, rows, previous, run.resources.device)
+        snapshot = run.resources.gently(
+            write_snapshot, run.backend, project.id, version, rows, previous, run.resources.device
+        )
         with run.publish() as session:
             project = get_project(session, run.project_id, lock=True)
             session.add(snapshot)

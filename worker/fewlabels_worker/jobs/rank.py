@@ -8,7 +8,7 @@ from fewlabels_worker.stored.versions import add_version, prune
 
 
 def rank_pool(run: Run) -> None:
-    state = read_state(run)
+    state = run.resources.gently(read_state, run)
     assert state, "a ranking is asked for only once there is a snapshot"
     method, current = state.project.method, state.current
     # When only the leases or the strategy changed, the same seed gives the current model again.
@@ -17,7 +17,7 @@ def rank_pool(run: Run) -> None:
     ):
         current = None
     seed = current.seed if current else state.project.label_revision
-    ranked = run_round(run, state, method, seed)
+    ranked = run.resources.gently(run_round, run, state, method, seed)
     version = None
     if ranked.model and not current:
         version = write_version(run, state, ranked.model, method, seed, kept=False)

@@ -15,14 +15,14 @@ SIGNIFICANCE = 0.05
 
 
 def train_model(run: Run) -> None:
-    state = read_state(run)
+    state = run.resources.gently(read_state, run)
     if state is None or not state.sees_every_answer:
         return _wait_for_embedding(run, state)
     method, seed = run.params["method"], run.params["seed"]
-    ranked = run_round(run, state, method, seed)
+    ranked = run.resources.gently(run_round, run, state, method, seed)
     if ranked.model is None:
         raise Conflict("There are no labels to learn from yet; audit labels only measure. Label some images.")
-    promote, why = _decide(run, state, ranked.model)
+    promote, why = run.resources.gently(_decide, run, state, ranked.model)
     version = write_version(run, state, ranked.model, method, seed, kept=True)
 
     with run.publish() as session:

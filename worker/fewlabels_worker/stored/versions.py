@@ -1,6 +1,6 @@
 """Model versions, and the rule by which old files go."""
 
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
@@ -36,29 +36,29 @@ def add_version(session: Session, version: ModelVersion) -> int:
 
 def prune(backend: Backend, project_id: str) -> None:
     """A head is made after every label, so only recent ones and those from train jobs keep their files."""
-    keys = []
-    with backend.write() as session:
-        project = get_project(session, project_id, lock=True)
+    # Decided without the write lock: what is old and unused never comes back into use.
+    with backend.read() as session:
+        project = get_project(session, project_id)
         with_weights = select(ModelVersion).filter_by(project_id=project_id)
         versions = session.scalars(with_weights.where(ModelVersion.weights_key > "")).all()
-        recent_first = sorted(versions, key=lambda version: -version.number)
-        for version in recent_first[RECENT_VERSIONS:]:
-            if version.weights_key and not version.kept and version.number != project.model_version:
-                keys.append(version.weights_key)
-                version.weights_key = None
-
-        needed = {version.snapshot_id for version in versions if version.weights_key}
-        in_use = {version.snapshot_id for version in versions if version.number == project.model_version}
         snapshots = (
             select(FeatureSnapshot).filter_by(project_id=project_id).order_by(FeatureSnapshot.id.desc())
         )
-        for snapshot in session.scalars(snapshots.offset(RECENT_SNAPSHOTS)).all():
-            if snapshot.id == project.snapshot_id or snapshot.id in in_use:
-                continue
-            if snapshot.id in needed:
-                keys.append(features_key(snapshot))
-            else:
-                keys.append(snapshot_folder(snapshot))
-                session.delete(snapshot)
-    for key in keys:
+        older = session.scalars(snapshots.offset(RECENT_SNAPSHOTS)).all()
+
+    recent_first = sorted(versions, key=lambda version: -version.number)
+    gone = [v for v in recent_first[RECENT_VERSIONS:] if not v.kept and v.number != project.model_version]
+    needed = {version.snapshot_id for version in versions if version not in gone}
+    in_use = {project.snapshot_id, *(v.snapshot_id for v in versions if v.number == project.model_version)}
+    idle = [snapshot for snapshot in older if snapshot.id not in in_use]
+    unneeded = [snapshot for snapshot in idle if snapshot.id not in needed]
+    if gone or unneeded:
+        with backend.write() as session:
+            for version in gone:
+                row = update(ModelVersion).filter_by(project_id=project_id, number=version.number)
+                session.execute(row.values(weights_key=None))
+            for snapshot in unneeded:
+                session.execute(delete(FeatureSnapshot).filter_by(id=snapshot.id))
+    weights = [version.weights_key for version in gone if version.weights_key]
+    for key in (*weights, *map(features_key, idle), *map(snapshot_folder, unneeded)):
         backend.blobs.delete(key)
