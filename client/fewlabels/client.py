@@ -1,7 +1,10 @@
 """A client for the REST API."""
 
+import csv
+import io
 import time
-from collections.abc import Callable, Iterator, Sequence
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -72,6 +75,44 @@ class Client:
                 data={"labels_from_folders": labels_from_folders},
             )
 
+    def status(self, project_id: str) -> Json:
+        return self._call("GET", f"/projects/{project_id}/status", retry=True)
+
+    def lease(self, project_id: str, count: int = 1) -> list[Json]:
+        """The next images to label. Fewer than `count` means that no more are free."""
+        answer = self._call("POST", f"/projects/{project_id}/queue/lease", json={"count": count})
+        items: list[Json] = answer["items"]
+        return items
+
+    def label(self, project_id: str, class_ids: Mapping[str, str]) -> None:
+        """Stores a class id for each image id: all of them once, or none."""
+        labels = [{"image_id": image, "class_id": named} for image, named in class_ids.items()]
+        once = {"Idempotency-Key": uuid.uuid4().hex}
+        self._call(
+            "POST", f"/projects/{project_id}/labels", json={"labels": labels}, headers=once, retry=True
+        )
+
+    def picture(self, image_id: str) -> bytes:
+        """The image as annotators see it, as a PNG or JPEG file."""
+        return self._request("GET", f"/images/{image_id}/display", retry=True).content
+
+    def train(self, project_id: str, method: str = "head", **options: Any) -> Json:
+        """Returns the training's job."""
+        return self._call("POST", f"/projects/{project_id}/train", json={"method": method, **options})
+
+    def predict(self, project_id: str, files: Sequence[tuple[str, bytes]]) -> list[Json]:
+        """A prediction for each (name, bytes) pair. The files do not join the pool."""
+        answer = self._call("POST", f"/projects/{project_id}/predict", files=[("files", f) for f in files])
+        predictions: list[Json] = answer["predictions"]
+        return predictions
+
+    def export(self, project_id: str) -> list[dict[str, str]]:
+        """The CSV export's rows, with names exactly as they are stored."""
+        response = self._request(
+            "GET", f"/projects/{project_id}/export", params={"verbatim": True}, retry=True
+        )
+        return list(csv.DictReader(io.StringIO(response.text, newline="")))
+
     def wait_for_job(self, job_id: str, on_progress: Callable[[Json], object] | None = None) -> Json:
         """Returns the job once it has ended, in whatever state."""
         while (job := self._call("GET", f"/jobs/{job_id}", retry=True))["state"] in ("queued", "running"):
@@ -80,23 +121,31 @@ class Client:
             time.sleep(0.3)
         return job
 
-    def _call(self, method: str, path: str, *, retry: bool = False, **options: Any) -> Json:
+    def _call(self, method: str, path: str, **options: Any) -> Json:
+        return _json(self._request(method, path, **options))
+
+    def _request(self, method: str, path: str, *, retry: bool = False, **options: Any) -> httpx.Response:
         waits = list(_RETRY_WAITS if retry else ())
         while True:
             try:
-                return _read(self._http.request(method, path, **options))
+                return _accepted(self._http.request(method, path, **options))
             except httpx.TransportError as error:
                 if not waits or isinstance(error, httpx.UnsupportedProtocol):
                     raise ApiError(f"Cannot reach fewlabels at {self._url}: {error}") from error
             time.sleep(waits.pop(0))
 
 
-def _read(response: httpx.Response) -> Json:
+def _accepted(response: httpx.Response) -> httpx.Response:
+    if not response.is_success:
+        problem = _json(response)
+        raise ApiError(str(problem.get("detail", problem)), response.status_code)
+    return response
+
+
+def _json(response: httpx.Response) -> Json:
     try:
         body: Json = response.json()
     except ValueError:
         message = f"{response.url} answered {response.status_code}, but not as fewlabels would."
         raise ApiError(message, response.status_code) from None
-    if not response.is_success:
-        raise ApiError(str(body.get("detail", body)), response.status_code)
     return body

@@ -2,7 +2,9 @@
 
 import json
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -53,9 +55,9 @@ def upload(
     console = Console(stderr=True)
     with Client(url, token) as client, Progress(console=console, disable=not console.is_terminal) as progress:
         project_id = _find_project(client, project, create)
-        for batch in _batches(progress.track(files, description="Uploading") if files else [], tally):
-            for result in client.upload_images(project_id, batch, labels_from_folders=labels_from_folders):
-                tally.note(result["name"], result["status"], result["reason"])
+        batches = _batches(progress.track(files, description="Uploading") if files else [], tally)
+        for result in _send(client, project_id, batches, labels_from_folders):
+            tally.note(result["name"], result["status"], result["reason"])
         for archive in archives:
             _import_archive(client, project_id, archive, labels_from_folders, tally, progress)
 
@@ -119,6 +121,26 @@ def _batches(files: Iterable[tuple[str, Path]], tally: Tally) -> Iterator[list[t
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def _send(
+    client: Client, project_id: str, batches: Iterable[list[tuple[str, bytes]]], labels_from_folders: bool
+) -> Iterator[Json]:
+    """Two requests at a time: the server decodes one batch while the other goes to disk."""
+    # With labels the order matters: of two copies in different folders, the first one counts.
+    at_once = 1 if labels_from_folders else 2
+    sent: deque[Future[list[Json]]] = deque()
+    with ThreadPoolExecutor(at_once) as threads:
+        for batch in batches:
+            if len(sent) == at_once:
+                yield from sent.popleft().result()
+            sent.append(
+                threads.submit(
+                    client.upload_images, project_id, batch, labels_from_folders=labels_from_folders
+                )
+            )
+        for request in sent:
+            yield from request.result()
 
 
 def _import_archive(
