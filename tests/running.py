@@ -8,12 +8,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import httpx
 
+Found = TypeVar("Found")
 # Set to test another installation, such as one made from the wheel.
 COMMAND = (
     [path] if (path := os.environ.get("FEWLABELS_TEST_COMMAND")) else [sys.executable, "-m", "fewlabels"]
@@ -26,15 +29,15 @@ class Running:
     token: str
     admin_link: str | None
     api: httpx.Client
-    process: subprocess.Popen
+    process: subprocess.Popen[bytes]
     output_file: Path
 
     @property
-    def output(self):
+    def output(self) -> str:
         return self.output_file.read_text()
 
 
-def wait_until(check, seconds=120, what="the condition"):
+def wait_until(check: Callable[[], Found], seconds: float = 120, what: str = "the condition") -> Found:
     deadline = time.monotonic() + seconds
     while not (result := check()):
         assert time.monotonic() < deadline, f"{what} did not come about within {seconds} s"
@@ -43,7 +46,7 @@ def wait_until(check, seconds=120, what="the condition"):
 
 
 @contextmanager
-def running_fewlabels(data_dir, *args, env=None):
+def running_fewlabels(data_dir: Path, *args: object, env: dict[str, str] | None = None) -> Iterator[Running]:
     environment = os.environ | {"FEWLABELS_ADMIN_TOKEN": secrets.token_hex(16)} | (env or {})
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "output"
@@ -60,12 +63,12 @@ def running_fewlabels(data_dir, *args, env=None):
             wait_until(lambda: "Ctrl-C" in output.read_text() or process.poll() is not None, what="the start")
             text = output.read_text()
             assert process.poll() is None, text
-            url = re.search(r"running at (\S+)", text)[1]
+            url = re.findall(r"running at (\S+)", text)[0]
             link = re.search(r"\S+/join#\S+", text)
             token = environment["FEWLABELS_ADMIN_TOKEN"]
             headers = {"Authorization": f"Bearer {token}"}
             with httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=120, trust_env=False) as api:
-                yield Running(url, token, link and link[0], api, process, output)
+                yield Running(url, token, link[0] if link else None, api, process, output)
         finally:
             process.terminate()
             with suppress(subprocess.TimeoutExpired):

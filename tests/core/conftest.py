@@ -1,0 +1,3 @@
+from tests.installation import backend, site
+
+__all__ = ["backend", "site"]
