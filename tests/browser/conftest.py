@@ -37,7 +37,7 @@ def new_page(browser, expected_errors):
             errors.append(f"{message.text} /{path}")
 
     def open_page(**options):
-        context = browser.new_context(**options)
+        context = browser.new_context(reduced_motion="reduce", **options)
         contexts.append(context)
         context.set_default_timeout(PATIENCE_MS)
         context.on("console", note)

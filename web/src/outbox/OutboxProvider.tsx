@@ -2,10 +2,12 @@ import { createContext, type ReactNode, use, useEffect, useState } from "react";
 import { api, deadline, inProject, unwrap } from "../api/client";
 import { Unreachable } from "../api/errors";
 import { ownsCookie, useUser } from "../auth/session";
+import { afterPaint } from "../lib/afterPaint";
 import { browserStorage } from "../lib/storage";
 import { type Entry, Outbox, OUTBOX_PREFIX } from "./outbox";
 
 async function send(userId: string, { key, projectId, label }: Entry): Promise<void> {
+  await afterPaint();
   if (!ownsCookie(userId)) throw new Error("Someone else has signed in to this browser.");
   const request = api.POST("/api/v1/projects/{project_id}/labels", {
     params: { ...inProject(projectId), header: { "idempotency-key": key } },

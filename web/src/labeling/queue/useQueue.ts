@@ -1,6 +1,7 @@
 import { useEffect, useState } from "react";
 import { api, deadline, inProject, unwrap } from "../../api/client";
 import { useUser } from "../../auth/session";
+import { afterPaint } from "../../lib/afterPaint";
 import { tabStorage } from "../../lib/storage";
 import { useOutbox } from "../../outbox/OutboxProvider";
 import { useProject, useStatus } from "../../projects/queries";
@@ -9,13 +10,15 @@ import { LabelingQueue, type Leases } from "./queue";
 function leasesOf(projectId: string): Leases {
   const options = () => ({ params: inProject(projectId), signal: deadline() });
   return {
-    lease: (count, include_skipped) =>
-      unwrap(
+    lease: async (count, include_skipped) => {
+      await afterPaint();
+      return unwrap(
         api.POST("/api/v1/projects/{project_id}/queue/lease", {
           ...options(),
           body: { count, include_skipped },
         }),
-      ),
+      );
+    },
     renew: async (image_ids) =>
       (
         await unwrap(

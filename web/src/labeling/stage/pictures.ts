@@ -31,6 +31,10 @@ async function download(imageId: string): Promise<HTMLImageElement> {
     URL.revokeObjectURL(element.src);
     throw new ApiError(response.status, "This browser could not decode it.");
   }
+  // For the strip of answers: cached now, it costs the key press nothing and shows without a connection.
+  fetch(imageUrl(imageId, "thumbnail"), { priority: "low" })
+    .then((thumbnail) => thumbnail.blob())
+    .catch(() => undefined);
   return element;
 }
 
