@@ -1,5 +1,6 @@
 """Relative paths as users bring them. A path is a name to keep, and is never opened."""
 
+import re
 import unicodedata
 
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
@@ -12,6 +13,12 @@ def clean_path(raw: str) -> str:
     text = unicodedata.normalize("NFC", text).replace("\\", "/")
     text = "".join(letter for letter in text if unicodedata.category(letter) != "Cc")
     return "/".join(part for part in text.split("/") if part not in ("", ".", "..")) or "unnamed"
+
+
+def path_of_part(filename: str | None) -> str:
+    """Multipart senders write a quote as %22. In a name with other such escapes it was there before."""
+    name = filename or ""
+    return name if re.search("%(?!22)[0-9A-Fa-f]{2}", name) else name.replace("%22", '"')
 
 
 def is_ignored(path: str) -> bool:

@@ -55,6 +55,12 @@ def test_the_same_bytes_add_nothing_but_their_path(site):
     assert len([path for path in site.backend.blobs.path("images").rglob("*") if path.is_file()]) == 1
 
 
+def test_names_arrive_as_they_were_sent(site):
+    names = ['5" screw.png', "%22scraped%22%20name.png", "a;b=c/名前 100%.png"]
+    results = site.project().upload([(name, picture(1)) for name in names])
+    assert [result["name"] for result in results] == names
+
+
 def test_uploads_at_once_store_each_image_once(site):
     project = site.project()
     with ThreadPoolExecutor(4) as threads:

@@ -11,6 +11,7 @@ from fewlabels_core.tables import EmbeddingShard, Job, now
 from fewlabels_worker.embedding import embed_files
 from fewlabels_worker.jobs import embed
 from fewlabels_worker.runner import Runner
+from fewlabels_worker.stored.snapshots import write_snapshot
 from tests.installation import ok
 from tests.pictures import pool
 
@@ -81,3 +82,19 @@ def test_a_heartbeat_keeps_a_long_job_from_being_given_away(site, monkeypatch):
     monkeypatch.setattr(embed, "embed_files", slow)
     site.work()
     assert states == ["running"] and project.get("status")["embedded"] == 3
+
+
+def test_the_ranking_is_stale_until_it_covers_a_fully_embedded_pool(site, monkeypatch):
+    project = site.project(images=3)
+    site.work()
+    project.upload(pool(3, start=3))
+    seen = []
+
+    def watched(*arguments):
+        seen.append(project.get("status"))
+        return write_snapshot(*arguments)
+
+    monkeypatch.setattr(embed, "write_snapshot", watched)
+    site.work()
+    assert [(status["embedded"], status["model_stale"]) for status in seen] == [(6, True)]
+    assert not project.get("status")["model_stale"]

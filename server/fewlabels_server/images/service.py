@@ -8,6 +8,7 @@ from fewlabels_core.ingest.archives import archive_kind
 from fewlabels_core.ingest.files import Ingest
 from fewlabels_core.ingest.records import IncomingFile
 from fewlabels_core.jobs.states import enqueue
+from fewlabels_core.paths import path_of_part
 from fewlabels_core.projects import get_project
 from fewlabels_core.renditions import render
 from fewlabels_core.tables import Image, User, new_id
@@ -19,7 +20,7 @@ def upload_images(backend: Backend, caller: User, project_id: str, form: ImageUp
     with backend.read() as session:
         get_project(session, project_id)
     ingest = Ingest(backend, project_id, caller.id, form.labels_from_folders, backend.write)
-    files = (IncomingFile(part.filename or "", part.size or 0, part.file.read) for part in form.files)
+    files = (IncomingFile(path_of_part(part.filename), part.size or 0, part.file.read) for part in form.files)
     outcomes = [outcome for batch in ingest.batches(files) for outcome in batch]
     return UploadResults(results=[FileResult.model_validate(outcome) for outcome in outcomes])
 

@@ -12,7 +12,7 @@ from fewlabels_core.errors import Conflict, Unavailable
 from fewlabels_core.ingest.files import check_size
 from fewlabels_core.jobs.states import ACTIVE, enqueue
 from fewlabels_core.jobs.workers import live_workers, served_queues
-from fewlabels_core.paths import clean_path
+from fewlabels_core.paths import clean_path, path_of_part
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import Job, User, new_id
 from fewlabels_server.jobs.schemas import JobView
@@ -48,7 +48,7 @@ async def predict(backend: Backend, caller: User, project_id: str, files: list[U
         label = max(probabilities, key=probabilities.__getitem__)
         predictions.append(
             Prediction(
-                name=clean_path(file.filename or ""),
+                name=clean_path(path_of_part(file.filename)),
                 label=label,
                 confidence=probabilities[label],
                 probabilities=probabilities,
@@ -70,7 +70,7 @@ def _submit(backend: Backend, caller: User, project_id: str, job_id: str, files:
             data = file.file.read()
             inspect_image(data, backend.settings.max_image_pixels)
         except BadImage as error:
-            raise BadImage(f"{clean_path(file.filename or '')}: {error}") from error
+            raise BadImage(f"{clean_path(path_of_part(file.filename))}: {error}") from error
         backend.blobs.put_many({key: data})
     with backend.write() as session:
         enqueue(session, "predict", project_id, {"keys": keys}, caller.id, job_id)

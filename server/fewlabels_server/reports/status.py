@@ -6,7 +6,7 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.jobs.states import latest_job
 from fewlabels_core.jobs.workers import live_workers, served_queues
 from fewlabels_core.projects import get_project
-from fewlabels_core.tables import Project
+from fewlabels_core.tables import FeatureSnapshot, Project
 from fewlabels_server.reports.schemas import Order, Status
 
 
@@ -14,6 +14,7 @@ def project_status(backend: Backend, project_id: str) -> Status:
     with backend.read() as session:
         project = get_project(session, project_id)
         workers = live_workers(session, backend.settings)
+        stale = _is_stale(session, project)
         order, notice = _order(session, project, served_queues(workers))
     answered = project.labeled_count + project.none_count + project.skipped_count
     return Status(
@@ -24,19 +25,22 @@ def project_status(backend: Backend, project_id: str) -> Status:
         skipped=project.skipped_count,
         remaining=project.image_count - answered,
         model_version=project.model_version,
-        model_stale=_is_stale(project),
+        model_stale=stale,
         order=order,
         notice=notice,
         device=next((worker.device for worker in workers if worker.device), None),
     )
 
 
-def _is_stale(project: Project) -> bool:
+def _is_stale(session: Session, project: Project) -> bool:
     if project.ranked_label_revision < project.label_revision:
         return True
     # While a pool is being embedded its features keep changing, and that alone leaves no label behind.
-    embedded = 0 < project.image_count == project.embedded_count
-    return embedded and project.ranked_setup_revision < project.setup_revision
+    if not 0 < project.image_count == project.embedded_count:
+        return False
+    snapshot = session.get(FeatureSnapshot, project.snapshot_id) if project.snapshot_id else None
+    whole = snapshot is not None and snapshot.row_count == project.image_count
+    return not whole or project.ranked_setup_revision < project.setup_revision
 
 
 def _order(session: Session, project: Project, served: set[str]) -> tuple[Order, str | None]:
