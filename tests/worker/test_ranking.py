@@ -56,6 +56,16 @@ def test_ranking_goes_on_with_no_class_or_only_one_seen(site, classes):
     assert len(project.get("queue")["items"]) == 10 and not project.get("status")["model_stale"]
 
 
+def test_a_pool_can_start_with_one_image(site):
+    project = embedded(site, 1)
+    project.label_truly(project.lease(1))
+    site.work()
+    [second] = project.upload(pool(1, start=1))
+    site.work()
+    [item] = project.get("queue")["items"]
+    assert (item["id"], project.get("status")["model_version"]) == (second["id"], 2)
+
+
 def test_the_model_learns_a_class_that_is_added_later(site):
     project = embedded(site, 60, classes=["red", "green"])
     project.label_truly([image for image in project.images() if colour_of(image.name) != "blue"][:8])
