@@ -1,48 +1,34 @@
 """One ranking round: fit a head on the labels, then choose what to ask next."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import numpy.typing as npt
-import torch
+from numpy.typing import NDArray
 
-from fewlabels_ml.features import PoolFeatures
-from fewlabels_ml.graph import unit_rows
-from fewlabels_ml.information import bald, batchbald
+from fewlabels_ml.features import PoolFeatures, Rows
+from fewlabels_ml.fitting import METHODS, fit, fit_model
+from fewlabels_ml.information import bald
+from fewlabels_ml.labels import Labels
+from fewlabels_ml.model import Model, load_model
+from fewlabels_ml.strategies import STRATEGIES, Belief, Candidates
 
-STRATEGIES = ("batchbald", "bald", "random")
-METHODS = ("head", "label-propagation")
-Rows = npt.NDArray[np.int64]
-
-
-@dataclass(frozen=True)
-class Labels:
-    rows: Rows
-    classes: Rows
-    class_count: int
-
-
-@dataclass(frozen=True)
-class Model:
-    weights: npt.NDArray[np.float32]
-    recipe: dict[str, Any]
-
-    def predict_rows(self, features: PoolFeatures, rows: Rows) -> npt.NDArray[np.float32]:
-        return torch.from_numpy(features.points[rows] @ self.weights).softmax(1).numpy()
-
-    def predict_new(
-        self, features: PoolFeatures, embeddings: npt.NDArray[np.float16]
-    ) -> npt.NDArray[np.float32]:
-        return (unit_rows(embeddings, features.centre) @ torch.tensor(self.weights)).softmax(1).numpy()
-
-    def to_tensors(self) -> dict[str, npt.NDArray[Any]]:
-        return {"weights": self.weights}
+__all__ = [
+    "METHODS",
+    "STRATEGIES",
+    "Labels",
+    "Model",
+    "Pick",
+    "Round",
+    "fit_model",
+    "load_model",
+    "rank_round",
+]
 
 
 @dataclass(frozen=True)
 class Pick:
     row: int
+    # BALD, in nats, whatever the strategy; 0 before the first label.
     score: float
     reason: str
     class_index: int | None
@@ -55,26 +41,11 @@ class Round:
     picks: list[Pick]
 
 
-def load_model(tensors: dict[str, npt.NDArray[Any]], recipe: dict[str, Any]) -> Model:
-    return Model(tensors["weights"], recipe)
-
-
-def fit_model(
-    features: PoolFeatures, labels: Labels, method: str = "head", seed: int = 0, device: str = "cpu"
-) -> Model | None:
-    if not len(labels.rows):
-        return None
-    points = torch.from_numpy(features.points[labels.rows])
-    targets = torch.eye(labels.class_count)[labels.classes]
-    weights = torch.linalg.solve(points.T @ points + 0.1 * torch.eye(points.shape[1]), points.T @ targets)
-    return Model((6 * weights).contiguous().numpy(), {"method": method})
-
-
 def rank_round(
     features: PoolFeatures,
     labels: Labels,
     *,
-    available: npt.NDArray[np.bool_],
+    available: NDArray[np.bool_],
     pending: Rows,
     rejected: Rows,
     strategy: str,
@@ -84,20 +55,38 @@ def rank_round(
     method: str = "head",
     device: str = "cpu",
 ) -> Round:
-    model = fit_model(features, labels, method, seed, device)
-    random = np.random.default_rng([seed, len(labels.rows)])
-    rows = random.permutation(np.flatnonzero(available))[: 3 * length]
-    if model is None:
-        return Round(None, [Pick(int(row), 0.0, "random", None, None) for row in rows[:length]])
-    noise = random.standard_normal((32, *model.weights.shape), dtype=np.float32)
-    probs = torch.from_numpy(features.points[rows] @ (model.weights + noise)).transpose(0, 1).softmax(2)
-    scores, mean = bald(probs), model.predict_rows(features, rows)
-    order = list(range(len(rows)))[:length] if strategy == "random" else batchbald(probs, length, 50)
-    reason = "random" if strategy == "random" else "informative"
+    """Picks up to `length` of the `available` rows.
+
+    `pending` rows are with an annotator now, and `rejected` ones belong to no class. BatchBALD's signal
+    fades within a long batch, so a queue is made of short ones, each aware of all that comes before it.
+    """
+    if strategy not in STRATEGIES:
+        raise ValueError(f"there is no strategy named {strategy!r}; choose from {', '.join(STRATEGIES)}")
+    if batch_size < 1:
+        raise ValueError(f"batch_size must be at least 1, not {batch_size}")
+    fitted = fit(features, labels, rejected, method, seed, device)
+    answered = np.concatenate([labels.rows, rejected])
+    random = np.random.default_rng([seed, len(answered)])
+    candidates = Candidates(features, available, answered, length, random, device)
+    belief = Belief(fitted, candidates) if fitted else None
+    candidates.ask(pending)
+
+    chosen: list[tuple[int, str]] = []
+    while wanted := min(batch_size, length - len(chosen), int(candidates.open.sum())):
+        batch = STRATEGIES[strategy](candidates, belief, wanted)
+        candidates.ask(candidates.rows[[position for position, _ in batch]])
+        chosen += batch
+    rows = candidates.rows[[position for position, _ in chosen]]
+    if fitted is None or belief is None or not chosen:
+        picks = [Pick(int(row), 0.0, why, None, None) for row, (_, why) in zip(rows, chosen, strict=True)]
+        return Round(fitted.model if fitted else None, picks)
+
+    scores = bald(belief.sample([position for position, _ in chosen], expecting=False)).tolist()
+    predictions = fitted.model.predict_rows(features, rows)
     return Round(
-        model,
+        fitted.model,
         [
-            Pick(int(rows[i]), float(scores[i]), reason, int(mean[i].argmax()), float(mean[i].max()))
-            for i in order
+            Pick(int(row), score, why, int(probabilities.argmax()), float(probabilities.max()))
+            for row, score, (_, why), probabilities in zip(rows, scores, chosen, predictions, strict=True)
         ],
     )

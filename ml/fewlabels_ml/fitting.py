@@ -1,0 +1,115 @@
+"""From labels to a model: choose how to look at the pool, fit the head, calibrate it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fewlabels_ml.calibration import fit_sharpness
+from fewlabels_ml.features import PoolFeatures, Rows
+from fewlabels_ml.labels import Labels
+from fewlabels_ml.model import Model
+from fewlabels_ml.pseudo_labels import graph_guesses, self_trained, with_guesses
+from fewlabels_ml.regression import Regression, with_intercept
+from fewlabels_ml.views import VIEWS
+
+METHODS = ("head", "label-propagation")
+NOISE = 0.1
+STRENGTHS = (1.0, 0.5)
+# Choices and calibration use the latest labels, at most this many, so that they stay quick.
+_LABELS_FOR_CHOICES = 2000
+_GUESSES_PER_CLASS, _FEWEST_GUESSES, _MOST_GUESSES = 80, 4096, 16384
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A model, and what picking needs beside it. The regressions' last column is "none of these"."""
+
+    model: Model
+    # From people's answers alone: guesses must not make the model look sure of what nobody has seen.
+    answered: Regression
+    final: Regression
+    taught: Tensor
+
+
+@dataclass(frozen=True)
+class _Examples:
+    features: PoolFeatures
+    rows: Rows
+    targets: Tensor
+
+    def inputs(self, view: int, strength: float) -> Tensor:
+        return with_intercept(self.features.points(self.rows, view, strength, str(self.targets.device)))
+
+    def latest(self) -> "_Examples":
+        return _Examples(self.features, self.rows[-_LABELS_FOR_CHOICES:], self.targets[-_LABELS_FOR_CHOICES:])
+
+
+def fit_model(
+    features: PoolFeatures, labels: Labels, method: str = "head", seed: int = 0, device: str = "cpu"
+) -> Model | None:
+    """None while there is no label."""
+    fitted = fit(features, labels, labels.rows[:0], method, seed, device)
+    return fitted.model if fitted else None
+
+
+def fit(
+    features: PoolFeatures, labels: Labels, rejected: Rows, method: str, seed: int, device: str
+) -> Fit | None:
+    """`rejected` are the rows that belong to no class."""
+    if method not in METHODS:
+        raise ValueError(f"there is no method named {method!r}; choose from {', '.join(METHODS)}")
+    if not len(labels.rows):
+        return None
+    classes = torch.tensor(np.concatenate([np.full(len(rejected), labels.class_count), labels.classes]))
+    targets = torch.zeros(len(classes), labels.class_count + 1).scatter_(1, classes[:, None].long(), 1)
+    examples = _Examples(features, np.concatenate([rejected, labels.rows]), targets.to(device))
+    taught = examples.targets.any(0)
+    latest = examples.latest()
+    view = max(range(len(VIEWS)), key=lambda view: _evidence(latest, view))
+    strength = min(STRENGTHS, key=lambda strength: _left_out_loss(latest, view, strength))
+    answered = Regression.fit(examples.inputs(view, strength), examples.targets, NOISE)
+
+    guessed = _rows_to_guess(len(features), examples.rows, int(taught.sum()), seed)
+    inputs = with_intercept(features.points(guessed, view, strength, device))
+    if method == "head":
+        final, guesser = self_trained(answered, inputs, taught), "self-training"
+    else:
+        sources, wanted = (torch.tensor(rows, device=device) for rows in (examples.rows, guessed))
+        weights = features.graph.weights(view, device)
+        guesses, guesser = graph_guesses(weights, sources, examples.targets, wanted)
+        final = with_guesses(answered, inputs, guesses)
+
+    sharpness, _ = _calibrate(final, latest.inputs(view, strength), latest.targets)
+    recipe = {
+        "method": method,
+        "view": VIEWS[view].name,
+        "strength": strength,
+        "noise": NOISE,
+        "pseudo_labels": guesser,
+        "sharpness": sharpness,
+    }
+    model = Model(final.mean()[:, :-1].cpu().numpy().copy(), taught[:-1].cpu().numpy(), recipe)
+    return Fit(model, answered, final, taught)
+
+
+def _evidence(examples: _Examples, view: int) -> float:
+    return Regression.fit(examples.inputs(view, 1.0), examples.targets, NOISE).log_evidence(examples.targets)
+
+
+def _left_out_loss(examples: _Examples, view: int, strength: float) -> float:
+    """The evidence would always favour the smoothest points, even where they are more often wrong."""
+    inputs = examples.inputs(view, strength)
+    return _calibrate(Regression.fit(inputs, examples.targets, NOISE), inputs, examples.targets)[1]
+
+
+def _calibrate(regression: Regression, inputs: Tensor, targets: Tensor) -> tuple[float, float]:
+    has_class = targets[:, -1] == 0
+    scores = regression.left_out(inputs, targets)[has_class, :-1]
+    return fit_sharpness(scores.cpu(), targets[has_class].argmax(1).cpu())
+
+
+def _rows_to_guess(pool_size: int, answered: Rows, class_count: int, seed: int) -> Rows:
+    wanted = min(max(_GUESSES_PER_CLASS * class_count, _FEWEST_GUESSES), _MOST_GUESSES, pool_size)
+    return np.setdiff1d(np.random.default_rng(seed).choice(pool_size, wanted, replace=False), answered)

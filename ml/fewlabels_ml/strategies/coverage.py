@@ -1,0 +1,53 @@
+"""Typical images, far from those already seen: MaxHerding (Bae et al., 2024)."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from fewlabels_ml.features import Rows
+from fewlabels_ml.strategies.candidates import Batch, Candidates, best_apart
+from fewlabels_ml.views import VIEWS
+
+SAMPLE = 2048
+_LATEST_ANSWERS = 4096
+# The kernel is exp(-GAMMA * squared distance), between points of unit length.
+GAMMA = 1.0
+
+
+def pick_coverage(candidates: Candidates, count: int) -> Batch:
+    positions = np.flatnonzero(candidates.open)[: max(SAMPLE, count)]
+    points = _points(candidates, candidates.rows[positions])
+    worth = _kernel(points, points)
+    seen = np.concatenate([candidates.answered[-_LATEST_ANSWERS:], candidates.asked])
+    if len(seen):
+        worth.sub_(_kernel(_points(candidates, seen), points).amax(0)).clamp_(min=0)
+    return [(position, "coverage") for position in greedy_cover(candidates, positions, worth, count)]
+
+
+def greedy_cover(
+    candidates: Candidates, positions: NDArray[np.int64], worth: Tensor, count: int
+) -> list[int]:
+    """`worth` is [positions, images]: what each pick is worth to each image, which only its best pick helps.
+
+    It is used up in the process.
+    """
+    fresh, taken = candidates.fresh()[positions], np.zeros(len(positions), np.bool_)
+    picks = []
+    for _ in range(count):
+        best = best_apart(worth.sum(1).cpu().numpy(), fresh, taken)
+        picks.append(int(positions[best]))
+        taken[best] = True
+        fresh &= ~candidates.near(candidates.rows[picks[-1:]])[positions]
+        worth.sub_(worth[best].clone()).clamp_(min=0)
+    return picks
+
+
+def _points(candidates: Candidates, rows: Rows) -> Tensor:
+    """All views side by side, since there may be no label yet to choose one by."""
+    views = [candidates.features.points(rows, view, 1.0, candidates.device) for view in range(len(VIEWS))]
+    return torch.cat(views, 1).div_(len(views) ** 0.5)
+
+
+def _kernel(first: Tensor, second: Tensor) -> Tensor:
+    return (first @ second.T).sub_(1).mul_(2 * GAMMA).exp_()

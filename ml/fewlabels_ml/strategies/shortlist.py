@@ -1,0 +1,81 @@
+"""The default strategy: shortlist what tells most about the pool's doubtful images, then BatchBALD.
+
+Names carry the axis order: n candidates, d features.
+"""
+
+import math
+
+import torch
+from torch import Tensor
+
+from fewlabels_ml.information import batchbald
+from fewlabels_ml.strategies.belief import Belief
+from fewlabels_ml.strategies.candidates import Batch, Candidates, best_apart
+from fewlabels_ml.strategies.coverage import pick_coverage
+from fewlabels_ml.strategies.uncertainty import margin
+
+# A longer shortlist lets BatchBALD drift toward outliers, and costs accuracy.
+SHORTLIST_FACTOR = 1.2
+# An image's weight falls by a factor of e with each such step in its margin.
+MARGIN_SCALE = 0.1
+COLD = 10
+EXPLORE = 0.3
+OWN = 0.0
+_OUTCOMES = 200
+
+
+class VarianceDrop:
+    """How much each image's label would shrink the weighted sum of all images' predictive variances.
+
+    `spread_nd` is such that the covariance of two images' scores is the product of their rows.
+    """
+
+    def __init__(self, spread_nd: Tensor, weights_n: Tensor, noise: float) -> None:
+        self._spread_nd, self._noise = spread_nd, noise
+        self._interest_dd = (spread_nd.T * weights_n) @ spread_nd
+        self._left_dd = torch.eye(spread_nd.shape[1], device=spread_nd.device)
+        self._reach_n = ((spread_nd @ self._interest_dd) * spread_nd).sum(1)
+        self.variances_n = spread_nd.square().sum(1)
+
+    def gains(self) -> Tensor:
+        return self._reach_n / (self.variances_n + self._noise)
+
+    def observe(self, position: int) -> None:
+        """A rank-one update. It needs no label: the variance does not depend on it."""
+        step_d = self._left_dd @ self._spread_nd[position]
+        step_d /= (self._spread_nd[position] @ step_d + self._noise).sqrt()
+        pull_d = self._interest_dd @ step_d
+        shift_n, cross_n = torch.stack([step_d, self._left_dd @ pull_d]) @ self._spread_nd.T
+        self._reach_n += shift_n * (shift_n * (step_d @ pull_d) - 2 * cross_n)
+        self.variances_n -= shift_n.square()
+        self._left_dd -= torch.outer(step_d, step_d)
+
+
+def pick_batchbald(candidates: Candidates, belief: Belief, count: int) -> Batch:
+    if len(candidates.answered) < COLD:
+        return pick_coverage(candidates, count)
+    size = min(math.ceil(SHORTLIST_FACTOR * count), int(candidates.open.sum()))
+    shortlist = _shortlist(candidates, belief, count, size)
+    probs_nkc = belief.sample([position for position, _ in shortlist])
+    order = batchbald(probs_nkc, count, _OUTCOMES, int(candidates.random.integers(2**62)))
+    return [shortlist[index] for index in order]
+
+
+def _shortlist(candidates: Candidates, belief: Belief, count: int, size: int) -> Batch:
+    margins_n = margin(belief.scores)
+    weights_n = ((margins_n.min() - margins_n) / MARGIN_SCALE).exp().clamp(min=1e-9)
+    drop = VarianceDrop(belief.inputs @ belief.root(), weights_n, belief.fitted.answered.noise)
+    fresh, taken = candidates.fresh(), ~candidates.open
+    shortlist: Batch = []
+    searching = 0 if belief.fitted.taught[:-1].all() else round(EXPLORE * count)
+    while len(shortlist) < size and (len(shortlist) < count or fresh.any()):
+        if len(shortlist) < searching:
+            utilities_n, reason = drop.variances_n, "coverage"
+        else:
+            utilities_n, reason = drop.gains() * weights_n**OWN, "informative"
+        best = best_apart(utilities_n.cpu().numpy(), fresh, taken)
+        shortlist.append((best, reason))
+        drop.observe(best)
+        taken[best] = True
+        fresh &= ~taken & ~candidates.near(candidates.rows[[best]])
+    return shortlist

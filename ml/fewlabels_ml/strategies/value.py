@@ -1,0 +1,38 @@
+"""Value of information (Kapoor et al., 2007): how many mistakes on the pool a label is expected to remove.
+
+Names carry the axis order: n candidates, m images of the pool, k posterior samples, c and y classes.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fewlabels_ml.strategies.belief import Belief
+from fewlabels_ml.strategies.candidates import Batch, Candidates
+from fewlabels_ml.strategies.coverage import greedy_cover
+from fewlabels_ml.strategies.uncertainty import margin
+
+# Two images' labels are only faintly related, and few samples would drown that in noise.
+_SAMPLES = 256
+_DOUBTFUL_IMAGES = 512
+_LIKELY_CLASSES = 3
+
+
+def risk_drop(asked_nky: Tensor, pool_mkc: Tensor) -> Tensor:
+    """[n, m]: how much less likely the best guess for image m is to be wrong once label n is known."""
+    (count, samples, answers), (images, _, classes) = asked_nky.shape, pool_mkc.shape
+    joint = asked_nky.transpose(1, 2).flatten(0, 1) @ pool_mkc.transpose(0, 1).flatten(1) / samples
+    right_after_nm = joint.view(count, answers, images, classes).amax(3).sum(1)
+    return (right_after_nm - pool_mkc.mean(1).amax(1)).clamp_(min=0)
+
+
+def pick_voi(candidates: Candidates, belief: Belief, count: int) -> Batch:
+    """Among the images with the smallest margins: one label changes no guess for the others."""
+    size = min(max(min(_DOUBTFUL_IMAGES, belief.affordable(_SAMPLES)), count), int(candidates.open.sum()))
+    positions = np.array([position for position, _ in candidates.best(-margin(belief.scores), size, "")])
+    probs_nkc = belief.sample(positions, _SAMPLES)
+    likely_nc = probs_nkc.mean(1).topk(min(_LIKELY_CLASSES, probs_nkc.shape[2])).indices
+    likely_nkc = probs_nkc.gather(2, likely_nc[:, None].expand(-1, _SAMPLES, -1))
+    answers_nky = torch.cat([likely_nkc, (1 - likely_nkc.sum(2, keepdim=True)).clamp(min=0)], 2)
+    picks = greedy_cover(candidates, positions, risk_drop(answers_nky, likely_nkc), count)
+    return [(position, "informative") for position in picks]
