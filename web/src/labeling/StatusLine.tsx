@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { useIsAdmin } from "../auth/session";
-import { count, percent } from "../lib/format";
+import { count, outward } from "../lib/format";
 import { describeOrder } from "../projects/order";
 import { reportQuery, useProject, useStatus } from "../projects/queries";
 import { Notice } from "../ui/Notice";
@@ -37,7 +37,7 @@ function AccuracyRange() {
     <>
       {" · "}
       <Link to=".." title="The model's estimated accuracy">
-        {percent(accuracy.low)} to {percent(accuracy.high)} right
+        accuracy {outward(accuracy).join("–")}%
       </Link>
     </>
   );

@@ -12,6 +12,11 @@ export function percent(fraction: number, digits = 0): string {
   return `${Math.min(fraction * 100, ceiling).toFixed(digits)}%`;
 }
 
+/** An interval in whole percent, rounded outward so that it never looks narrower than it is. */
+export function outward({ low, high }: { low: number; high: number }): [number, number] {
+  return [Math.floor(100 * low), Math.ceil(100 * high)];
+}
+
 export function duration(seconds: number): string {
   if (seconds < 59.5) return `${Math.max(1, Math.round(seconds))} s`;
   const minutes = Math.round(seconds / 60);

@@ -1,6 +1,6 @@
 import { Target } from "lucide-react";
 import type { Accuracy, Report, Status } from "../api/types";
-import { count, percent, plural } from "../lib/format";
+import { count, outward, percent, plural } from "../lib/format";
 import { Card } from "../ui/Card";
 import { Empty } from "../ui/Empty";
 import { AuditRequest } from "./AuditRequest";
@@ -31,14 +31,15 @@ function whyNone({ audit }: Report, status: Status): string {
 
 function Estimate({ accuracy }: { accuracy: Accuracy }) {
   const { estimate, low, high, confidence, audited, correct, skipped, baseline, baseline_class } = accuracy;
+  const [least, most] = outward(accuracy);
   const at = (fraction: number) => `${100 * fraction}%`;
   return (
     <div className="stack grow">
       <p className="estimate">
         <span className="figure">{percent(estimate, audited >= 100 ? 1 : 0)}</span>
         <span>
-          between <strong>{percent(low)}</strong> and <strong>{percent(high)}</strong>, with{" "}
-          {percent(confidence)} confidence
+          between <strong>{least}%</strong> and <strong>{most}%</strong>, with {percent(confidence)}{" "}
+          confidence
         </span>
       </p>
       <div aria-hidden>

@@ -1,4 +1,5 @@
 import { Tags } from "lucide-react";
+import type { CSSProperties } from "react";
 import { Link } from "react-router";
 import type { Report } from "../api/types";
 import { count } from "../lib/format";
@@ -9,6 +10,7 @@ export function ClassCounts({ classes }: { classes: Report["classes"] }) {
   const sorted = classes.toSorted((a, b) => b.labeled - a.labeled);
   const most = sorted[0]?.labeled || 1;
   const seen = classes.filter((each) => each.labeled > 0).length;
+  const longestName = classes.reduce((longest, { name }) => Math.max(longest, name.length), 0);
   return (
     <Card
       title="Labels per class"
@@ -27,7 +29,12 @@ export function ClassCounts({ classes }: { classes: Report["classes"] }) {
           They are what the model learns to tell apart.
         </Empty>
       ) : (
-        <ul className="bars scrolls" tabIndex={0} aria-label="Labels per class">
+        <ul
+          className="bars scrolls"
+          tabIndex={0}
+          aria-label="Labels per class"
+          style={{ "--name": `${longestName + 2}ch` } as CSSProperties}
+        >
           {sorted.map(({ id, name, labeled }) => (
             <li key={id}>
               <span className="clip" title={name}>

@@ -10,7 +10,7 @@ import {
   YAxis,
 } from "recharts";
 import type { CurvePoint } from "../api/types";
-import { percent, plural } from "../lib/format";
+import { outward, percent, plural } from "../lib/format";
 
 const TEXT = { fill: "var(--ink-soft)", fontSize: 12 };
 const AXIS = { tick: TEXT, tickLine: false, axisLine: false };
@@ -69,8 +69,8 @@ function PointTip({ point }: { point: CurvePoint | undefined }) {
   if (!point) return null;
   return (
     <p className="curve-tip small">
-      <strong>{percent(point.estimate)}</strong> with {plural(point.labels, "label")} ({percent(point.low)} to{" "}
-      {percent(point.high)})
+      <strong>{percent(point.estimate)}</strong> with {plural(point.labels, "label")} (
+      {outward(point).join("–")}%)
     </p>
   );
 }
