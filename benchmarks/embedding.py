@@ -93,7 +93,7 @@ def timed_rounds(
     """Each contestant's images a second in each round. They take turns, so that noise hits all alike."""
     rates: list[list[float]] = [[] for _ in contestants]
     for embed, readers in contestants.values():
-        embed(readers[: len(readers) // 4])
+        embed(readers[: len(readers) // 8])
     for _ in range(rounds):
         for own_rates, (embed, readers) in zip(rates, contestants.values(), strict=True):
             started = time.perf_counter()
@@ -105,8 +105,8 @@ def timed_rounds(
 def report_speed(
     encoder: Encoder, plain: PlainLoop, weights: Weights, device: torch.device, folder: Path, rounds: int
 ) -> None:
-    scale = max(1, torch.get_num_threads() // 2) if device.type == "cpu" else 32
-    few, many = drawn_files(folder, PLAIN_BATCH * scale), drawn_files(folder, 4 * PLAIN_BATCH * scale)
+    scale = torch.get_num_threads() if device.type == "cpu" else 64
+    few, many = drawn_files(folder, PLAIN_BATCH * max(1, scale // 2)), drawn_files(folder, 64 * scale)
     contestants: dict[str, tuple[Callable[[Sequence[Reader]], object], list[Reader]]] = {
         f"transformers, fp32, batch {size}": (partial(plain.embed, batch=size), few)
         for size in (PLAIN_BATCH, SMALL_BATCH)
