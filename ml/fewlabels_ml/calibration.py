@@ -1,4 +1,7 @@
-"""From scores to probabilities that mean what they say."""
+"""From scores to probabilities that mean what they say: softmax(sharpness * scores)."""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,21 +9,42 @@ from scipy.optimize import minimize_scalar
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-USUAL_SHARPNESS = 6.0
 # The prior's standard deviation, of the sharpness's logarithm.
-PRIOR_WIDTH = 0.3
+PRIOR_WIDTH = 0.2
+BASE = 4.0
 
 
-def fit_sharpness(scores_nc: Tensor, classes_n: Tensor) -> tuple[float, float]:
-    """The factor that turns held-out scores into logits, and the log loss that is left with it."""
+class Calibration(NamedTuple):
+    sharpness: float
+    # The log loss that is left, with the prior's penalty.
+    loss: float
+
+
+def fit_sharpness(scores_nc: Tensor, classes_n: Tensor) -> Calibration:
+    """From held-out scores. With none, the answer is the prior: a full point ahead is about 98% sure."""
+    usual = BASE + math.log(max(scores_nc.shape[1] - 1, 1))
 
     def loss(log_factor: float) -> float:
-        logits_nc = USUAL_SHARPNESS * np.exp(log_factor) * scores_nc
-        misfit = float(cross_entropy(logits_nc, classes_n, reduction="sum"))
+        misfit = float(cross_entropy(usual * math.exp(log_factor) * scores_nc, classes_n, reduction="sum"))
         return misfit + (log_factor / PRIOR_WIDTH) ** 2 / 2
 
-    best = minimize_scalar(loss, bounds=(-3, 2), method="bounded", options={"xatol": 0.02})
-    return float(USUAL_SHARPNESS * np.exp(best.x)), float(best.fun)
+    best = minimize_scalar(loss, bounds=(-3, 2), method="bounded", options={"xatol": 0.01})
+    return Calibration(usual * math.exp(best.x), float(best.fun))
+
+
+def matching_sharpness(scores_nc: Tensor, calibrated_nc: Tensor, sharpness: float) -> float:
+    """That which makes `scores_nc` as confident, on average, as the calibrated scores of the same images."""
+    if not len(scores_nc) or scores_nc.shape[1] == 1:
+        return sharpness
+
+    def confidence(logits_nc: Tensor) -> float:
+        return float(logits_nc.softmax(1).amax(1).mean())
+
+    goal, low, high = confidence(sharpness * calibrated_nc), sharpness / 4, sharpness * 2
+    while high > 1.01 * low:
+        middle = math.sqrt(low * high)
+        low, high = (middle, high) if confidence(middle * scores_nc) < goal else (low, middle)
+    return low
 
 
 def expected_calibration_error(

@@ -1,4 +1,4 @@
-"""All that ranking needs and that does not depend on labels: each view, as it is and spread over the graph."""
+"""All that ranking needs and that does not depend on labels: each view, plain and spread over the graph."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ _COLUMNS = 64
 @dataclass(frozen=True)
 class PoolFeatures:
     graph: PoolGraph
-    # Both [views, images, width], each point of unit length.
+    # Both [views, images, width]. An own point has unit length; a spread one is shorter.
     own: NDArray[np.float16]
     spread: NDArray[np.float16]
 
@@ -48,7 +48,7 @@ class PoolFeatures:
         around = torch.zeros_like(own)
         for rows, share in zip(found.rows.T, shares.T, strict=True):
             around += share[:, None] * torch.from_numpy(self.spread[view][rows.numpy()])
-        return _blend(own, normalize(own.lerp(around, _spread_for(len(self)))), strength)
+        return _blend(own, own.lerp(around, _spread_for(len(self))), strength)
 
     def to_tensors(self) -> dict[str, NDArray[Any]]:
         return self.graph.to_tensors() | {"own": self.own, "spread": self.spread}
@@ -71,8 +71,6 @@ def pool_features(embeddings: NDArray[np.float16], graph: PoolGraph, device: str
             for _ in range(_ROUNDS):
                 current = torch.addmm(start, weights, current, beta=1 - share, alpha=share)
             target.copy_(current)
-        for block in after.split(65536):
-            block.copy_(normalize(block.float()))
     return PoolFeatures(graph, own, spread)
 
 
@@ -82,4 +80,4 @@ def _spread_for(pool_size: int) -> float:
 
 
 def _blend(own: Tensor, spread: Tensor, strength: float) -> Tensor:
-    return normalize(own.float().lerp(spread.float(), strength))
+    return normalize(own.float().lerp(normalize(spread.float()), strength))

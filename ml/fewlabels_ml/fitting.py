@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fewlabels_ml.calibration import fit_sharpness
+from fewlabels_ml.calibration import Calibration, fit_sharpness, matching_sharpness
 from fewlabels_ml.features import PoolFeatures, Rows
 from fewlabels_ml.labels import Labels
 from fewlabels_ml.model import Model
-from fewlabels_ml.pseudo_labels import graph_guesses, self_trained, with_guesses
+from fewlabels_ml.pseudo_labels import graph_guesses, guess_worth, self_trained, with_guesses
 from fewlabels_ml.regression import Regression, with_intercept
 from fewlabels_ml.views import VIEWS
 
@@ -19,6 +19,7 @@ NOISE = 0.1
 STRENGTHS = (1.0, 0.5)
 # Choices and calibration use the latest labels, at most this many, so that they stay quick.
 _LABELS_FOR_CHOICES = 2000
+_CALIBRATION_ROWS = 2000
 _GUESSES_PER_CLASS, _FEWEST_GUESSES, _MOST_GUESSES = 80, 4096, 16384
 
 
@@ -68,20 +69,25 @@ def fit(
     taught = examples.targets.any(0)
     latest = examples.latest()
     view = max(range(len(VIEWS)), key=lambda view: _evidence(latest, view))
-    strength = min(STRENGTHS, key=lambda strength: _left_out_loss(latest, view, strength))
+    # Not by evidence, which always favours the smoothest points, even where they are more often wrong.
+    held_out = {strength: _calibrate(latest, view, strength) for strength in STRENGTHS}
+    strength = min(STRENGTHS, key=lambda strength: held_out[strength].loss)
     answered = Regression.fit(examples.inputs(view, strength), examples.targets, NOISE)
 
     guessed = _rows_to_guess(len(features), examples.rows, int(taught.sum()), seed)
     inputs = with_intercept(features.points(guessed, view, strength, device))
+    worth = guess_worth(len(examples.rows) / int(taught.sum()))
     if method == "head":
-        final, guesser = self_trained(answered, inputs, taught), "self-training"
+        final, guesser = self_trained(answered, inputs, taught, worth), "self-training"
     else:
         sources, wanted = (torch.tensor(rows, device=device) for rows in (examples.rows, guessed))
         weights = features.graph.weights(view, device)
         guesses, guesser = graph_guesses(weights, sources, examples.targets, wanted)
-        final = with_guesses(answered, inputs, guesses)
+        final = with_guesses(answered, inputs, guesses, worth)
 
-    sharpness, _ = _calibrate(final, latest.inputs(view, strength), latest.targets)
+    # Guesses agree with the labels that they came from, so only the head without them can be tested.
+    before, after = (inputs[:_CALIBRATION_ROWS] @ head.mean()[:, :-1] for head in (answered, final))
+    sharpness = matching_sharpness(after.cpu(), before.cpu(), held_out[strength].sharpness)
     recipe = {
         "method": method,
         "view": VIEWS[view].name,
@@ -98,18 +104,15 @@ def _evidence(examples: _Examples, view: int) -> float:
     return Regression.fit(examples.inputs(view, 1.0), examples.targets, NOISE).log_evidence(examples.targets)
 
 
-def _left_out_loss(examples: _Examples, view: int, strength: float) -> float:
-    """The evidence would always favour the smoothest points, even where they are more often wrong."""
-    inputs = examples.inputs(view, strength)
-    return _calibrate(Regression.fit(inputs, examples.targets, NOISE), inputs, examples.targets)[1]
-
-
-def _calibrate(regression: Regression, inputs: Tensor, targets: Tensor) -> tuple[float, float]:
-    has_class = targets[:, -1] == 0
-    scores = regression.left_out(inputs, targets)[has_class, :-1]
-    return fit_sharpness(scores.cpu(), targets[has_class].argmax(1).cpu())
+def _calibrate(examples: _Examples, view: int, strength: float) -> Calibration:
+    inputs, targets = examples.inputs(view, strength), examples.targets
+    scores = Regression.fit(inputs, targets, NOISE).left_out(inputs, targets)[:, :-1]
+    # Leaving out a class's only label says nothing about the model that has it.
+    telling = targets[:, :-1][:, targets[:, :-1].sum(0) > 1].any(1)
+    return fit_sharpness(scores[telling].cpu(), targets[telling].argmax(1).cpu())
 
 
 def _rows_to_guess(pool_size: int, answered: Rows, class_count: int, seed: int) -> Rows:
     wanted = min(max(_GUESSES_PER_CLASS * class_count, _FEWEST_GUESSES), _MOST_GUESSES, pool_size)
-    return np.setdiff1d(np.random.default_rng(seed).choice(pool_size, wanted, replace=False), answered)
+    rows = np.random.default_rng(seed).choice(pool_size, wanted, replace=False)
+    return rows[~np.isin(rows, answered)]

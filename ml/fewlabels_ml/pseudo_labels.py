@@ -6,27 +6,33 @@ from torch import Tensor
 from fewlabels_ml.propagation import clamped_propagation, poisson_learning
 from fewlabels_ml.regression import Regression
 
-# All guesses for a class together weigh as much as this many labels, so real labels take over in time.
-WORTH = 20
-ROUNDS = 6
+# All guesses for a class together weigh as much as this many labels at first,
+WORTH = 30
+# and half of that once there are this many real labels a class.
+FADE = 2
+ROUNDS = 4
 _SHARPNESS = 25
 # With a smaller share of the pool labeled, clamped propagation flattens out, and Poisson learning is used.
 _CLAMPED_FROM = 0.05
 
 
-def self_trained(labeled: Regression, inputs_nd: Tensor, taught_c: Tensor) -> Regression:
+def guess_worth(labels_per_class: float) -> float:
+    return WORTH / (1 + labels_per_class / FADE)
+
+
+def self_trained(labeled: Regression, inputs_nd: Tensor, taught_c: Tensor, worth: float) -> Regression:
     """Guess, refit and repeat. This moves each boundary into the gap between two classes."""
     fitted = labeled
     for _ in range(ROUNDS):
         logits_nc = _SHARPNESS * inputs_nd @ fitted.mean()
         guesses_nc = logits_nc.masked_fill_(~taught_c, -torch.inf).softmax(1)
-        fitted = with_guesses(labeled, inputs_nd, torch.threshold(guesses_nc, 1e-6, 0))
+        fitted = with_guesses(labeled, inputs_nd, torch.threshold(guesses_nc, 1e-6, 0), worth)
     return fitted
 
 
-def with_guesses(labeled: Regression, inputs_nd: Tensor, guesses_nc: Tensor) -> Regression:
+def with_guesses(labeled: Regression, inputs_nd: Tensor, guesses_nc: Tensor, worth: float) -> Regression:
     """Every class weighs the same, or a large one would swallow a rare one. A guess is at most one label."""
-    weights_c = (WORTH / (guesses_nc.sum(0) + 1)).clamp(max=1)
+    weights_c = (worth / (guesses_nc.sum(0) + 1)).clamp(max=1)
     return labeled.with_examples(inputs_nd, guesses_nc, guesses_nc @ weights_c)
 
 

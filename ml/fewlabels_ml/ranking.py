@@ -68,14 +68,10 @@ def rank_round(
     answered = np.concatenate([labels.rows, rejected])
     random = np.random.default_rng([seed, len(answered)])
     candidates = Candidates(features, available, answered, length, random, device)
-    belief = Belief(fitted, candidates) if fitted else None
     candidates.ask(pending)
-
-    chosen: list[tuple[int, str]] = []
-    while wanted := min(batch_size, length - len(chosen), int(candidates.open.sum())):
-        batch = STRATEGIES[strategy](candidates, belief, wanted)
-        candidates.ask(candidates.rows[[position for position, _ in batch]])
-        chosen += batch
+    belief = Belief(fitted, candidates) if fitted else None
+    count = min(length, int(candidates.open.sum()))
+    chosen = STRATEGIES[strategy](candidates, belief, count, batch_size) if count > 0 else []
     rows = candidates.rows[[position for position, _ in chosen]]
     if fitted is None or belief is None or not chosen:
         picks = [Pick(int(row), 0.0, why, None, None) for row, (_, why) in zip(rows, chosen, strict=True)]

@@ -57,7 +57,7 @@ class Regression:
         return (inputs_nd @ self.mean() - leverage_n1 * targets_nc) / (1 - leverage_n1)
 
     def log_evidence(self, targets_nc: Tensor) -> float:
-        """Of the targets that it was fitted on, for each class, at the best common scale, up to a constant."""
+        """Of the targets that it was fitted on: per class, at the best common scale, up to a constant."""
         count, width = len(targets_nc), len(self.gram_dd)
         unexplained = float(targets_nc.square().sum() - (self.moments_dc * self.mean()).sum())
         log_volume = 2 * float(self._factor().diagonal().log().sum()) - width * math.log(self.noise)

@@ -61,7 +61,7 @@ class Belief:
         if len(index) < directions.shape[1]:
             # The same joint distribution, from fewer random numbers.
             directions = torch.linalg.qr(directions.T.cpu()).R.T.to(directions)
-        generator = torch.Generator().manual_seed(int(self._candidates.random.integers(2**62)))
+        generator = torch.Generator().manual_seed(self._candidates.new_seed())
         noise = torch.randn(directions.shape[1], samples * self._columns, generator=generator).to(directions)
         scores = (directions @ noise).view(len(index), samples, -1).add_(self.scores[index, None])
         return scores.mul_(self._sharpness).softmax(2)

@@ -47,7 +47,7 @@ class Candidates:
         return near
 
     def fresh(self) -> NDArray[np.bool_]:
-        """Open, and no neighbour of what is asked already. That rules out copies, with no threshold to set."""
+        """Open, and no neighbour of what is asked already. That rules out copies, with no threshold."""
         return self.open & ~self._near_asked
 
     def best(self, scores: Tensor, count: int, reason: str) -> Batch:
@@ -55,6 +55,9 @@ class Candidates:
         positions = np.flatnonzero(self.open)
         order = scores.cpu()[torch.from_numpy(positions)].topk(count).indices
         return [(int(position), reason) for position in positions[order.numpy()]]
+
+    def new_seed(self) -> int:
+        return int(self.random.integers(2**62))
 
     @cached_property
     def _neighbours(self) -> NDArray[np.int32]:

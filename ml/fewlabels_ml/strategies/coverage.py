@@ -9,10 +9,11 @@ from fewlabels_ml.features import Rows
 from fewlabels_ml.strategies.candidates import Batch, Candidates, best_apart
 from fewlabels_ml.views import VIEWS
 
-SAMPLE = 2048
-_LATEST_ANSWERS = 4096
+SAMPLE = 4096
+_LATEST_ANSWERS = 2048
 # The kernel is exp(-GAMMA * squared distance), between points of unit length.
-GAMMA = 1.0
+GAMMA = 2.5
+_REFRESHED_AT_ONCE = 128
 
 
 def pick_coverage(candidates: Candidates, count: int) -> Batch:
@@ -30,16 +31,24 @@ def greedy_cover(
 ) -> list[int]:
     """`worth` is [positions, images]: what each pick is worth to each image, which only its best pick helps.
 
-    It is used up in the process.
+    Gains only shrink, so an old gain is looked at again only when it leads.
     """
     fresh, taken = candidates.fresh()[positions], np.zeros(len(positions), np.bool_)
-    picks = []
-    for _ in range(count):
-        best = best_apart(worth.sum(1).cpu().numpy(), fresh, taken)
-        picks.append(int(positions[best]))
-        taken[best] = True
-        fresh &= ~candidates.near(candidates.rows[picks[-1:]])[positions]
-        worth.sub_(worth[best].clone()).clamp_(min=0)
+    gains, current = worth.sum(1).cpu().numpy(), np.ones(len(positions), np.bool_)
+    helped = torch.zeros_like(worth[0])
+    picks: list[int] = []
+    while len(picks) < count:
+        best = best_apart(gains, fresh, taken)
+        if current[best]:
+            picks.append(int(positions[best]))
+            taken[best], current[:] = True, False
+            fresh &= ~candidates.near(candidates.rows[picks[-1:]])[positions]
+            helped = torch.maximum(helped, worth[best])
+        else:
+            leaders = np.argsort(np.where(current | ~fresh, np.inf, -gains))[:_REFRESHED_AT_ONCE]
+            stale = np.append(leaders, best)
+            gains[stale] = worth[torch.from_numpy(stale)].sub_(helped).clamp_(min=0).sum(1).cpu().numpy()
+            current[stale] = True
     return picks
 
 

@@ -11,14 +11,12 @@ from torch import Tensor
 from fewlabels_ml.information import batchbald
 from fewlabels_ml.strategies.belief import Belief
 from fewlabels_ml.strategies.candidates import Batch, Candidates, best_apart
-from fewlabels_ml.strategies.coverage import pick_coverage
 from fewlabels_ml.strategies.uncertainty import margin
 
 # A longer shortlist lets BatchBALD drift toward outliers, and costs accuracy.
 SHORTLIST_FACTOR = 1.2
 # An image's weight falls by a factor of e with each such step in its margin.
 MARGIN_SCALE = 0.1
-COLD = 10
 EXPLORE = 0.3
 OWN = 0.0
 _OUTCOMES = 200
@@ -52,12 +50,10 @@ class VarianceDrop:
 
 
 def pick_batchbald(candidates: Candidates, belief: Belief, count: int) -> Batch:
-    if len(candidates.answered) < COLD:
-        return pick_coverage(candidates, count)
     size = min(math.ceil(SHORTLIST_FACTOR * count), int(candidates.open.sum()))
     shortlist = _shortlist(candidates, belief, count, size)
     probs_nkc = belief.sample([position for position, _ in shortlist])
-    order = batchbald(probs_nkc, count, _OUTCOMES, int(candidates.random.integers(2**62)))
+    order = batchbald(probs_nkc, count, _OUTCOMES, candidates.new_seed())
     return [shortlist[index] for index in order]
 
 

@@ -41,9 +41,7 @@ def pick_plain_batchbald(candidates: Candidates, belief: Belief, count: int) -> 
     positions, probs_nkc = _sampled(candidates, belief, count)
     # Fewer outcomes with many classes, whose cost is the product of the two.
     outcomes = min(max(5000 // probs_nkc.shape[2], 50), 1000)
-    return _uncertain(
-        positions, batchbald(probs_nkc, count, outcomes, int(candidates.random.integers(2**62)))
-    )
+    return _uncertain(positions, batchbald(probs_nkc, count, outcomes, candidates.new_seed()))
 
 
 def _sampled(candidates: Candidates, belief: Belief, count: int) -> tuple[NDArray[np.int64], Tensor]:

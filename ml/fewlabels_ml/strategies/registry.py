@@ -1,0 +1,66 @@
+"""Every strategy by name, behind one interface."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from fewlabels_ml.strategies import uncertainty
+from fewlabels_ml.strategies.belief import Belief
+from fewlabels_ml.strategies.candidates import Batch, Candidates, pick_random
+from fewlabels_ml.strategies.coverage import pick_coverage
+from fewlabels_ml.strategies.shortlist import pick_batchbald
+from fewlabels_ml.strategies.value import pick_voi
+
+# While most answers still name a new class, covering the pool teaches more than refining boundaries.
+COLD = 2
+_FEWEST_ANSWERS = 10
+
+
+class Strategy(Protocol):
+    def __call__(self, candidates: Candidates, belief: Belief | None, count: int, batch_size: int) -> Batch:
+        """`count` distinct open candidates, the best first. `belief` is None before the first label."""
+
+
+@dataclass(frozen=True)
+class _ModelFree:
+    pick: Callable[[Candidates, int], Batch]
+
+    def __call__(self, candidates: Candidates, belief: Belief | None, count: int, batch_size: int) -> Batch:
+        return self.pick(candidates, count)
+
+
+@dataclass(frozen=True)
+class _ModelBased:
+    """Coverage stands in until there are two classes to be unsure between."""
+
+    pick: Callable[[Candidates, Belief, int], Batch]
+    # Whether a long queue is made of short batches, each aware of those before it.
+    in_batches: bool = False
+    covers_first: bool = False
+
+    def __call__(self, candidates: Candidates, belief: Belief | None, count: int, batch_size: int) -> Batch:
+        seen = int(belief.fitted.taught.sum()) if belief else 0
+        early = len(candidates.answered) < max(_FEWEST_ANSWERS, COLD * seen)
+        if belief is None or seen < 2 or (self.covers_first and early):
+            return pick_coverage(candidates, count)
+        if not self.in_batches:
+            return self.pick(candidates, belief, count)
+        chosen: Batch = []
+        while len(chosen) < count:
+            batch = self.pick(candidates, belief, min(batch_size, count - len(chosen)))
+            candidates.ask(candidates.rows[[position for position, _ in batch]])
+            chosen += batch
+        return chosen
+
+
+STRATEGIES: dict[str, Strategy] = {
+    "batchbald": _ModelBased(pick_batchbald, in_batches=True, covers_first=True),
+    "batchbald-plain": _ModelBased(uncertainty.pick_plain_batchbald, in_batches=True),
+    "bald": _ModelBased(uncertainty.pick_bald),
+    "powerbald": _ModelBased(uncertainty.pick_powerbald),
+    "entropy": _ModelBased(uncertainty.pick_entropy),
+    "margin": _ModelBased(uncertainty.pick_margin),
+    "voi": _ModelBased(pick_voi, in_batches=True),
+    "coverage": _ModelFree(pick_coverage),
+    "random": _ModelFree(pick_random),
+}
