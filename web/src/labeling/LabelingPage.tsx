@@ -1,5 +1,6 @@
 import { useCallback, useLayoutEffect, useRef, useState } from "react";
 import type { ProjectClass } from "../api/types";
+import { useAfterPaint } from "../lib/afterPaint";
 import { useStore } from "../lib/store";
 import { useProject } from "../projects/queries";
 import { History } from "./History";
@@ -26,6 +27,7 @@ export function LabelingPage() {
   const queue = useQueue();
   const state = useStore(queue);
   const picture = usePicture(state);
+  const history = useAfterPaint(state.history);
   const keys = useClassKeys();
   const page = useRef<HTMLElement>(null);
   const zoom = useRef<Zoom>(null);
@@ -126,7 +128,7 @@ export function LabelingPage() {
           </>
         )}
       </section>
-      <History history={state.history} onUndo={undo} />
+      <History history={history} onUndo={undo} />
       <StatusLine onHelp={() => setHelping(true)} />
       {helping && <KeysDialog keys={keys} onClose={() => setHelping(false)} />}
     </main>

@@ -1,3 +1,5 @@
+import { useEffect, useState } from "react";
+
 const PAINT_MS = 50;
 let paintedBy = 0;
 
@@ -12,4 +14,14 @@ for (const input of ["keydown", "click"]) {
 export async function afterPaint(): Promise<void> {
   const wait = paintedBy - performance.now();
   if (wait > 0) await new Promise((resolve) => setTimeout(resolve, wait));
+}
+
+/** Follows `value` just after that paint, for parts of the page that should not hold it up. */
+export function useAfterPaint<Value>(value: Value): Value {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), PAINT_MS);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return settled;
 }
