@@ -50,7 +50,9 @@ def make_api() -> FastAPI:
     # Only documents the scheme; the route classes do the checking.
     bearer = [Depends(HTTPBearer(auto_error=False))]
     for noun in NOUNS:
-        app.include_router(noun.public, prefix=PREFIX)
-        for router in (noun.signed_in, noun.member, noun.admin):
-            app.include_router(router, prefix=PREFIX, dependencies=bearer)
+        for router in (noun.public, noun.signed_in, noun.member, noun.admin):
+            if router.routes:  # every request is tried against each router in turn
+                app.include_router(
+                    router, prefix=PREFIX, dependencies=None if router is noun.public else bearer
+                )
     return app

@@ -15,7 +15,7 @@ from fewlabels_worker.runner import Runner
 from fewlabels_worker.warmup import warm_up
 
 # On a busy machine, the work that a person is waiting for goes first.
-NICENESS = {"infer": 2, "rank": 2, "embed": 10, "train": 19}
+NICENESS = {"infer": 5, "rank": 10, "embed": 14, "train": 19}
 
 
 def main(worker_id: str, *queues: str) -> None:

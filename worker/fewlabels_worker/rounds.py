@@ -14,7 +14,8 @@ from fewlabels_worker.project_state import ProjectState
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.versions import write_weights
 
-SHORTEST_QUEUE, LONGEST_QUEUE = 40, 200
+# A round's time grows with the length of its queue.
+SHORTEST_QUEUE, LONGEST_QUEUE = 40, 100
 # The learning curve is drawn again when its labels or audits have changed by this share.
 CURVE_CHANGE = 0.1
 
