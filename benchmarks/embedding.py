@@ -2,7 +2,6 @@
 
 import io
 import random
-import statistics
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -29,6 +28,7 @@ from fewlabels_worker.embedding import Reader, embed_files
 
 PLAIN_BATCH, SMALL_BATCH = 32, 4
 COMPARED_IMAGES = 32
+Contestants = dict[str, tuple[Callable[[Sequence[Reader]], object], list[Reader]]]
 
 
 class PlainLoop:
@@ -87,19 +87,18 @@ def multiply_adds(weights: Weights) -> int:
     return total
 
 
-def timed_rounds(
-    contestants: dict[str, tuple[Callable[[Sequence[Reader]], object], list[Reader]]], rounds: int
-) -> list[list[float]]:
-    """Each contestant's images a second in each round. They take turns, so that noise hits all alike."""
-    rates: list[list[float]] = [[] for _ in contestants]
+def timed_rounds(contestants: Contestants, rounds: int) -> NDArray[np.float64]:
+    """Seconds an image [contestant, round, (wall, processor)]. Taking turns spreads the noise over all."""
+    seconds = np.empty((len(contestants), rounds, 2))
     for embed, readers in contestants.values():
         embed(readers[: len(readers) // 8])
-    for _ in range(rounds):
-        for own_rates, (embed, readers) in zip(rates, contestants.values(), strict=True):
-            started = time.perf_counter()
+    for turn in range(rounds):
+        for index, (embed, readers) in enumerate(contestants.values()):
+            wall, processor = time.perf_counter(), time.process_time()
             embed(readers)
-            own_rates.append(len(readers) / (time.perf_counter() - started))
-    return rates
+            seconds[index, turn] = time.perf_counter() - wall, time.process_time() - processor
+            seconds[index, turn] /= len(readers)
+    return seconds
 
 
 def report_speed(
@@ -107,20 +106,25 @@ def report_speed(
 ) -> None:
     scale = torch.get_num_threads() if device.type == "cpu" else 64
     few, many = drawn_files(folder, PLAIN_BATCH * max(1, scale // 2)), drawn_files(folder, 64 * scale)
-    contestants: dict[str, tuple[Callable[[Sequence[Reader]], object], list[Reader]]] = {
+    contestants: Contestants = {
         f"transformers, fp32, batch {size}": (partial(plain.embed, batch=size), few)
         for size in (PLAIN_BATCH, SMALL_BATCH)
     }
     contestants[f"fewlabels, `{encoder.engine}`"] = partial(embed_files, encoder), many
-    rates = timed_rounds(contestants, rounds)
-    medians = [statistics.median(own_rates) for own_rates in rates]
-    rows = [
-        [name, f"{median:.1f}", f"{min(own_rates):.1f} to {max(own_rates):.1f}", f"{median / medians[0]:.2f}"]
-        for name, median, own_rates in zip(contestants, medians, rates, strict=True)
-    ]
-    print(markdown_table(["from files to vectors", "images/s, median", "range", "ratio"], rows), end="\n\n")
+    seconds = timed_rounds(contestants, rounds)
+    wall, processor = np.median(seconds, 1).T
+    # Processor time holds up on a busy machine, where wall time does not.
+    columns = {
+        "from files to vectors": list(contestants),
+        "images/s, median": [f"{1 / median:.1f}" for median in wall],
+        "range": [f"{1 / own.max():.1f} to {1 / own.min():.1f}" for own in seconds[:, :, 0]],
+        "ratio": [f"{wall[0] / median:.2f}" for median in wall],
+        "processor ms an image": [f"{1000 * median:.1f}" for median in processor],
+        "ratio by processor time": [f"{processor[0] / median:.2f}" for median in processor],
+    }
+    print(markdown_table(list(columns), list(zip(*columns.values(), strict=True))), end="\n\n")
 
-    done = medians[-1] * multiply_adds(weights)
+    done = multiply_adds(weights) / wall[-1]
     peaks = dict([engine_peak(encoder.engine, device), ("large fp32 products", float_peak("fp32", device))])
     rows = [[name, f"{peak / 1e9:.0f}", f"{done / peak:.0%}"] for name, peak in peaks.items()]
     header = ["measured peak", "billion multiply-adds/s", f"share that fewlabels reaches ({done / 1e9:.0f})"]
