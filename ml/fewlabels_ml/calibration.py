@@ -11,7 +11,8 @@ from torch.nn.functional import cross_entropy
 
 # The prior's standard deviation, of the sharpness's logarithm.
 PRIOR_WIDTH = 0.2
-BASE = 4.0
+# The prior's sharpness with two classes: the log odds of a class that is a full point ahead.
+PRIOR_LOG_ODDS = 4.0
 
 
 class Calibration(NamedTuple):
@@ -22,7 +23,7 @@ class Calibration(NamedTuple):
 
 def fit_sharpness(scores_nc: Tensor, classes_n: Tensor) -> Calibration:
     """From held-out scores. With none, the answer is the prior: a full point ahead is about 98% sure."""
-    usual = BASE + math.log(max(scores_nc.shape[1] - 1, 1))
+    usual = PRIOR_LOG_ODDS + math.log(max(scores_nc.shape[1] - 1, 1))
 
     def loss(log_factor: float) -> float:
         misfit = float(cross_entropy(usual * math.exp(log_factor) * scores_nc, classes_n, reduction="sum"))

@@ -25,12 +25,11 @@ _GUESSES_PER_CLASS, _FEWEST_GUESSES, _MOST_GUESSES = 80, 4096, 16384
 
 @dataclass(frozen=True)
 class Fit:
-    """A model, and what picking needs beside it. The regressions' last column is "none of these"."""
+    """A model, and what picking needs beside it. The regression's last column is "none of these"."""
 
     model: Model
     # From people's answers alone: guesses must not make the model look sure of what nobody has seen.
     answered: Regression
-    final: Regression
     taught: Tensor
 
 
@@ -97,7 +96,7 @@ def fit(
         "sharpness": sharpness,
     }
     model = Model(final.mean()[:, :-1].cpu().numpy().copy(), taught[:-1].cpu().numpy(), recipe)
-    return Fit(model, answered, final, taught)
+    return Fit(model, answered, taught)
 
 
 def _evidence(examples: _Examples, view: int) -> float:

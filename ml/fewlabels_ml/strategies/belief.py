@@ -18,7 +18,6 @@ SAMPLES = 64
 WEIGHT_SCALE = 0.5
 # Sampled probabilities held at once, in numbers.
 _BUDGET = 2**25
-FINAL = False
 
 
 class Belief:
@@ -35,7 +34,7 @@ class Belief:
 
     @cached_property
     def scores(self) -> Tensor:
-        return self.inputs @ (self.fitted.final if FINAL else self.fitted.answered).mean()[:, : self._columns]
+        return self.inputs @ self.fitted.answered.mean()[:, : self._columns]
 
     @cached_property
     def probabilities(self) -> Tensor:

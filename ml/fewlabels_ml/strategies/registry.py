@@ -12,7 +12,7 @@ from fewlabels_ml.strategies.shortlist import pick_batchbald
 from fewlabels_ml.strategies.value import pick_voi
 
 # While most answers still name a new class, covering the pool teaches more than refining boundaries.
-COLD = 2
+COVERING_ANSWERS_PER_CLASS = 2
 _FEWEST_ANSWERS = 10
 
 
@@ -40,7 +40,7 @@ class _ModelBased:
 
     def __call__(self, candidates: Candidates, belief: Belief | None, count: int, batch_size: int) -> Batch:
         seen = int(belief.fitted.taught.sum()) if belief else 0
-        early = len(candidates.answered) < max(_FEWEST_ANSWERS, COLD * seen)
+        early = len(candidates.answered) < max(_FEWEST_ANSWERS, COVERING_ANSWERS_PER_CLASS * seen)
         if belief is None or seen < 2 or (self.covers_first and early):
             return pick_coverage(candidates, count)
         if not self.in_batches:

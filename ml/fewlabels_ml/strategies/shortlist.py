@@ -17,8 +17,8 @@ from fewlabels_ml.strategies.uncertainty import margin
 SHORTLIST_FACTOR = 1.2
 # An image's weight falls by a factor of e with each such step in its margin.
 MARGIN_SCALE = 0.1
-EXPLORE = 0.3
-OWN = 0.0
+# While a class has no label, this share of a batch goes to the images least like any that has one.
+SEARCH_SHARE = 0.3
 _OUTCOMES = 200
 
 
@@ -63,12 +63,12 @@ def _shortlist(candidates: Candidates, belief: Belief, count: int, size: int) ->
     drop = VarianceDrop(belief.inputs @ belief.root(), weights_n, belief.fitted.answered.noise)
     fresh, taken = candidates.fresh(), ~candidates.open
     shortlist: Batch = []
-    searching = 0 if belief.fitted.taught[:-1].all() else round(EXPLORE * count)
+    searching = 0 if belief.fitted.taught[:-1].all() else round(SEARCH_SHARE * count)
     while len(shortlist) < size and (len(shortlist) < count or fresh.any()):
         if len(shortlist) < searching:
             utilities_n, reason = drop.variances_n, "coverage"
         else:
-            utilities_n, reason = drop.gains() * weights_n**OWN, "informative"
+            utilities_n, reason = drop.gains(), "informative"
         best = best_apart(utilities_n.cpu().numpy(), fresh, taken)
         shortlist.append((best, reason))
         drop.observe(best)

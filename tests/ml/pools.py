@@ -1,0 +1,43 @@
+"""Made-up embeddings with known classes, for tests of the arithmetic."""
+
+import numpy as np
+import pytest
+import torch
+
+from fewlabels_ml.features import pool_features
+from fewlabels_ml.graph import build_graph
+from fewlabels_ml.ranking import Labels, rank_round
+
+NO_ROWS = np.empty(0, np.int64)
+DEVICES = [
+    "cpu",
+    pytest.param(
+        "cuda",
+        marks=[pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")],
+    ),
+]
+
+
+def clusters(count, classes=4, noise=1.0, width=24, seed=0):
+    """Row r is of class r % classes. The classes' centres do not depend on the seed."""
+    centres = np.random.default_rng(99).normal(size=(classes, 2, width))
+    truth = np.arange(count) % classes
+    points = centres[truth] + noise * np.random.default_rng(seed).normal(size=(count, 2, width))
+    return points.astype(np.float16), truth
+
+
+def features_of(embeddings, device="cpu"):
+    return pool_features(embeddings, build_graph(embeddings, device=device), device)
+
+
+def rank(features, rows, classes, class_count, **options):
+    rows = np.asarray(rows, np.int64)
+    options = {"pending": NO_ROWS, "rejected": NO_ROWS, "strategy": "batchbald", "length": 10} | options
+    available = options.pop("available", np.ones(len(features), bool)).copy()
+    available[np.concatenate([rows, options["pending"], options["rejected"]])] = False
+    labels = Labels(rows, np.asarray(classes, np.int64), class_count)
+    return rank_round(features, labels, available=available, **options)
+
+
+def picked(outcome):
+    return [pick.row for pick in outcome.picks]

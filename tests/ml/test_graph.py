@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+import torch
+from torch.nn.functional import normalize
+
+from fewlabels_ml import neighbours
+from fewlabels_ml.features import SPREAD, PoolFeatures, pool_features
+from fewlabels_ml.graph import build_graph
+from tests.ml.pools import DEVICES, clusters, features_of
+
+EMBEDDINGS, _ = clusters(300)
+
+
+def recall(found, expected):
+    return float((found[:, :, None] == expected[:, None]).any(2).float().mean())
+
+
+def brute_force(graph, embeddings, view):
+    points = graph.basis.project(embeddings, view).float()
+    return (points @ points.T).fill_diagonal_(-2).topk(15).indices
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_graph_holds_each_images_nearest_others(device, monkeypatch):
+    monkeypatch.setattr(neighbours, "_QUERY_BLOCK", 64)
+    monkeypatch.setattr(neighbours, "_BASE_BLOCK", 97)
+    graph = build_graph(EMBEDDINGS, device=device)
+    for view in (0, 1):
+        assert recall(torch.tensor(graph.neighbours[view]), brute_force(graph, EMBEDDINGS, view)) > 0.998
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_approximate_search_finds_nearly_all_neighbours(device):
+    points = normalize(torch.tensor(clusters(6000, classes=40)[0][:, 0]).float()).half().to(device)
+    for queries in (points, points[:500]):
+        found = neighbours.approximate_nearest(queries, points, 15)
+        assert recall(found.rows, neighbours.exact_nearest(queries, points, 15).rows) > 0.95
+        products = (queries[:, None].float() * points[found.rows].float()).sum(2)
+        assert torch.allclose(found.similarities, products, atol=1e-4)
+
+
+def test_approximate_search_fills_every_list_even_from_cells_that_are_too_small(monkeypatch):
+    monkeypatch.setattr(neighbours, "_PROBES", 1)
+    points = normalize(torch.tensor(EMBEDDINGS[:60, 0]).float())
+    assert all(
+        len(set(rows)) == 15 for rows in neighbours.approximate_nearest(points, points, 15).rows.tolist()
+    )
+
+
+@pytest.mark.parametrize("first", [299, 200])
+def test_an_extended_graph_keeps_its_basis_and_matches_a_full_search(first):
+    previous = build_graph(EMBEDDINGS[:first])
+    graph = build_graph(EMBEDDINGS, previous)
+    assert graph.basis is previous.basis
+    for view in (0, 1):
+        assert recall(torch.tensor(graph.neighbours[view]), brute_force(graph, EMBEDDINGS, view)) > 0.995
+
+
+def test_a_graph_grows_one_image_at_a_time_and_is_refitted_at_each_doubling():
+    graph, fitted_at = None, set()
+    for size in range(1, 34):
+        graph = build_graph(EMBEDDINGS[:size], graph)
+        fitted_at.add(graph.basis_rows)
+        assert graph.neighbours.shape == (2, size, min(15, size - 1))
+        assert not (graph.neighbours == np.arange(size)[:, None]).any()
+    assert fitted_at == {1, 2, 4, 8, 16, 32}
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_spreading_comes_close_to_its_fixed_point(device):
+    graph = build_graph(EMBEDDINGS)
+    features, links = pool_features(EMBEDDINGS, graph, device), graph.weights(1).to_dense()
+    assert torch.equal(links, links.T)
+    links = links / torch.outer(links.sum(1), links.sum(1)).sqrt()
+    expected = torch.linalg.solve(torch.eye(300) - SPREAD * links, torch.tensor(features.own[1]).float())
+    assert (features.points(np.arange(300), 1, 1.0) * normalize(expected)).sum(1).min() > 0.999
+
+
+def test_features_come_back_whole_from_their_tensors():
+    features = features_of(EMBEDDINGS)
+    restored, new = PoolFeatures.from_tensors(features.to_tensors()), clusters(5, seed=1)[0]
+    assert torch.equal(restored.new_points(new, 1, 0.5), features.new_points(new, 1, 0.5))
+    assert torch.equal(restored.graph.weights(0).to_dense(), features.graph.weights(0).to_dense())
+
+
+def test_embeddings_of_another_shape_are_refused():
+    with pytest.raises(ValueError, match=r"\[images, 2, width\]"):
+        build_graph(EMBEDDINGS[:, 0])

@@ -1,0 +1,116 @@
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from fewlabels_core.errors import InvalidInput
+from fewlabels_worker.simulation import cache
+from fewlabels_worker.simulation.datasets import JUNK, Dataset, Split, load_dataset
+from fewlabels_worker.simulation.playing import Simulation
+from fewlabels_worker.simulation.report import simulate_folder
+from tests.ml.pools import clusters
+from tests.requirements import require_dataset
+from tests.running import COMMAND
+
+MADE_UP = Dataset(list("abcd"), Split(*clusters(300, noise=1.5)), Split(*clusters(80, noise=1.5, seed=1)))
+
+
+@pytest.fixture
+def colours(tmp_path, tiny_encoder, monkeypatch):
+    monkeypatch.setenv("FEWLABELS_ENCODER", str(tiny_encoder))
+    monkeypatch.setenv("FEWLABELS_CACHE_DIR", str(tmp_path / "cache"))
+    random = np.random.default_rng(0)
+    for part, count in (("pool", 10), ("test", 4)):
+        for channel, name in enumerate(("red", "green", "blue")):
+            (tmp_path / "set" / part / name).mkdir(parents=True)
+            for number in range(count):
+                pixels = random.integers(60, size=(16, 16, 3), dtype=np.uint8)
+                pixels[..., channel] += 180
+                Image.fromarray(pixels).save(tmp_path / "set" / part / name / f"{number}.png")
+    return tmp_path / "set"
+
+
+def test_the_command_prints_only_json_and_learns_real_images(tmp_path):
+    for part, count in (("pool", 30), ("test", 10)):
+        for folder in sorted((require_dataset("eurosat") / part).iterdir())[:4]:
+            (tmp_path / part / folder.name).mkdir(parents=True)
+            for path in sorted(folder.iterdir())[:count]:
+                shutil.copy(path, tmp_path / part / folder.name)
+    options = ["--budgets", "8,25", "--batch", "10", "--seeds", "2", "--json"]
+    done = subprocess.run([*COMMAND, "simulate", tmp_path, *options], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    report = json.loads(done.stdout)
+    assert list(report) == ["budgets", "accuracy", "mean"]
+    assert report["budgets"] == [8, 25]
+    assert report["mean"] == pytest.approx(np.mean(report["accuracy"]), abs=0.01)
+    assert report["accuracy"][1] >= 80
+
+
+def test_bad_budgets_get_a_message(tmp_path):
+    command = [*COMMAND, "simulate", tmp_path, "--budgets", "20,x"]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"COLUMNS": "200"})
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "'20,x' is not a list of numbers" in done.stderr
+
+
+def test_only_new_images_are_embedded_and_names_change_nothing(colours, monkeypatch):
+    first = load_dataset(colours)
+    embedded, embed_files = [], cache.embed_files
+    monkeypatch.setattr(cache, "embed_files", lambda *args: embedded.extend(args[1]) or embed_files(*args))
+    for path in list(colours.rglob("*.png")):
+        path.rename(path.with_name(f"{99 - int(path.stem)}.png"))
+    (colours / "pool" / "red").rename(colours / "pool" / "a")
+    Image.new("RGB", (9, 9), "red").save(colours / "test" / "red" / "new.png")
+    assert np.array_equal(load_dataset(colours).pool.embeddings, first.pool.embeddings)
+    assert len(embedded) == 1
+
+
+def test_a_bad_file_and_a_damaged_cache_are_named_and_passed_over(colours, caplog):
+    load_dataset(colours)
+    (colours / "pool" / "red" / "notes.png").write_text("no picture")
+    for path in (colours.parent / "cache" / "embeddings").rglob("*.safetensors"):
+        path.write_bytes(b"cut short")
+    assert simulate_folder(colours, "random", "head", [30], 10, 1).accuracy == [100]
+    assert "notes.png" in caplog.text
+    assert "damaged cache file" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("inside", "strategy", "budget", "cause"),
+    [
+        ("pool", "bald", 5, "holds pool/<class>/"),
+        (".", "best", 5, "Choose from batchbald"),
+        (".", "bald", 31, "more than the pool's 30"),
+    ],
+)
+def test_bad_input_names_its_cause(colours, inside, strategy, budget, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        simulate_folder(colours / inside, strategy, "head", [budget], 10, 1)
+
+
+def test_budgets_are_met_exactly_in_any_order():
+    outcome = Simulation(MADE_UP).play("batchbald", [25, 7], 10, seed=0)
+    assert [len(batch) for batch in outcome.batches] == [7, 10, 8]
+    assert sorted(outcome.predictions) == [7, 25]
+
+
+def test_no_class_is_read_but_those_of_the_images_asked():
+    honest = Simulation(MADE_UP).play("batchbald", [40], 10, seed=0)
+    asked = np.concatenate(honest.batches)
+    hidden = np.zeros(300, np.int64)
+    hidden[asked] = MADE_UP.pool.classes[asked]
+    test = replace(MADE_UP.test, classes=np.zeros(80, np.int64))
+    blind = Simulation(replace(MADE_UP, pool=replace(MADE_UP.pool, classes=hidden), test=test))
+    assert np.array_equal(blind.play("batchbald", [40], 10, seed=0).predictions[40], honest.predictions[40])
+
+
+def test_none_of_these_uses_up_the_budget():
+    junk = replace(MADE_UP, pool=replace(MADE_UP.pool, classes=np.full(300, JUNK)))
+    outcome = Simulation(junk).play("batchbald", [20], 10, seed=0)
+    assert len(np.concatenate(outcome.batches)) == 20
+    assert outcome.accuracy(20) == 0.25
