@@ -43,10 +43,11 @@ class PoolGraph:
             scales = sparse.diags_array(np.maximum(links.sum(1), 1e-12) ** -0.5)
             links = scales @ links @ scales
         links = links.tocsr().astype(np.float32).sorted_indices()
-        parts = (torch.from_numpy(part) for part in (links.indptr, links.indices, links.data))
+        offsets, columns, values = map(torch.from_numpy, (links.indptr, links.indices, links.data))
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sparse")
-            return torch.sparse_csr_tensor(*parts, size=(size, size), check_invariants=False).to(device)
+            weights = torch.sparse_csr_tensor(offsets, columns, values, (size, size), check_invariants=False)
+            return weights.to(device)
 
     def to_tensors(self) -> dict[str, NDArray[Any]]:
         return vars(self.basis) | {

@@ -39,7 +39,9 @@ class Model:
 
     def _predict(self, points: Tensor) -> NDArray[np.float32]:
         scores = with_intercept(points) @ torch.tensor(self.weights)
-        return (self.recipe["sharpness"] * taught_first(scores, torch.tensor(self.taught))).softmax(1).numpy()
+        return (
+            taught_first(scores, torch.tensor(self.taught)).mul(self.recipe["sharpness"]).softmax(1).numpy()
+        )
 
 
 def taught_first(scores_nc: Tensor, taught_c: Tensor) -> Tensor:

@@ -98,4 +98,4 @@ def _by_cell(cells_of_rows: Tensor, cell_count: int) -> tuple[Tensor, ...]:
     """For each cell, the rows that name it."""
     flat = cells_of_rows.flatten()
     rows = flat.argsort(stable=True) // cells_of_rows.shape[1]
-    return rows.split(flat.bincount(minlength=cell_count).tolist())
+    return torch.split(rows, flat.bincount(minlength=cell_count).tolist())

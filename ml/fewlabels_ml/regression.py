@@ -49,7 +49,8 @@ class Regression:
         """R, [d, d], such that R R' is the posterior covariance of each class's weights."""
         factor = self._factor()
         scaled = math.sqrt(self.noise) * torch.eye(len(factor), dtype=factor.dtype)
-        return torch.linalg.solve_triangular(factor, scaled, upper=False).T.to(self.gram_dd)
+        inverse: Tensor = torch.linalg.solve_triangular(factor, scaled, upper=False)
+        return inverse.T.to(self.gram_dd)
 
     def left_out(self, inputs_nd: Tensor, targets_nc: Tensor) -> Tensor:
         """What would be predicted for each of these examples, had it been left out of the fit."""
