@@ -1,11 +1,13 @@
 """BatchBALD against its peers: time, picks and joint information; and its memory on a large pool."""
 
+import io
 import multiprocessing
 import statistics
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stderr
 from typing import Annotated
 
 import numpy as np
@@ -58,7 +60,8 @@ def _batchbald_redux(probs: Tensor) -> list[int]:
     from batchbald_redux.batchbald import get_batchbald_batch
 
     torch.manual_seed(0)
-    return list(get_batchbald_batch(probs.log(), PICKS, SAMPLES, dtype=torch.float32).indices)
+    with redirect_stderr(io.StringIO()):  # its progress bars
+        return list(get_batchbald_batch(probs.log(), PICKS, SAMPLES, dtype=torch.float32).indices)
 
 
 def speed_table(device: str, with_peers: bool, seeds: int) -> str:

@@ -54,6 +54,8 @@ class _Outcomes:
     def __init__(self, sample_count: int, like: Tensor) -> None:
         self.chance_m = like.new_ones(1)
         self.posterior_mk = like.new_full((1, sample_count), 1 / sample_count)
+        # Reused from block to block: touching fresh memory takes longer than the arithmetic.
+        self._scratch = like.new_empty(0)
 
     def extend(self, probs_kc: Tensor, limit: int, random: np.random.Generator) -> None:
         class_count = probs_kc.shape[1]
@@ -75,9 +77,10 @@ class _Outcomes:
         """The entropy of each image's label once the picks so far have been labeled."""
         count, sample_count, class_count = probs_nkc.shape
         flat = _without_denormals(probs_nkc).transpose(1, 2).reshape(-1, sample_count)
-        predicted = flat @ self.posterior_mk.T
-        predicted.clamp_(min=torch.finfo(predicted.dtype).tiny)
-        return -(predicted.log().mul_(predicted) @ self.chance_m).view(count, class_count).sum(1)
+        predicted, logs = self._scratch.resize_(2, len(flat), len(self.chance_m))
+        torch.mm(flat, self.posterior_mk.T, out=predicted).clamp_(min=torch.finfo(predicted.dtype).tiny)
+        torch.log(predicted, out=logs)
+        return -(logs.mul_(predicted) @ self.chance_m).view(count, class_count).sum(1)
 
 
 def _refresh_leaders(

@@ -13,7 +13,7 @@ from torch.nn.functional import normalize
 
 # Pairs of images: a few seconds on two cores.
 EXACT_PAIRS = 3 * 10**8
-_PROBES = 24
+PROBES = 24
 _TRAINING_POINTS_PER_CELL = 24
 _TRAINING_ROUNDS = 6
 _QUERY_BLOCK, _BASE_BLOCK = 1024, 16384
@@ -34,7 +34,7 @@ class Neighbours(NamedTuple):
 def nearest(queries: Tensor, base: Tensor, count: int) -> Neighbours:
     """The `count` rows of `base` nearest to each query, or all of them. The inputs may be float16."""
     # Filing the base costs as much as searching it exactly for a few queries per cell.
-    few_on_one_side = min(len(queries), len(base)) <= 4 * _cell_count(len(base))
+    few_on_one_side = min(len(queries), len(base)) <= 4 * cell_count(len(base))
     if few_on_one_side or len(queries) * len(base) <= EXACT_PAIRS:
         return exact_nearest(queries, base, count)
     return approximate_nearest(queries, base, count)
@@ -57,7 +57,7 @@ def exact_nearest(queries: Tensor, base: Tensor, count: int) -> Neighbours:
 def approximate_nearest(queries: Tensor, base: Tensor, count: int) -> Neighbours:
     count = min(count, len(base))
     centres = _cell_centres(base)
-    probed = exact_nearest(queries, centres, _PROBES).rows
+    probed = exact_nearest(queries, centres, PROBES).rows
     homes = probed[:, :1] if queries is base else exact_nearest(base, centres, 1).rows
     best = Neighbours(
         torch.full((len(queries), count), -torch.inf, device=base.device),
@@ -77,13 +77,13 @@ def approximate_nearest(queries: Tensor, base: Tensor, count: int) -> Neighbours
     return best
 
 
-def _cell_count(size: int) -> int:
+def cell_count(size: int) -> int:
     return min(size, 2 * math.isqrt(size))
 
 
 def _cell_centres(base: Tensor) -> Tensor:
     """Spherical k-means on a sample."""
-    cells = _cell_count(len(base))
+    cells = cell_count(len(base))
     order = torch.randperm(len(base), generator=torch.Generator().manual_seed(0)).to(base.device)
     sample = base[order[: cells * _TRAINING_POINTS_PER_CELL]].float()
     centres = sample[:cells]
@@ -94,8 +94,8 @@ def _cell_centres(base: Tensor) -> Tensor:
     return centres
 
 
-def _by_cell(cells_of_rows: Tensor, cell_count: int) -> tuple[Tensor, ...]:
+def _by_cell(cells_of_rows: Tensor, cells: int) -> tuple[Tensor, ...]:
     """For each cell, the rows that name it."""
     flat = cells_of_rows.flatten()
     rows = flat.argsort(stable=True) // cells_of_rows.shape[1]
-    return torch.split(rows, flat.bincount(minlength=cell_count).tolist())
+    return torch.split(rows, flat.bincount(minlength=cells).tolist())

@@ -40,7 +40,7 @@ def test_approximate_search_finds_nearly_all_neighbours(device):
 
 
 def test_approximate_search_fills_every_list_even_from_cells_that_are_too_small(monkeypatch):
-    monkeypatch.setattr(neighbours, "_PROBES", 1)
+    monkeypatch.setattr(neighbours, "PROBES", 1)
     points = normalize(torch.tensor(EMBEDDINGS[:60, 0]).float())
     assert all(
         len(set(rows)) == 15 for rows in neighbours.approximate_nearest(points, points, 15).rows.tolist()

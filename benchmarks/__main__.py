@@ -1,0 +1,80 @@
+"""Runs the benchmarks in turn, and writes their tables into the docs."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import typer
+
+from benchmarks.tables import DOCS, write_section
+
+
+class Benchmark(NamedTuple):
+    page: str
+    # The module, and its arguments.
+    command: list[str | Path]
+
+
+def _output(module: str | Path, *arguments: str | Path) -> str:
+    """Each gets a process of its own, so that none inherits another's threads or memory."""
+    command = [sys.executable, "-m", f"benchmarks.{module}", *arguments]
+    return subprocess.check_output(command, text=True, cwd=DOCS.parent).strip()
+
+
+def _large_pools(data: Path, work: Path) -> dict[Path, list[str | Path]]:
+    sizes = (("cifar10", 100_000), ("cifar100", 100_000), ("cifar10", 1_000_000))
+    folders = {(name, images): work / f"{name}-{images}" for name, images in sizes}
+    return {
+        folder: ["large_pool", data / name, folder, "--images", str(images)]
+        for (name, images), folder in folders.items()
+    }
+
+
+def _benchmarks(data: Path, work: Path) -> dict[str, Benchmark]:
+    small_jpegs, pools = data / "eurosat" / "pool", list(_large_pools(data, work))
+    resume: list[str | Path] = ["--resume", work / "runs"]
+    plot = DOCS / "images" / "learning-curves.png"
+    others = ("cifar10/pool", "pacs/photo", "pacs/sketch", "trashnet")
+    return {
+        "label-efficiency": Benchmark(
+            "label-efficiency", ["label_efficiency", data, *resume, "--plot", plot]
+        ),
+        "robustness": Benchmark("label-efficiency", ["robustness", data, *resume]),
+        "batchbald": Benchmark("speed", ["batchbald"]),
+        "embedding": Benchmark(
+            "speed", ["embedding", small_jpegs, *(f"--compare={data / other}" for other in others)]
+        ),
+        "neighbours": Benchmark(
+            "speed", ["neighbours", data / "eurosat", data / "cifar100", data / "cifar10"]
+        ),
+        "rerank": Benchmark("speed", ["rerank", *pools]),
+        "http-latency": Benchmark("speed", ["http_latency", pools[0], small_jpegs]),
+        "key-to-paint": Benchmark("speed", ["key_to_paint", small_jpegs]),
+        "first-image": Benchmark("speed", ["first_image", small_jpegs]),
+        "upload": Benchmark("speed", ["upload", small_jpegs]),
+    }
+
+
+def main(
+    data: Annotated[Path, typer.Argument(exists=True, help="The data sets; see docs/development.md.")],
+    only: Annotated[list[str] | None, typer.Option(help="A benchmark's name; may be repeated.")] = None,
+    resume: Annotated[Path | None, typer.Option(help="Keeps finished runs and large pools.")] = None,
+) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        data, work = data.resolve(), (resume or Path(scratch)).resolve()
+        benchmarks = _benchmarks(data, work)
+        if unknown := set(only or ()) - set(benchmarks):
+            raise typer.BadParameter(f"no {', '.join(unknown)}; choose from {', '.join(benchmarks)}")
+        for name in only or benchmarks:
+            page, command = benchmarks[name]
+            for folder, filling in _large_pools(data, work).items():
+                if folder in command and not folder.exists():
+                    write_section(DOCS / "speed.md", folder.name, _output(*filling))
+            print(f"{name}\n\n{(text := _output(*command))}\n", flush=True)
+            write_section(DOCS / f"{page}.md", name, text)
+
+
+if __name__ == "__main__":
+    typer.run(main)
