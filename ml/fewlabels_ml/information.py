@@ -77,7 +77,7 @@ class _Outcomes:
         """The entropy of each image's label once the picks so far have been labeled."""
         count, sample_count, class_count = probs_nkc.shape
         flat = _without_denormals(probs_nkc).transpose(1, 2).reshape(-1, sample_count)
-        predicted, logs = self._scratch.resize_(2, len(flat), len(self.chance_m))
+        predicted, logs = self._scratch.resize_(2, len(flat), len(self.chance_m)).unbind()
         torch.mm(flat, self.posterior_mk.T, out=predicted).clamp_(min=torch.finfo(predicted.dtype).tiny)
         torch.log(predicted, out=logs)
         return -(logs.mul_(predicted) @ self.chance_m).view(count, class_count).sum(1)
