@@ -19,7 +19,7 @@ from transformers.utils import logging as transformers_logging
 from benchmarks.matrix_peak import engine_peak, float_peak
 from benchmarks.tables import markdown_table
 from fewlabels_core.settings import Settings
-from fewlabels_ml.devices import choose_device, describe_processor
+from fewlabels_ml.devices import choose_device
 from fewlabels_ml.encoders import Encoder, load_encoder
 from fewlabels_ml.encoders.checkpoint import PIXEL_MEAN, PIXEL_STD, Checkpoint, Weights, open_checkpoint
 from fewlabels_ml.encoders.download import model_folder
@@ -158,8 +158,7 @@ def main(
         raise typer.BadParameter(str(error)) from error
     checkpoint = open_checkpoint(model_folder(settings.encoder, settings.cache_dir))
     plain = PlainLoop(checkpoint, chosen_device)
-    print(f"{settings.encoder}, {encoder.engine} on {encoder.device}")
-    print(f"{torch.get_num_threads()} threads of {describe_processor()}\n")
+    print(f"`{settings.encoder}` on `{encoder.device}`, with {torch.get_num_threads()} threads.\n")
     if rounds:
         report_speed(encoder, plain, checkpoint.read_weights(), chosen_device, folder, rounds)
     report_agreement(encoder, plain, [folder, *(compare or [])])

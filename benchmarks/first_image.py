@@ -8,6 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser
 
+from benchmarks.tables import markdown_table
 from tests.browser.chromium import chromium
 from tests.browser.pages import Labeling, create_account
 from tests.running import running_fewlabels
@@ -40,9 +41,11 @@ def main() -> None:
     with chromium() as browser:
         runs = [measure(browser, options.pool.resolve()) for _ in range(options.runs)]
     files = sum(path.is_file() for path in options.pool.rglob("*"))
-    print(f"{files:,} files, {options.runs} runs")
-    for stage, seconds in zip(STAGES, zip(*runs, strict=True), strict=True):
-        print(f"{stage}: median {statistics.median(seconds):.1f} s, slowest {max(seconds):.1f} s")
+    rows = [
+        [stage, f"{statistics.median(seconds):.1f} s", f"{max(seconds):.1f} s"]
+        for stage, seconds in zip(STAGES, zip(*runs, strict=True), strict=True)
+    ]
+    print(markdown_table([f"{files:,} files, {options.runs} runs", "median", "slowest"], rows))
 
 
 if __name__ == "__main__":

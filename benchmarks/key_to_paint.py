@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from playwright.sync_api import Page
 
+from benchmarks.tables import markdown_table
 from tests.browser.chromium import chromium
 from tests.browser.pages import Labeling, create_account
 from tests.running import running_fewlabels, wait_until
@@ -91,12 +92,10 @@ def main() -> None:
         delays = press_keys(page, options.presses)
         after = status()
 
-    median, p95 = np.percentile(delays, [50, 95])
-    print(
-        f"{after['images']:,} images; {before['embedded']:,} embedded at first, {after['embedded']:,} at last"
-    )
-    print(f"{after['labeled']} labels stored, {after['model_version']} models fitted meanwhile")
-    print(f"{len(delays)} keys: median {median:.0f} ms, p95 {p95:.0f} ms, slowest {max(delays):.0f} ms")
+    figures = [f"{delay:.0f} ms" for delay in np.percentile(delays, [50, 95, 100])]
+    print(markdown_table(["keys", "median", "p95", "slowest"], [[str(len(delays)), *figures]]))
+    embedded, rankings = (after[count] - before[count] for count in ("embedded", "model_version"))
+    print(f"\nMeanwhile {embedded:,} images were embedded, and {rankings} rankings were published.")
 
 
 if __name__ == "__main__":
