@@ -8,14 +8,16 @@ import numpy as np
 import torch
 
 from fewlabels_ml.encoders.torch_engine import PRECISIONS
+from fewlabels_ml.encoders.x86.instructions import InstructionSet, available_instruction_sets
 
 _TRIES = 5
 
 
 def engine_peak(engine: str, device: torch.device) -> tuple[str, float]:
     """How it was measured, and the rate."""
-    if engine == "avx2-int8":
-        return "8-bit multiply and add instructions, on registers alone", _avx2_instruction_peak()
+    for isa in available_instruction_sets():
+        if engine == isa.engine:
+            return "8-bit multiply and add instructions, on registers alone", _instruction_peak(isa)
     if engine == "onnx-int8":
         return "large 8-bit products in ONNX Runtime", _onnx_peak()
     precision = engine.removeprefix("torch-")
@@ -32,22 +34,22 @@ def float_peak(precision: str, device: torch.device) -> float:
     return rate
 
 
-def _avx2_instruction_peak() -> float:
+def _instruction_peak(isa: InstructionSet) -> float:
     from llvmlite import binding, ir
 
-    from fewlabels_ml.encoders.avx2.compiler import Program
+    from fewlabels_ml.encoders.x86.compiler import Program
 
-    turns, sums, program = 20_000_000, 12, Program()
-    instructions = "".join(
-        f"vpmaddubsw %ymm14, %ymm15, %ymm13\nvpaddw %ymm13, %ymm{index}, %ymm{index}\n"
-        for index in range(sums)
-    )
+    turns, sums, program = 20_000_000, 12, Program(isa)
+    step = "vpmaddubsw %ymm14, %ymm15, %ymm13\nvpaddw %ymm13, %ymm{0}, %ymm{0}\n"
+    if isa.vnni:
+        step = "vpdpbusd %zmm14, %zmm15, %zmm{0}\n"
+    instructions = "".join(step.format(index) for index in range(sums))
     clobbered = ",".join(f"~{{ymm{index}}}" for index in range(14))
     with program.loop(turns):
         program.builder.asm(ir.FunctionType(ir.VoidType(), []), instructions, clobbered, [], side_effect=True)
     binding.initialize_native_asmparser()
     loop = program.compile()
-    return _on_every_core(lambda: loop(0), turns * sums * 32)
+    return _on_every_core(lambda: loop(0), turns * sums * isa.register_bytes)
 
 
 def _onnx_peak() -> float:

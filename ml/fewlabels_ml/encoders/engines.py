@@ -6,11 +6,12 @@ from functools import partial
 import torch
 
 from fewlabels_ml.devices import processor_features
-from fewlabels_ml.encoders.avx2.formats import fits_tiles
 from fewlabels_ml.encoders.checkpoint import Weights
 from fewlabels_ml.encoders.encoder import Engine
 from fewlabels_ml.encoders.per_core import PerCoreEngine
 from fewlabels_ml.encoders.torch_engine import TorchEngine
+from fewlabels_ml.encoders.x86.formats import fits_tiles
+from fewlabels_ml.encoders.x86.instructions import InstructionSet, available_instruction_sets
 
 REFERENCE = "torch-fp32"
 _BF16_FEATURES = {"avx512_bf16", "amx_bf16", "bf16"}
@@ -24,8 +25,9 @@ def candidate_engines(weights: Weights, device: torch.device) -> Candidates:
         candidates[f"torch-{precision}"] = partial(TorchEngine, weights, device, precision)
     if device.type == "cpu":
         candidates["onnx-int8"] = partial(_onnx_engine, weights)
-        if torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512") and fits_tiles(weights):
-            candidates["avx2-int8"] = partial(_avx2_engine, weights)
+        for isa in available_instruction_sets():
+            if fits_tiles(weights, isa):
+                candidates[isa.engine] = partial(_compiled_engine, weights, isa)
     return candidates
 
 
@@ -43,7 +45,7 @@ def _onnx_engine(weights: Weights) -> Engine:
     return PerCoreEngine("onnx-int8", OnnxModel(build_graph(weights)))
 
 
-def _avx2_engine(weights: Weights) -> Engine:
-    from fewlabels_ml.encoders.avx2.model import Avx2Model
+def _compiled_engine(weights: Weights, isa: InstructionSet) -> Engine:
+    from fewlabels_ml.encoders.x86.model import CompiledModel
 
-    return PerCoreEngine("avx2-int8", Avx2Model(weights))
+    return PerCoreEngine(isa.engine, CompiledModel(weights, isa))

@@ -20,7 +20,7 @@ from fewlabels_ml.encoders.trial import fastest_sound_engine, try_engines
 
 log = logging.getLogger(__name__)
 # Raise it when an engine's speed or rounding changes, so that every machine holds a new trial.
-_ENGINES_REVISION = 2
+_ENGINES_REVISION = 3
 
 
 def verdict_path(cache_dir: Path, model_version: str, device: torch.device) -> Path:

@@ -49,7 +49,7 @@ def test_random_models_match_transformers(tmp_path, variant):
         assert errors.max() < 0.06, engine.name
 
 
-@pytest.mark.parametrize("name", ["avx2-int8", "onnx-int8"])
+@pytest.mark.parametrize("name", ["avx2-int8", "avx512-int8", "onnx-int8"])
 def test_a_vector_does_not_depend_on_batch_mates_or_threads(small_model, name):
     engine, pixels = built(small_model, name), blotches(8)
     alone = np.concatenate([engine.run(image[None]) for image in pixels])

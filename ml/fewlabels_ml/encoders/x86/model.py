@@ -9,36 +9,35 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from fewlabels_ml.encoders.avx2 import attention, rows
-from fewlabels_ml.encoders.avx2.compiler import Program
-from fewlabels_ml.encoders.avx2.formats import (
+from fewlabels_ml.encoders.checkpoint import Block, Linear, Norm, Weights
+from fewlabels_ml.encoders.encoder import Pixels, Vectors
+from fewlabels_ml.encoders.x86 import attention, rows
+from fewlabels_ml.encoders.x86.compiler import Program
+from fewlabels_ml.encoders.x86.formats import (
     GROUP,
-    TILE_COLUMNS,
-    TILE_ROWS,
     PackedLinear,
     aligned,
     pack_narrow,
     pack_wide,
     round_up,
 )
-from fewlabels_ml.encoders.avx2.matmul import Finish, linear
-from fewlabels_ml.encoders.avx2.vectors import Pointer
-from fewlabels_ml.encoders.checkpoint import Block, Linear, Norm, Weights
-from fewlabels_ml.encoders.encoder import Pixels, Vectors
+from fewlabels_ml.encoders.x86.instructions import InstructionSet
+from fewlabels_ml.encoders.x86.matmul import Finish, linear
+from fewlabels_ml.encoders.x86.vectors import Pointer
 
 _CENTRED_ZERO = 128
 _GELU_ZERO = 64  # GELU puts out little below zero
 
 
-class Avx2Model:
+class CompiledModel:
     """Callable from any number of threads; each gets its own working memory."""
 
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: Weights, isa: InstructionSet) -> None:
         self._shape = shape = weights.architecture
         self._lead = len(weights.lead_tokens)
         self._tokens = self._lead + shape.grid**2
-        self._rows = round_up(self._tokens, TILE_ROWS)
-        self._keys = round_up(self._tokens, TILE_COLUMNS)
+        self._rows = round_up(self._tokens, isa.tile_rows)
+        self._keys = round_up(self._tokens, isa.tile_columns)
         self._patch_inputs = round_up(3 * shape.patch_size**2, 2)
         widest = max(shape.width, len(weights.blocks[0].mlp_in.bias))
         sizes = {
@@ -49,12 +48,12 @@ class Avx2Model:
             "levels": 2 * self._rows * widest,
             "steps": 4 * self._rows * widest // GROUP,
             "qkv": 6 * max(self._rows, self._keys) * shape.width,
-            "attention": attention.scratch_bytes(self._keys, shape.width // shape.heads),
+            "attention": attention.scratch_bytes(self._keys, shape.width // shape.heads, isa),
         }
         *starts, self._memory_bytes = accumulate((round_up(size, 64) for size in sizes.values()), initial=0)
         self._offsets = dict(zip(sizes, starts, strict=True))
         self._per_thread = threading.local()
-        self._program = Program()
+        self._program = Program(isa)
         self._emit(weights)
         self._forward = self._program.compile()
 
@@ -81,7 +80,7 @@ class Avx2Model:
         linear(
             code,
             *(self._buffer("patches"), self._constant(torch.ones(self._rows))),
-            *self._packed(pack_wide(weights.patch)),
+            *self._packed(pack_wide(weights.patch, code.isa)),
             self._buffer("tokens"),
             rows=self._rows,
             inputs=self._patch_inputs,
@@ -90,7 +89,7 @@ class Avx2Model:
             finish="add",
         )
         for depth, block in enumerate(weights.blocks, start=1):
-            count = TILE_ROWS if shape.needs_no_patches(depth) else self._rows
+            count = code.isa.tile_rows if shape.needs_no_patches(depth) else self._rows
             self._emit_block(block, count, wide=shape.needs_high_precision(depth))
             if depth == shape.patch_view_depth:
                 rows.copy(code, self._buffer("tokens"), self._buffer("patch_view"), floats=floats)
@@ -106,7 +105,7 @@ class Avx2Model:
             self._buffer("qkv"),
             self._constant(integer.score_steps),
             self._constant(integer.value_steps),
-            self._constant(attention.key_mask(self._tokens)),
+            self._constant(attention.key_mask(self._tokens, self._keys)),
             self._buffer("attention"),
             self._buffer("floats"),
             queries=count,
@@ -145,7 +144,7 @@ class Avx2Model:
         linear(
             code,
             *(levels, steps),
-            *self._packed(pack_wide(layer) if wide else pack_narrow(layer, zero)),
+            *self._packed(pack_wide(layer, code.isa) if wide else pack_narrow(layer, zero, code.isa)),
             self._buffer(target),
             rows=count,
             inputs=inputs,

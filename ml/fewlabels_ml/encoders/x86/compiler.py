@@ -9,7 +9,8 @@ from typing import Any, Concatenate, ParamSpec
 from llvmlite import binding, ir
 from numpy.typing import NDArray
 
-from fewlabels_ml.encoders.avx2.vectors import FLOATS, INDEX, Index, Pointer, Vector
+from fewlabels_ml.encoders.x86.instructions import InstructionSet
+from fewlabels_ml.encoders.x86.vectors import FLOAT, INDEX, Index, Pointer, Vector, register_of
 
 _BYTE_POINTER = ir.IntType(8).as_pointer()
 Arguments = ParamSpec("Arguments")
@@ -36,7 +37,8 @@ class Variable:
 class Code:
     """The body of one function, which takes pointers and returns nothing."""
 
-    def __init__(self, module: Any, name: str, pointer_count: int) -> None:
+    def __init__(self, module: Any, name: str, pointer_count: int, isa: InstructionSet) -> None:
+        self.isa = isa
         self.function = ir.Function(
             module, ir.FunctionType(ir.VoidType(), [_BYTE_POINTER] * pointer_count), name
         )
@@ -44,10 +46,10 @@ class Code:
         entry, body = self.function.append_basic_block(), self.function.append_basic_block()
         ir.IRBuilder(entry).branch(body)
         self.builder = ir.IRBuilder(body)
-        self.arguments = [Pointer(self.builder, argument) for argument in self.function.args]
+        self.arguments = [Pointer(self.builder, argument, isa) for argument in self.function.args]
 
-    def constant(self, number: float, kind: Any = FLOATS) -> Vector:
-        return Vector(self.builder, ir.Constant(kind, number))
+    def constant(self, number: float, kind: Any = FLOAT) -> Vector:
+        return Vector(self.builder, ir.Constant(register_of(kind, self.isa.lanes), number))
 
     @contextmanager
     def loop(self, count: int) -> Iterator[Index]:
@@ -64,6 +66,12 @@ class Code:
         builder.cbranch(builder.icmp_signed("<", following, INDEX(count)), body, after)
         builder.position_at_end(after)
 
+    @contextmanager
+    def registers(self, floats: int, at_once: int = 1) -> Iterator[Index]:
+        """A loop over so many floats, which gives their offset in bytes."""
+        with self.loop(floats // (at_once * self.isa.lanes)) as index:
+            yield index * (at_once * self.isa.register_bytes)
+
 
 def kernel(
     emit: Callable[Concatenate[Code, Arguments], None],
@@ -77,7 +85,7 @@ def kernel(
     def call(caller: Code, /, *pointers: Any, **constants: Any) -> None:
         module, name = caller.builder.module, f"{emit.__name__}{sorted(constants.items())}"
         if name not in module.globals:
-            body = Code(module, name, len(pointers))
+            body = Code(module, name, len(pointers), caller.isa)
             arguments: Any = body.arguments
             emit(body, *arguments, **constants)
             body.builder.ret_void()
@@ -89,13 +97,13 @@ def kernel(
 class Program(Code):
     """The function that Python calls, with the address of its working memory."""
 
-    def __init__(self) -> None:
-        super().__init__(ir.Module(), "main", 1)
+    def __init__(self, isa: InstructionSet) -> None:
+        super().__init__(ir.Module(), "main", 1, isa)
         self._kept_alive: list[object] = []
 
     def address_of(self, array: NDArray[Any]) -> Pointer:
         self._kept_alive.append(array)
-        return Pointer(self.builder, self.builder.inttoptr(INDEX(array.ctypes.data), _BYTE_POINTER))
+        return Pointer(self.builder, self.builder.inttoptr(INDEX(array.ctypes.data), _BYTE_POINTER), self.isa)
 
     def compile(self) -> Callable[[int], None]:
         """The result releases the GIL while it runs, and is valid as long as this object lives."""
@@ -103,7 +111,9 @@ class Program(Code):
         binding.check_jit_execution()
         binding.initialize_native_target()
         binding.initialize_native_asmprinter()
-        machine = binding.Target.from_default_triple().create_target_machine(cpu="haswell", opt=2)
+        machine = binding.Target.from_default_triple().create_target_machine(
+            self.isa.llvm_processor, self.isa.llvm_features, opt=2
+        )
         module = binding.parse_assembly(str(self.builder.module))
         module.verify()
         passes = binding.create_new_module_pass_manager()

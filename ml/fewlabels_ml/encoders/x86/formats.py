@@ -1,7 +1,7 @@
 """The two integer formats, whose limits rule out overflow, and weights packed in them.
 
 Without VNNI, libraries widen every pair of byte products to 32 bits, which costs a second multiplication.
-Here sums stay in 16 bits for a whole group of inputs. A 16-bit lane sums half of a group (inputs 0 and 1,
+Here they stay in 16 bits for a whole group of inputs. A 16-bit lane sums half of a group (inputs 0 and 1,
 or 2 and 3, of every 4), and by Cauchy-Schwarz it cannot overflow if both factors' halves are short enough.
 """
 
@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 from torch.nn import functional
 
 from fewlabels_ml.encoders.checkpoint import Linear, Weights
 from fewlabels_ml.encoders.pair_limit import pair_limited_step
+from fewlabels_ml.encoders.x86.instructions import InstructionSet
 
-TILE_ROWS = 6
-TILE_COLUMNS = 16
 GROUP = 128
 HALF_GROUP_LENGTH = 177  # rounding adds at most 4, and 181 squared is under 2^15
 WIDE_LENGTH = 32_000  # of a whole row in the 16-bit format, whose sums have 32 bits
@@ -25,37 +25,42 @@ WIDE_LENGTH = 32_000  # of a whole row in the 16-bit format, whose sums have 32 
 
 @dataclass(frozen=True)
 class PackedLinear:
-    levels: NDArray[Any]  # for each TILE_COLUMNS outputs, in the order that the kernel reads them
+    levels: NDArray[Any]  # for each tile's outputs, in the order that the kernel reads them
     steps: NDArray[Any]  # [outputs]: the value of one level
     bias: NDArray[Any]
 
 
-def fits_tiles(weights: Weights) -> bool:
+def fits_tiles(weights: Weights, isa: InstructionSet) -> bool:
     """Whether the kernels can run this model."""
     shape, hidden = weights.architecture, len(weights.blocks[0].mlp_in.bias)
-    remainders = (shape.width % GROUP, hidden % GROUP, shape.width // shape.heads % TILE_COLUMNS)
+    remainders = (shape.width % GROUP, hidden % GROUP, shape.width // shape.heads % isa.tile_columns)
     return not any(remainders) and not shape.swiglu
 
 
-def pack_narrow(layer: Linear, zero_level: int) -> PackedLinear:
+def pack_narrow(layer: Linear, zero_level: int, isa: InstructionSet) -> PackedLinear:
     """8-bit weights, for inputs in which `zero_level` stands for 0."""
-    outputs = len(layer.weight)
-    lengths = layer.weight.square().reshape(outputs, -1, GROUP // 4, 2, 2).sum((2, 4)).amax((1, 2)).sqrt()
-    steps = torch.maximum(lengths / HALF_GROUP_LENGTH, pair_limited_step(layer.weight))
+    outputs, columns = len(layer.weight), isa.tile_columns
+    steps = layer.weight.abs().amax(1).clamp(min=1e-20) / 127 if isa.vnni else _short_steps(layer.weight)
     levels = (layer.weight / steps[:, None]).round().to(torch.int8)
-    levels = levels.reshape(outputs // TILE_COLUMNS, TILE_COLUMNS, -1, GROUP // 4, 4).permute(0, 2, 3, 1, 4)
+    levels = levels.reshape(outputs // columns, columns, -1, GROUP // 4, 4).permute(0, 2, 3, 1, 4)
     # Each lane starts at minus what the zero level will add to it. Both may wrap around; their sum does not.
-    starts = (-zero_level * levels.unflatten(4, (2, 2)).sum((2, 5))).to(torch.int16)
-    packed = torch.cat([starts.contiguous().view(torch.int8)[:, :, None], levels], 2)
+    halves = -zero_level * levels.unflatten(4, (2, 2)).sum((2, 5))
+    starts = halves.sum(3, keepdim=True).to(torch.int32) if isa.vnni else halves.to(torch.int16)
+    packed = torch.cat([starts.flatten().view(torch.int8).view_as(levels[:, :, :1]), levels], 2)
     return PackedLinear(aligned(packed.numpy()), aligned(steps.numpy()), aligned(layer.bias.numpy()))
 
 
-def pack_wide(layer: Linear) -> PackedLinear:
+def _short_steps(weight: Tensor) -> Tensor:
+    lengths = weight.square().reshape(len(weight), -1, GROUP // 4, 2, 2).sum((2, 4)).amax((1, 2)).sqrt()
+    return torch.maximum(lengths / HALF_GROUP_LENGTH, pair_limited_step(weight))
+
+
+def pack_wide(layer: Linear, isa: InstructionSet) -> PackedLinear:
     """16-bit weights."""
     weight = functional.pad(layer.weight, (0, layer.weight.shape[1] % 2))
     steps = weight.norm(dim=1).clamp(min=1e-20) / WIDE_LENGTH
     levels = (weight / steps[:, None]).round().to(torch.int16)
-    packed = levels.reshape(len(weight) // TILE_COLUMNS, TILE_COLUMNS, -1, 2).transpose(1, 2)
+    packed = levels.reshape(len(weight) // isa.tile_columns, isa.tile_columns, -1, 2).transpose(1, 2)
     return PackedLinear(aligned(packed.numpy()), aligned(steps.numpy()), aligned(layer.bias.numpy()))
 
 
