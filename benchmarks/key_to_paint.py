@@ -94,7 +94,7 @@ def main() -> None:
 
     figures = [f"{delay:.0f} ms" for delay in np.percentile(delays, [50, 95, 100])]
     print(markdown_table(["keys", "median", "p95", "slowest"], [[str(len(delays)), *figures]]))
-    embedded, rankings = (after[count] - before[count] for count in ("embedded", "model_version"))
+    embedded, rankings = (after[count] - (before[count] or 0) for count in ("embedded", "model_version"))
     print(f"\nMeanwhile {embedded:,} images were embedded, and {rankings} rankings were published.")
 
 

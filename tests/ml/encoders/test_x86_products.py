@@ -28,7 +28,7 @@ def product(inputs, weight, zero_level, isa):
 @pytest.mark.parametrize("isa", available_instruction_sets(), ids=lambda isa: isa.engine)
 @pytest.mark.parametrize("zero_level", [64, 128])
 def test_inputs_that_line_up_with_the_weights_give_the_right_product(zero_level, isa):
-    random, width = np.random.default_rng(0), 2 * GROUP
+    random, width = np.random.default_rng(0), 6 * GROUP
     # From one large entry to all entries equal: a row and its own copy give the largest sum there can be.
     patterns = [(np.arange(width) < count) * 1.0 for count in range(1, width + 1, 2)]
     patterns += [random.choice([-1.0, 1.0], width) for _ in range(16)]

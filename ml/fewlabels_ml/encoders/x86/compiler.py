@@ -66,6 +66,13 @@ class Code:
         builder.cbranch(builder.icmp_signed("<", following, INDEX(count)), body, after)
         builder.position_at_end(after)
 
+    def unrolled(self, count: int, most: int) -> Iterator[Index]:
+        """A loop of `count` turns, with up to `most` copies of the `for` statement's body."""
+        copies = max(copies for copies in range(1, most + 1) if count % copies == 0)
+        with self.loop(count // copies) as turn:
+            for copy in range(copies):
+                yield turn * copies + copy
+
     @contextmanager
     def registers(self, floats: int, at_once: int = 1) -> Iterator[Index]:
         """A loop over so many floats, which gives their offset in bytes."""

@@ -37,12 +37,19 @@ def fits_tiles(weights: Weights, isa: InstructionSet) -> bool:
     return not any(remainders) and not shape.swiglu
 
 
+def group_size(inputs: int, isa: InstructionSet) -> int:
+    """Inputs that share a step. Larger groups are faster and round a little more."""
+    sizes = (3 * GROUP, 2 * GROUP, GROUP) if isa.vnni else (GROUP,)
+    return next(size for size in sizes if inputs % size == 0)
+
+
 def pack_narrow(layer: Linear, zero_level: int, isa: InstructionSet) -> PackedLinear:
     """8-bit weights, for inputs in which `zero_level` stands for 0."""
-    outputs, columns = len(layer.weight), isa.tile_columns
+    (outputs, inputs), columns = layer.weight.shape, isa.tile_columns
     steps = layer.weight.abs().amax(1).clamp(min=1e-20) / 127 if isa.vnni else _short_steps(layer.weight)
     levels = (layer.weight / steps[:, None]).round().to(torch.int8)
-    levels = levels.reshape(outputs // columns, columns, -1, GROUP // 4, 4).permute(0, 2, 3, 1, 4)
+    levels = levels.reshape(outputs // columns, columns, -1, group_size(inputs, isa) // 4, 4)
+    levels = levels.permute(0, 2, 3, 1, 4)
     # Each lane starts at minus what the zero level will add to it. Both may wrap around; their sum does not.
     halves = -zero_level * levels.unflatten(4, (2, 2)).sum((2, 5))
     starts = halves.sum(3, keepdim=True).to(torch.int32) if isa.vnni else halves.to(torch.int16)

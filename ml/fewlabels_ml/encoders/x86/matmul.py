@@ -3,7 +3,7 @@
 from typing import Literal
 
 from fewlabels_ml.encoders.x86.compiler import Code, Variable, kernel
-from fewlabels_ml.encoders.x86.formats import GROUP
+from fewlabels_ml.encoders.x86.formats import group_size
 from fewlabels_ml.encoders.x86.vectors import INT8, INT16, INT32, Pointer, Vector, exp2, to_int16
 
 Finish = Literal["add", "gelu", "int16"]
@@ -29,7 +29,7 @@ def linear(
 ) -> None:
     """A layer applied to quantised rows. `input_steps` is [rows, groups]; a wide row is one group."""
     height, columns = code.isa.tile_rows, code.isa.tile_columns
-    groups = 1 if wide else inputs // GROUP
+    groups = 1 if wide else inputs // group_size(inputs, code.isa)
     row_bytes = 2 * inputs if wide else inputs
     panel_bytes = columns * (row_bytes if wide else row_bytes + 4 * groups)
     panels = outputs // columns
@@ -44,13 +44,15 @@ def linear(
 
         left, steps = levels + tile * (height * row_bytes), input_steps + tile * (height * groups * 4)
         right = at_panel(weights, panel_bytes)
+        corner = at_panel(result, item * columns) + tile * (height * outputs * item)
+        for row in range(height):
+            (corner + row * outputs * item).prefetch(item * columns)
         if wide:
             sums = wide_tile(code, left, row_bytes, right, inputs)
             sums = [[s * (steps + 4 * row).broadcast() for s in pair] for row, pair in enumerate(sums)]
         else:
             sums = _narrow_tile(code, left, steps, right, inputs)
         scales, shifts = (at_panel(start, 4 * columns).load_several(2) for start in (weight_steps, bias))
-        corner = at_panel(result, item * columns) + tile * (height * outputs * item)
         for row, pair in enumerate(sums):
             values = [pair[half] * scales[half] + shifts[half] for half in range(2)]
             _finish(values, corner + row * outputs * item, finish)
@@ -64,12 +66,13 @@ def wide_tile(code: Code, left: Pointer, row_bytes: int, right: Pointer, inputs:
 
 
 def _narrow_tile(code: Code, left: Pointer, steps: Pointer, right: Pointer, inputs: int) -> Tile:
-    groups, step_bytes, vnni = inputs // GROUP, 4 * code.isa.tile_columns, code.isa.vnni
+    size = group_size(inputs, code.isa)
+    groups, step_bytes, vnni = inputs // size, 4 * code.isa.tile_columns, code.isa.vnni
     totals = _tile_of(code, [code.constant(0.0)] * 2)
     with code.loop(groups) as group:
-        starts = right + group * ((GROUP // 4 + 1) * step_bytes)
+        starts = right + group * ((size // 4 + 1) * step_bytes)
         sums = _tile_of(code, starts.load_several(2, INT32 if vnni else INT16))
-        _accumulate(code, sums, left + group * GROUP, inputs, starts + step_bytes, GROUP // 4, wide=False)
+        _accumulate(code, sums, left + group * size, inputs, starts + step_bytes, size // 4, wide=False)
         for row, pair in enumerate(sums):
             scale = (steps + group * 4 + row * groups * 4).broadcast()
             for total, lanes in zip(totals[row], pair, strict=True):
@@ -93,7 +96,7 @@ def _accumulate(
 ) -> None:
     """A step takes four bytes of each row and of each column."""
     factor = INT32 if code.isa.vnni else INT16 if wide else INT8
-    with code.loop(steps) as step:
+    for step in code.unrolled(steps, most=4 if code.isa.vnni else 1):
         columns = (right + step * (4 * code.isa.tile_columns)).load_several(2, factor)
         for row, pair in enumerate(sums):
             repeated = (left + step * 4 + row * row_bytes).broadcast(factor)

@@ -4,7 +4,7 @@ from functools import reduce
 from operator import add
 
 from fewlabels_ml.encoders.x86.compiler import Code, Variable, kernel
-from fewlabels_ml.encoders.x86.formats import GROUP, HALF_GROUP_LENGTH, WIDE_LENGTH
+from fewlabels_ml.encoders.x86.formats import HALF_GROUP_LENGTH, WIDE_LENGTH, group_size
 from fewlabels_ml.encoders.x86.vectors import Pointer, Vector, to_int16, to_uint8
 
 _SMALLEST_STEP = 1e-20
@@ -60,10 +60,11 @@ def quantize_narrow(
     code: Code, source: Pointer, levels: Pointer, steps: Pointer, *, rows: int, width: int, zero_level: int
 ) -> None:
     """Each group gets the finest step at which its levels fit a byte, and its sums fit their lanes."""
-    groups, count = rows * width // GROUP, GROUP // code.isa.lanes
+    size = group_size(width, code.isa)
+    groups, count = rows * width // size, size // code.isa.lanes
     # Two loops, so that the slow square root and division of many groups overlap.
     with code.loop(groups) as group:
-        values = (source + group * (4 * GROUP)).load_several(count)
+        values = (source + group * (4 * size)).load_several(count)
         above, below = reduce(Vector.max, values), reduce(Vector.min, values)
         step = (above * (1 / (255 - zero_level))).max(below * (-1 / zero_level))
         if not code.isa.vnni:
@@ -72,9 +73,9 @@ def quantize_narrow(
         (steps + group * 4).store(step.folded(Vector.max).max(_SMALLEST_STEP).shuffled([0]))
     with code.loop(groups) as group:
         factor = (steps + group * 4).broadcast().reciprocal()
-        for first in range(0, GROUP, 4 * code.isa.lanes):
-            values = (source + group * (4 * GROUP) + 4 * first).load_several(4)
-            (levels + group * GROUP + first).store(to_uint8([v * factor + float(zero_level) for v in values]))
+        for first in range(0, size, 4 * code.isa.lanes):
+            values = (source + group * (4 * size) + 4 * first).load_several(4)
+            (levels + group * size + first).store(to_uint8([v * factor + float(zero_level) for v in values]))
 
 
 def _squared_length(code: Code, start: Pointer, width: int, centre: Vector) -> Vector:

@@ -111,6 +111,9 @@ class Index:
     builder: Any
     value: Any
 
+    def __add__(self, count: int) -> "Index":
+        return Index(self.builder, self.builder.add(self.value, INDEX(count)))
+
     def __mul__(self, factor: int) -> "Index":
         return Index(self.builder, self.builder.mul(self.value, INDEX(factor)))
 
@@ -144,6 +147,13 @@ class Pointer:
 
     def store(self, vector: Vector) -> None:
         self.builder.store(vector.value, self._to(vector.value.type), align=1)
+
+    def prefetch(self, size: int) -> None:
+        signature = ir.FunctionType(ir.VoidType(), [self.value.type, INT32, INT32, INT32])
+        function = self.builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=signature)
+        for line in range(0, size, 64):
+            for_reading, to_second_level, data = INT32(0), INT32(2), INT32(1)
+            self.builder.call(function, [(self + line).value, for_reading, to_second_level, data])
 
     def _to(self, kind: Any) -> Any:
         return self.builder.bitcast(self.value, kind.as_pointer())
