@@ -21,9 +21,13 @@ class Calibration(NamedTuple):
     loss: float
 
 
+def usual_sharpness(class_count: int) -> float:
+    return PRIOR_LOG_ODDS + math.log(max(class_count - 1, 1))
+
+
 def fit_sharpness(scores_nc: Tensor, classes_n: Tensor) -> Calibration:
     """From held-out scores. With none, the answer is the prior: a full point ahead is about 98% sure."""
-    usual = PRIOR_LOG_ODDS + math.log(max(scores_nc.shape[1] - 1, 1))
+    usual = usual_sharpness(scores_nc.shape[1])
 
     def loss(log_factor: float) -> float:
         misfit = float(cross_entropy(usual * math.exp(log_factor) * scores_nc, classes_n, reduction="sum"))

@@ -1,6 +1,7 @@
 """From labels to a model: choose how to look at the pool, fit the head, calibrate it."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 import torch
@@ -12,11 +13,14 @@ from fewlabels_ml.labels import Labels
 from fewlabels_ml.model import Model
 from fewlabels_ml.pseudo_labels import graph_guesses, guess_worth, self_trained, with_guesses
 from fewlabels_ml.regression import Regression, with_intercept
+from fewlabels_ml.trust import fit_despite_slips
 from fewlabels_ml.views import VIEWS
 
 METHODS = ("head", "label-propagation")
 NOISE = 0.1
 STRENGTHS = (1.0, 0.5)
+# In choosing a view. Evidence wavers among many classes, and leave-one-out is noisy with few labels.
+HELD_OUT_SAY = 0.2
 # Choices and calibration use the latest labels, at most this many, so that they stay quick.
 _LABELS_FOR_CHOICES = 2000
 _CALIBRATION_ROWS = 2000
@@ -66,12 +70,8 @@ def fit(
     targets = torch.zeros(len(classes), labels.class_count + 1).scatter_(1, classes[:, None].long(), 1)
     examples = _Examples(features, np.concatenate([rejected, labels.rows]), targets.to(device))
     taught = examples.targets.any(0)
-    latest = examples.latest()
-    view = max(range(len(VIEWS)), key=lambda view: _evidence(latest, view))
-    # Not by evidence, which always favours the smoothest points, even where they are more often wrong.
-    held_out = {strength: _calibrate(latest, view, strength) for strength in STRENGTHS}
-    strength = min(STRENGTHS, key=lambda strength: held_out[strength].loss)
-    answered = Regression.fit(examples.inputs(view, strength), examples.targets, NOISE)
+    view, strength, calibration = _choose(examples.latest())
+    answered = fit_despite_slips(examples.inputs(view, strength), examples.targets, NOISE)
 
     guessed = _rows_to_guess(len(features), examples.rows, int(taught.sum()), seed)
     inputs = with_intercept(features.points(guessed, view, strength, device))
@@ -86,7 +86,7 @@ def fit(
 
     # Guesses agree with the labels that they came from, so only the head without them can be tested.
     before, after = (inputs[:_CALIBRATION_ROWS] @ head.mean()[:, :-1] for head in (answered, final))
-    sharpness = matching_sharpness(after.cpu(), before.cpu(), held_out[strength].sharpness)
+    sharpness = matching_sharpness(after.cpu(), before.cpu(), calibration.sharpness)
     recipe = {
         "method": method,
         "view": VIEWS[view].name,
@@ -97,6 +97,18 @@ def fit(
     }
     model = Model(final.mean()[:, :-1].cpu().numpy().copy(), taught[:-1].cpu().numpy(), recipe)
     return Fit(model, answered, taught)
+
+
+def _choose(examples: _Examples) -> tuple[int, float, Calibration]:
+    """The view, the strength of spreading, and the calibration for those."""
+    held_out = cache(partial(_calibrate, examples))
+    view = max(
+        range(len(VIEWS)),
+        key=lambda view: _evidence(examples, view) - HELD_OUT_SAY * held_out(view, 1.0).loss,
+    )
+    # Not by evidence, which always favours the smoothest points, even where they are more often wrong.
+    strength = min(STRENGTHS, key=lambda strength: held_out(view, strength).loss)
+    return view, strength, held_out(view, strength)
 
 
 def _evidence(examples: _Examples, view: int) -> float:
