@@ -1,7 +1,7 @@
 """Nearest neighbours by inner product: exact while that is cheap, through an inverted file after.
 
-Every query is known at once, so a cell is compared with all who probe it in one matrix product. That is
-several times faster than an index library, which answers query by query, and it runs on any device.
+Every query is known at once, so a cell is compared with all who probe it in one matrix product. On a large
+pool that is faster than an index library, which answers query by query, and it runs on any device.
 """
 
 import math
@@ -41,17 +41,23 @@ def nearest(queries: Tensor, base: Tensor, count: int) -> Neighbours:
 
 
 def exact_nearest(queries: Tensor, base: Tensor, count: int) -> Neighbours:
-    found: list[Neighbours] = []
+    # Filled in place: small results that outlive each large product would fragment the heap, by gigabytes.
+    best = _nothing_yet(queries, min(count, len(base)))
     for start in range(0, len(base), _BASE_BLOCK):
         part = base[start : start + _BASE_BLOCK].float()
-        for index, block in enumerate(queries.split(_QUERY_BLOCK)):
-            best = (block.float() @ part.T).topk(min(count, len(part)))
-            new = Neighbours(best.values, best.indices + start)
+        for first in range(0, len(queries), _QUERY_BLOCK):
+            block = slice(first, first + _QUERY_BLOCK)
+            top = (queries[block].float() @ part.T).topk(min(count, len(part)))
+            new = Neighbours(top.values, top.indices + start)
             if start:
-                found[index] = found[index].merged(new, count)
-            else:
-                found.append(new)
-    return Neighbours(*(torch.cat(column) for column in zip(*found, strict=True)))
+                new = Neighbours(best.similarities[block], best.rows[block]).merged(new, count)
+            best.similarities[block], best.rows[block] = new
+    return best
+
+
+def _nothing_yet(queries: Tensor, count: int) -> Neighbours:
+    similarities = torch.full((len(queries), count), -torch.inf, device=queries.device)
+    return Neighbours(similarities, torch.zeros_like(similarities, dtype=torch.int64))
 
 
 def approximate_nearest(queries: Tensor, base: Tensor, count: int) -> Neighbours:
@@ -59,10 +65,7 @@ def approximate_nearest(queries: Tensor, base: Tensor, count: int) -> Neighbours
     centres = _cell_centres(base)
     probed = exact_nearest(queries, centres, PROBES).rows
     homes = probed[:, :1] if queries is base else exact_nearest(base, centres, 1).rows
-    best = Neighbours(
-        torch.full((len(queries), count), -torch.inf, device=base.device),
-        torch.zeros((len(queries), count), dtype=torch.int64, device=base.device),
-    )
+    best = _nothing_yet(queries, count)
     for members, askers in zip(_by_cell(homes, len(centres)), _by_cell(probed, len(centres)), strict=True):
         if len(members) and len(askers):
             inside = base[members].float()
