@@ -1,7 +1,7 @@
 import pytest
 
 from fewlabels_core.catalog import STRATEGIES
-from fewlabels_core.tables import Job, LabelEvent, ModelVersion
+from fewlabels_core.tables import Job, LabelEvent, ModelVersion, QueueEntry
 from fewlabels_worker import rounds
 from fewlabels_worker.jobs import rank
 from tests.installation import ok
@@ -179,3 +179,13 @@ def test_the_log_keeps_how_an_image_was_offered(site):
         (ranked["picked_by"], ranked["suggestion"]["class_id"], 1),
         ("audit", None, 1),
     ]
+
+
+def test_a_large_burst_of_labels_gets_a_queue_that_outlasts_another(site):
+    project = embedded(site, 500)
+    project.label_truly(project.images()[-2:])
+    site.work()
+    calm = len(site.rows(QueueEntry))
+    project.label_truly(project.images()[-122:-2])
+    site.work()
+    assert calm < 120 < len({entry.image_id for entry in site.rows(QueueEntry)})

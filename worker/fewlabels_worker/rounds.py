@@ -1,5 +1,6 @@
 """Runs one ranking round for a project and publishes what comes of it."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +16,9 @@ from fewlabels_worker.run import Run
 from fewlabels_worker.stored.versions import write_weights
 
 # A round's time grows with the length of its queue.
-SHORTEST_QUEUE, LONGEST_QUEUE = 40, 100
+SHORTEST_QUEUE, LONGEST_QUEUE = 40, 500
+# Each batch has a cost of its own, so a busy team's long queue is made of longer batches.
+SHORTEST_BATCH, MOST_BATCHES = 10, 8
 # The learning curve is drawn again when its labels or audits have changed by this share.
 CURVE_CHANGE = 0.1
 
@@ -29,6 +32,7 @@ class Ranked:
 
 
 def run_round(run: Run, state: ProjectState, method: str, seed: int) -> Ranked:
+    length = _queue_length(state)
     outcome = rank_round(
         state.pool.features,
         state.labels,
@@ -36,7 +40,8 @@ def run_round(run: Run, state: ProjectState, method: str, seed: int) -> Ranked:
         pending=state.pending,
         rejected=state.rejected,
         strategy=state.project.strategy,
-        length=_queue_length(state),
+        length=length,
+        batch_size=max(SHORTEST_BATCH, math.ceil(length / MOST_BATCHES)),
         seed=seed,
         method=method,
         device=run.resources.device,

@@ -43,7 +43,9 @@ class Candidates:
     def near(self, rows: Rows) -> NDArray[np.bool_]:
         """Which candidates name one of these rows as a neighbour, or are named by one, in any view."""
         named = np.isin(self.rows, self.features.graph.neighbours[:, rows])
-        near: NDArray[np.bool_] = named | np.isin(self._neighbours, rows).any(axis=(0, 2))
+        # For a few rows this kind just compares, which is much faster than the default's table.
+        naming = np.isin(self._neighbours, rows.astype(np.int32), kind="sort")
+        near: NDArray[np.bool_] = named | naming.any(axis=(0, 1))
         return near
 
     def fresh(self) -> NDArray[np.bool_]:
@@ -61,7 +63,8 @@ class Candidates:
 
     @cached_property
     def _neighbours(self) -> NDArray[np.int32]:
-        return self.features.graph.neighbours[:, self.rows]
+        """[views, neighbours, candidates]"""
+        return np.ascontiguousarray(self.features.graph.neighbours[:, self.rows].transpose(0, 2, 1))
 
 
 def pick_random(candidates: Candidates, count: int) -> Batch:
