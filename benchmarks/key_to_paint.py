@@ -6,6 +6,7 @@ new image was presented (Element Timing). So any wait for a lease, a download or
 
 import argparse
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -52,17 +53,22 @@ def press_keys(page: Page, presses: int) -> list[float]:
         page.wait_for_timeout(1000 * SECONDS_PER_DECISION)
         page.keyboard.press(key)
         page.evaluate("nextPaint()")
-    delays: list[float] = page.evaluate("delays")
+    delays: list[float] = page.evaluate("delays.splice(0)")
     if len(delays) != presses:
         raise RuntimeError(f"{presses} keys were pressed, and {len(delays)} images were painted")
     return delays
 
 
+def _row(case: str, page: Page, presses: int, status: Callable[[], Any]) -> list[str]:
+    before, delays, after = status(), press_keys(page, presses), status()
+    meanwhile = [f"{after[count] - (before[count] or 0):,}" for count in ("embedded", "model_version")]
+    return [case, *(f"{delay:.0f} ms" for delay in np.percentile(delays, [50, 95, 100])), *meanwhile]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pool", type=Path, help="a folder of images")
-    parser.add_argument("--presses", type=int, default=100)
-    parser.add_argument("--embedded", action="store_true", help="wait until the whole pool is embedded")
+    parser.add_argument("--presses", type=int, default=200)
     options = parser.parse_args()
     if not options.pool.is_dir():
         parser.error(f"there is no folder {options.pool}")
@@ -78,24 +84,17 @@ def main() -> None:
         def status() -> Any:
             return server.api.get(f"/projects/{project_id}/status").json()
 
-        def is_ready() -> bool:
-            now = status()
-            wanted = now["images"] if options.embedded else 1
-            return bool(now["order"] == "ranked" and now["embedded"] >= wanted > 0)
-
-        wait_until(is_ready, seconds=3600, what="a ranking")
+        wait_until(lambda: status()["order"] == "ranked", seconds=3600, what="a ranking")
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         page.add_init_script(_PROBE)
         create_account(page, server.admin_link, "benchmark")
         Labeling(page).shown()
-        before = status()
-        delays = press_keys(page, options.presses)
-        after = status()
+        rows = [_row("while the pool is embedded", page, options.presses, status)]
+        wait_until(lambda: (now := status())["embedded"] == now["images"], seconds=3600, what="embedding")
+        rows.append(_row("after that", page, options.presses, status))
 
-    figures = [f"{delay:.0f} ms" for delay in np.percentile(delays, [50, 95, 100])]
-    print(markdown_table(["keys", "median", "p95", "slowest"], [[str(len(delays)), *figures]]))
-    embedded, rankings = (after[count] - (before[count] or 0) for count in ("embedded", "model_version"))
-    print(f"\nMeanwhile {embedded:,} images were embedded, and {rankings} rankings were published.")
+    header = [f"{options.presses} keys", "median", "p95", "slowest", "images embedded", "rankings published"]
+    print(markdown_table(header, rows))
 
 
 if __name__ == "__main__":

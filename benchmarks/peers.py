@@ -72,7 +72,8 @@ def _plain_learner(simulation: Simulation) -> Learner:
     points, test = (normalize(split.embeddings[:, 0] - centre) for split in (dataset.pool, dataset.test))
 
     def predict(labels: Labels) -> Array:
-        head = _logistic().fit(points[labels.rows], labels.classes)
+        with warnings.catch_warnings(action="ignore"):  # of how few labels each class has
+            head = _logistic().fit(points[labels.rows], labels.classes)
         probabilities = np.zeros((len(test), labels.class_count), np.float32)
         probabilities[:, head.classes_] = head.predict_proba(test)
         return probabilities
