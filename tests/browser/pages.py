@@ -12,14 +12,14 @@ PASSWORD = "a long enough password"
 def create_account(page: Page, link: str | None, name: str) -> None:
     assert link
     page.goto(link)
-    page.get_by_label("Name").fill(name)
+    page.get_by_label("Name", exact=True).fill(name)
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Create account").click()
     expect(page.get_by_role("button", name="Account and theme")).to_be_visible()
 
 
 def sign_in(page: Page, name: str, password: str = PASSWORD) -> None:
-    page.get_by_label("Name").fill(name)
+    page.get_by_label("Name", exact=True).fill(name)
     page.get_by_label("Password").fill(password)
     page.keyboard.press("Enter")
 
