@@ -1,7 +1,7 @@
 """The two integer formats, whose limits rule out overflow, and weights packed in them.
 
 Without VNNI, libraries widen every pair of byte products to 32 bits, which costs a second multiplication.
-Here they stay in 16 bits for a whole group of inputs. A 16-bit lane sums half of a group (inputs 0 and 1,
+Here their sums stay in 16 bits for a whole group of inputs. A lane sums half of a group (inputs 0 and 1,
 or 2 and 3, of every 4), and by Cauchy-Schwarz it cannot overflow if both factors' halves are short enough.
 """
 
