@@ -103,7 +103,7 @@ def fill(data: Path, dataset: Dataset, images: int, labels: int) -> str:
         version = runner.resources.encoder.version
         with backend.write() as session:
             project = create_project(session, "Large pool", dataset.class_names)
-            project.encoder_version = version
+            project.encoder_version, project.auto_train = version, False  # it has no pixels to train on
         for start in range(0, images, SHARD_ROWS):
             made = perturbed(dataset.pool, min(SHARD_ROWS, images - start), random)
             names = [dataset.class_names[index] for index in made.classes]

@@ -56,7 +56,7 @@ def play_all(runs: Sequence[Run], pool_of: Callable[[str], Dataset], resume: Pat
     scores = {run: _kept(resume, run) for run in runs}
     due = [run for run, score in scores.items() if score is None]
     spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(torch.get_num_threads(), spawn, _use_one_thread) as processes:
+    with ProcessPoolExecutor(torch.get_num_threads(), spawn, use_one_thread) as processes:
         simulations, playing = {}, {}
         for run in due:
             if run.pool not in simulations:
@@ -70,7 +70,7 @@ def mean_and_spread(values: Sequence[float]) -> str:
     return f"{np.mean(values):.1f}" + (f" ± {np.std(values, ddof=1):.1f}" if len(values) > 1 else "")
 
 
-def _use_one_thread() -> None:
+def use_one_thread() -> None:
     torch.set_num_threads(1)
     threadpool_limits(1)
 

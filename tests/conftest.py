@@ -1,5 +1,7 @@
 """Imports nothing of fewlabels: the browser tests also run against an installed wheel."""
 
+import json
+
 import pytest
 
 
@@ -16,4 +18,22 @@ def tiny_encoder(tmp_path_factory):
     with torch.random.fork_rng():
         torch.manual_seed(0)
         Dinov2Model(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_backbone(tmp_path_factory):
+    """A folder with a narrow, random ResNet in timm's format. `test_real_backbones` runs the real ones."""
+    import timm
+    import torch
+    from safetensors.torch import save_file
+
+    folder = tmp_path_factory.mktemp("backbone")
+    arguments = {"channels": [8, 16, 32, 32], "stem_width": 8}
+    inputs = {"mean": [0.5] * 3, "std": [0.25] * 3}
+    config = {"architecture": "test_resnet", "model_args": arguments, "pretrained_cfg": inputs}
+    (folder / "config.json").write_text(json.dumps(config))
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        save_file(timm.create_model("test_resnet", **arguments).state_dict(), folder / "model.safetensors")
     return folder

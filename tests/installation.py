@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import random
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -20,6 +21,7 @@ from fewlabels_migrations import upgrade
 from fewlabels_server.app import create_app
 from fewlabels_worker.runner import Runner
 from tests.pictures import COLOURS, colour_of, pool
+from tests.running import wait_until
 
 ORIGIN = "http://localhost"
 PASSWORD = "long enough"
@@ -122,6 +124,22 @@ class ProjectUnderTest:
         """Takes rows or leased items."""
         pairs = [(i["id"], i["name"]) if isinstance(i, dict) else (i.id, i.name) for i in images]
         ok(self.answer(*[(image_id, colour_of(name)) for image_id, name in pairs]))
+
+    def train(self, **options):
+        """The job, once all work has ended."""
+        job = ok(self.admin.post(f"{self.path}/train", json=options), 202)
+        self.installation.work()
+        return self.installation.job(job["id"])
+
+    def predict(self, files):
+        return self.awaiting("POST", "predict", files=[("files", file) for file in files])
+
+    def awaiting(self, method, what, **options):
+        """A request that waits for a worker."""
+        with ThreadPoolExecutor(1) as thread:
+            asked = thread.submit(self.admin.request, method, f"{self.path}/{what}", **options)
+            wait_until(lambda: self.installation.work("predict", "preview") or asked.done())
+            return asked.result()
 
     def export(self, **options):
         response = self.admin.get(f"{self.path}/export", params={"format": "csv", **options})

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import httpx
+import psutil
 
 Found = TypeVar("Found")
 # Set to test another installation, such as one made from the wheel.
@@ -35,6 +36,12 @@ class Running:
     @property
     def output(self) -> str:
         return self.output_file.read_text()
+
+    def child(self, *words: str) -> psutil.Process:
+        """The child process whose command line holds these words."""
+        children = psutil.Process(self.process.pid).children()
+        [found] = [process for process in children if set(words) <= set(process.cmdline())]
+        return found
 
 
 def wait_until(check: Callable[[], Found], seconds: float = 120, what: str = "the condition") -> Found:

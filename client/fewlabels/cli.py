@@ -7,6 +7,8 @@ import typer
 from fewlabels.client import ApiError
 from fewlabels.local.simulate import simulate
 from fewlabels.local.up import up
+from fewlabels.models import export_model, train
+from fewlabels.predict import predict
 from fewlabels.upload import upload
 
 app = typer.Typer(
@@ -15,7 +17,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (up, upload, simulate):
+for command in (up, upload, train, export_model, predict, simulate):
     app.command()(command)
 
 

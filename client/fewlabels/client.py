@@ -42,11 +42,7 @@ class Client:
         self._http.close()
 
     def projects(self) -> Iterator[Json]:
-        page = self._call("GET", "/projects", retry=True)
-        yield from page["items"]
-        while page["next_cursor"]:
-            page = self._call("GET", "/projects", params={"cursor": page["next_cursor"]}, retry=True)
-            yield from page["items"]
+        return self._items("/projects")
 
     def create_project(self, name: str, classes: Sequence[str] = ()) -> Json:
         return self._call("POST", "/projects", json={"name": name, "classes": list(classes)})
@@ -100,6 +96,24 @@ class Client:
         """Returns the training's job."""
         return self._call("POST", f"/projects/{project_id}/train", json={"method": method, **options})
 
+    def models(self, project_id: str) -> Iterator[Json]:
+        """Newest first: the version in use, and the kept ones."""
+        return self._items(f"/projects/{project_id}/models")
+
+    def promote(self, project_id: str, number: int) -> Json:
+        """Returns the job that puts the version in use."""
+        return self._call("POST", f"/projects/{project_id}/models/{number}/promote")
+
+    def export_model(self, project_id: str, number: int) -> Json:
+        """Returns the export's job. Once it is done, `download` fetches its files."""
+        return self._call("POST", f"/projects/{project_id}/models/{number}/export")
+
+    def download(self, job_id: str, name: str) -> bytes:
+        return self._request("GET", f"/jobs/{job_id}/files/{name}", retry=True).content
+
+    def cancel_job(self, job_id: str) -> Json:
+        return self._call("POST", f"/jobs/{job_id}/cancel")
+
     def predict(self, project_id: str, files: Sequence[tuple[str, bytes]]) -> list[Json]:
         """A prediction for each (name, bytes) pair. The files do not join the pool."""
         answer = self._call("POST", f"/projects/{project_id}/predict", files=[("files", f) for f in files])
@@ -120,6 +134,13 @@ class Client:
                 on_progress(job)
             time.sleep(0.3)
         return job
+
+    def _items(self, path: str) -> Iterator[Json]:
+        page = self._call("GET", path, retry=True)
+        yield from page["items"]
+        while page["next_cursor"]:
+            page = self._call("GET", path, params={"cursor": page["next_cursor"]}, retry=True)
+            yield from page["items"]
 
     def _call(self, method: str, path: str, **options: Any) -> Json:
         return _json(self._request(method, path, **options))

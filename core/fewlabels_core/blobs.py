@@ -17,7 +17,7 @@ def original_key(sha256: str) -> str:
 
 
 def job_folder(job_id: str) -> str:
-    """Where a job's uploaded input waits."""
+    """Where a job's input, checkpoint or output lies, until a day after the job's last write."""
     return f"inputs/{job_id}"
 
 

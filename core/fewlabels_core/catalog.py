@@ -11,10 +11,12 @@ STRATEGIES = {
     "coverage": "Typical images from the parts of the pool that have no label yet.",
     "random": "No preference. The model still suggests a class.",
 }
+# The ways to fit a head. `training.methods` has the slow methods too.
 METHODS = ("head", "label-propagation")
 # Why an image was picked, as people read it.
 REASONS = {
     "audit": "A spot check, to measure accuracy",
+    "comparison": "Settles which of two models is better",
     "coverage": "Typical of images not covered yet",
     "informative": "Teaches the model about many others",
     "random": "Picked at random",

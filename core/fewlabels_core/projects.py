@@ -27,6 +27,8 @@ class ProjectRow(NamedTuple):
     label_revision: int
     snapshot_id: str | None
     model_version: int | None
+    candidate_version: int | None
+    comparison_credit: float
 
 
 _LOCK_PROJECT = Query(ProjectRow, fields_of(Project, ProjectRow).filter_by(id=given("id")).with_for_update())

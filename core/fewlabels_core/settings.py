@@ -4,10 +4,20 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic import (
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from fewlabels_core.errors import InvalidInput
+
+SMALL_BACKBONE = "timm/resnet18.a1_in1k"
 
 
 def _user_cache() -> Path:
@@ -20,6 +30,7 @@ class Settings(BaseSettings):
     data_dir: Path = Path("fewlabels-data")
     cache_dir: Path = Field(default_factory=_user_cache)
     encoder: str = "facebook/dinov2-small"
+    backbones: Annotated[list[str], NoDecode] = [SMALL_BACKBONE]
     device: str = "auto"
 
     admin_token: SecretStr | None = None
@@ -28,16 +39,18 @@ class Settings(BaseSettings):
 
     lease_seconds: PositiveFloat = 600
     worker_timeout_seconds: PositiveFloat = 15
+    checkpoint_seconds: PositiveFloat = 30
     max_image_bytes: PositiveInt = 256 * 2**20
     max_image_pixels: PositiveInt = 200_000_000
     max_upload_bytes: PositiveInt = 64 * 2**30
 
-    @field_validator("allowed_hosts", mode="before")
+    @field_validator("allowed_hosts", "backbones", mode="before")
     @classmethod
-    def _split_commas(cls, value: object) -> object:
-        if isinstance(value, str):
-            return [host.strip().lower() for host in value.split(",") if host.strip()]
-        return value
+    def _split_commas(cls, value: object, field: ValidationInfo) -> object:
+        if not isinstance(value, str):
+            return value
+        text = value.lower() if field.field_name == "allowed_hosts" else value
+        return [part.strip() for part in text.split(",") if part.strip()]
 
 
 def load_settings() -> Settings:

@@ -36,7 +36,7 @@ class PoolFeatures:
     def points(self, rows: Rows, view: int, strength: float, device: str = "cpu") -> Tensor:
         """`strength` goes from 0, the image alone, to 1, as spread over the graph."""
         own, spread = (torch.from_numpy(part[view][rows]).to(device) for part in (self.own, self.spread))
-        return _blend(own, spread, strength)
+        return blend(own, spread, strength)
 
     def new_points(self, embeddings: NDArray[np.float16], view: int, strength: float) -> Tensor:
         """An image from outside the pool borrows from its neighbours in the pool, and changes nothing."""
@@ -48,7 +48,7 @@ class PoolFeatures:
         around = torch.zeros_like(own)
         for rows, share in zip(found.rows.T, shares.T, strict=True):
             around += share[:, None] * torch.from_numpy(self.spread[view][rows.numpy()])
-        return _blend(own, own.lerp(around, _spread_for(len(self))), strength)
+        return blend(own, own.lerp(around, spread_for(len(self))), strength)
 
     def to_tensors(self) -> dict[str, NDArray[Any]]:
         return self.graph.to_tensors() | {"own": self.own, "spread": self.spread}
@@ -61,7 +61,7 @@ class PoolFeatures:
 def pool_features(embeddings: NDArray[np.float16], graph: PoolGraph, device: str = "cpu") -> PoolFeatures:
     own = np.empty((len(VIEWS), len(embeddings), graph.basis.axes.shape[2]), np.float16)
     spread = np.empty_like(own)
-    share = _spread_for(len(embeddings))
+    share = spread_for(len(embeddings))
     for view in range(len(VIEWS)):
         own[view] = graph.basis.project(embeddings, view, device).cpu().numpy()
         weights = graph.weights(view, device, normalised=True)
@@ -74,10 +74,10 @@ def pool_features(embeddings: NDArray[np.float16], graph: PoolGraph, device: str
     return PoolFeatures(graph, own, spread)
 
 
-def _spread_for(pool_size: int) -> float:
+def spread_for(pool_size: int) -> float:
     """In a tiny pool an image's neighbours are most of the pool, whatever their class."""
     return SPREAD * min(1.0, pool_size / (10 * NEIGHBOURS))
 
 
-def _blend(own: Tensor, spread: Tensor, strength: float) -> Tensor:
+def blend(own: Tensor, spread: Tensor, strength: float | Tensor) -> Tensor:
     return normalize(own.float().lerp(normalize(spread.float()), strength))

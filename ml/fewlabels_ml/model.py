@@ -46,7 +46,7 @@ class Model:
 
 def taught_first(scores_nc: Tensor, taught_c: Tensor) -> Tensor:
     """A class with no label keeps its chance, but never comes first."""
-    best_n1 = scores_nc[:, taught_c].amax(1, keepdim=True)
+    best_n1 = scores_nc.masked_fill(~taught_c, -torch.inf).amax(1, keepdim=True)
     return torch.where(taught_c, scores_nc, torch.minimum(scores_nc, best_n1 - 1e-3))
 
 

@@ -17,10 +17,24 @@ from fewlabels_server.projects.routes import routes as projects
 from fewlabels_server.queue.routes import routes as queue
 from fewlabels_server.reports.routes import routes as reports
 from fewlabels_server.sessions.routes import routes as sessions
+from fewlabels_server.training.routes import routes as training
 from fewlabels_server.users.routes import routes as users
 
 PREFIX = "/api/v1"
-NOUNS = (projects, images, queue, labels, reports, models, exports, jobs, users, invitations, sessions)
+NOUNS = (
+    projects,
+    images,
+    queue,
+    labels,
+    reports,
+    training,
+    models,
+    exports,
+    jobs,
+    users,
+    invitations,
+    sessions,
+)
 
 
 class Api(FastAPI):

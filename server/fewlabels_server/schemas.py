@@ -5,7 +5,7 @@ from typing import Annotated, Generic, TypeVar
 
 from fastapi import Depends, Query
 from pydantic import AfterValidator, BaseModel, ConfigDict, WithJsonSchema
-from sqlalchemy import Select
+from sqlalchemy import Integer, Select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 Item = TypeVar("Item")
@@ -47,17 +47,18 @@ class PageRequest(BaseModel):
         self,
         session: Session,
         query: Select[Record],
-        key: InstrumentedAttribute[str],
+        key: InstrumentedAttribute[str] | InstrumentedAttribute[int],
         view: Callable[[Record], Item],
         *,
         newest_first: bool = False,
     ) -> Page[Item]:
         if self.cursor:
-            query = query.where(key < self.cursor if newest_first else key > self.cursor)
+            last = int(self.cursor) if isinstance(key.type, Integer) else self.cursor
+            query = query.where(key < last if newest_first else key > last)
         ordered = query.order_by(key.desc() if newest_first else key)
         rows: Sequence[Record] = session.scalars(ordered.limit(self.limit + 1)).all()
         shown = rows[: self.limit]
-        next_cursor = getattr(shown[-1], key.key) if len(rows) > self.limit else None
+        next_cursor = str(getattr(shown[-1], key.key)) if len(rows) > self.limit else None
         return Page(items=[view(row) for row in shown], next_cursor=next_cursor)
 
 

@@ -67,7 +67,7 @@ def test_a_failed_job_names_its_cause_and_can_be_tried_again(page, server):
     assert retried.value.json()["state"] == "queued"
 
 
-def test_the_model_suggests_retrains_with_each_method_and_predicts(admin_page, ranking_server, tmp_path):
+def test_the_model_suggests_and_predicts(admin_page, ranking_server, tmp_path):
     classes = ["zero", "one"]
     project, page = Project(ranking_server, classes, digits(16, classes)), admin_page(ranking_server)
     project.label_truthfully(8)
@@ -80,20 +80,6 @@ def test_the_model_suggests_retrains_with_each_method_and_predicts(admin_page, r
 
     open_tab(page, "Overview")
     model = card(page, "Model")
-    document = page.request.get(f"{ranking_server.url}/openapi.json").json()
-    methods = document["components"]["schemas"]["TrainRequest"]["properties"]["method"]["enum"]
-    expect(model.get_by_role("option")).to_have_text(methods)
-    model.get_by_role("button", name="Retrain").click()
-    expect(model).to_contain_text(re.compile(r"Model \d+ is in use"))
-
-    # A pool this small has no held-out labels that could favour the other method.
-    model.get_by_label("Training method").select_option("label-propagation")
-    model.get_by_role("button", name="Retrain").click()
-    expect(model).to_contain_text("the current model stays")
-    assert project.get()["method"] == "head"
-    model.get_by_role("button", name="Use it anyway").click()
-    expect(model).to_contain_text(re.compile(r"Model \d+, label-propagation"))
-
     unseen = digits(1, ["zero"], start=20)
     model.get_by_label("Images to classify").set_input_files(list(write_digits(tmp_path, unseen).iterdir()))
     expect(model.get_by_role("list", name="Predictions")).to_contain_text("zero")

@@ -5,7 +5,6 @@ import os
 import socket
 import subprocess
 
-import psutil
 import pytest
 
 from fewlabels import ApiError, Client
@@ -14,22 +13,9 @@ from tests.pictures import COLOURS, colour_of, picture, pool, write_folder, zipp
 from tests.running import COMMAND, wait_until
 
 
-@pytest.fixture
-def client(running):
-    with Client(running.url, running.token) as opened:
-        yield opened
-
-
 def upload(running, *arguments, token=None):
     command = [*COMMAND, "upload", "--url", running.url, "--token", token or running.token, *arguments]
     return subprocess.run(command, capture_output=True, text=True)
-
-
-def child(running, *words):
-    """The child process whose command line holds these words."""
-    children = psutil.Process(running.process.pid).children()
-    [found] = [process for process in children if set(words) <= set(process.cmdline())]
-    return found
 
 
 def test_upload_sends_folders_files_and_archives_and_lists_what_was_refused(running, client, tmp_path):
@@ -82,7 +68,7 @@ def test_the_client_goes_from_upload_to_predictions_while_children_die(running, 
         client.label(project_id, {item["id"]: class_ids[colour_of(item["name"])] for item in items})
 
     label(12)
-    for process in [child(running, "fewlabels_server"), child(running, "fewlabels_worker", "rank")]:
+    for process in [running.child("fewlabels_server"), running.child("fewlabels_worker", "rank")]:
         process.kill()
     wait_until(lambda: running.output.count("restarting it") == 2)
     assert client.status(project_id)["labeled"] == 12, "an acknowledged label survives"

@@ -6,7 +6,17 @@ __all__ = ["backend"]
 
 
 @pytest.fixture
-def site(backend, tiny_encoder, tmp_path_factory):
+def site(backend, tiny_encoder, tiny_backbone, tmp_path_factory):
     backend.settings.encoder = str(tiny_encoder)
+    backend.settings.backbones = [str(tiny_backbone)]
     backend.settings.cache_dir = tmp_path_factory.getbasetemp() / "cache"
     return Installation(backend)
+
+
+@pytest.fixture
+def project(site):
+    """Three labels in each of three classes, and no reserve."""
+    project = site.project(images=30)
+    project.label_truly(sorted(project.images(), key=lambda image: image.number)[:9])
+    site.work()
+    return project

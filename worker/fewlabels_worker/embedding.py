@@ -13,6 +13,9 @@ from fewlabels_ml.encoders import Encoder
 
 Reader = Callable[[], bytes]
 _MAX_DECODERS = 8
+# A pool is embedded and stored in chunks, so that little is lost when a job stops.
+CHUNK_SECONDS = 5
+SMALLEST_CHUNK, LARGEST_CHUNK = 64, 4096
 
 
 def embed_files(encoder: Encoder, readers: Sequence[Reader]) -> NDArray[np.float16]:

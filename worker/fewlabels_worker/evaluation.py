@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaincinv
 
+from fewlabels_core.accuracy import estimate_accuracy
+from fewlabels_core.reserve import REPORTING
 from fewlabels_ml.features import PoolFeatures
 from fewlabels_ml.ranking import Model
+from fewlabels_worker.stored.snapshots import Pool
 
-CONFIDENCE = 0.95
+# A kept version stores its answers for this many audit images.
+KEPT_AUDITS = 2000
 # In place of a class index.
 NO_CLASS, SKIPPED = -1, -2
 
@@ -29,28 +32,20 @@ class AuditSample:
         return right
 
 
-def accuracy_interval(correct: int, skipped: int, audited: int) -> tuple[float, float]:
-    """Clopper-Pearson's exact interval, widened so that it holds whatever the skipped images are."""
-    tail, at_most = (1 - CONFIDENCE) / 2, correct + skipped
-    low = betaincinv(correct, audited - correct + 1, tail) if correct else 0.0
-    high = betaincinv(at_most + 1, audited - at_most, 1 - tail) if at_most < audited else 1.0
-    return float(low), float(high)
+def audit_predictions(model: Model, pool: Pool, class_ids: list[str]) -> dict[str, str]:
+    """Class ids by image number, for the images that will be audited first."""
+    reporting = np.flatnonzero(pool.keys < REPORTING[1])
+    rows = reporting[np.argsort(pool.keys[reporting])[:KEPT_AUDITS]]
+    classes = model.predict_rows(pool.features, rows).argmax(1)
+    return {str(number): class_ids[named] for number, named in zip(pool.numbers[rows], classes, strict=True)}
 
 
 def evaluate(
     model: Model, features: PoolFeatures, sample: AuditSample, class_ids: list[str]
 ) -> dict[str, Any]:
     correct, skipped = int(sample.hits(model, features).sum()), int((sample.truth == SKIPPED).sum())
-    low, high = accuracy_interval(correct, skipped, len(sample))
     sizes = np.bincount(sample.truth[sample.truth >= 0], minlength=1)
-    return {
-        "estimate": correct / len(sample),
-        "low": low,
-        "high": high,
-        "confidence": CONFIDENCE,
-        "audited": len(sample),
-        "correct": correct,
-        "skipped": skipped,
+    return estimate_accuracy(correct, skipped, len(sample)) | {
         "baseline": int(sizes.max()) / len(sample),
         "baseline_class_id": class_ids[sizes.argmax()] if sizes.any() else None,
     }

@@ -1,15 +1,15 @@
 """Reads a project at one moment, and turns it into the arrays that ml takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
 
 from fewlabels_core.projects import get_project
-from fewlabels_core.reserve import CHOOSING, REPORTING, answered_prefix, reserve_limit
-from fewlabels_core.tables import Image, Label, LabelClass, Lease, ModelVersion, Project, now
+from fewlabels_core.reserve import REPORTING, answered_prefix, reserve_limit
+from fewlabels_core.tables import ComparisonImage, Image, Label, LabelClass, Lease, ModelVersion, Project, now
 from fewlabels_ml.ranking import Labels
 from fewlabels_worker.evaluation import NO_CLASS, SKIPPED, AuditSample
 from fewlabels_worker.run import Run
@@ -22,6 +22,9 @@ Rows = NDArray[np.int64]
 class ProjectState:
     project: Project
     current: ModelVersion | None
+    # What the rows and features come from: the encoder in use, or a candidate's.
+    network_id: str | None
+    snapshot_id: str
     pool: Pool
     class_ids: list[str]
     # Never holds a reserve image.
@@ -30,16 +33,29 @@ class ProjectState:
     pending: Rows
     available: NDArray[np.bool_]
     reporting: AuditSample
-    choosing: AuditSample
     # False while some answered image is not in the snapshot yet.
     sees_every_answer: bool
 
+    def taught_rows(self) -> NDArray[np.bool_]:
+        taught = np.zeros(len(self.pool.numbers), np.bool_)
+        taught[self.labels.rows] = taught[self.rejected] = True
+        return taught
 
-def read_state(run: Run) -> ProjectState | None:
-    """None before the first snapshot."""
+    def with_answers_of(self, other: "ProjectState") -> "ProjectState":
+        """For fitting a head on these features, with the labels that the other has."""
+        rows, rejected = (
+            self.pool.rows_of(other.pool.numbers[r]) for r in (other.labels.rows, other.rejected)
+        )
+        labels = Labels(rows[rows != ABSENT], other.labels.classes[rows != ABSENT], other.labels.class_count)
+        return replace(self, labels=labels, rejected=rejected[rejected != ABSENT])
+
+
+def read_state(run: Run, source: tuple[str | None, str] | None = None) -> ProjectState | None:
+    """None before the first snapshot. `source` is a network and a snapshot other than those in use."""
     with run.backend.read() as session:
         project = get_project(session, run.project_id)
-        if project.snapshot_id is None:
+        network_id, snapshot_id = source or (project.network_id, project.snapshot_id)
+        if snapshot_id is None:
             return None
         current = project.model_version and session.get(ModelVersion, (project.id, project.model_version))
         in_order = select(LabelClass.id).filter_by(project_id=project.id).order_by(LabelClass.position)
@@ -54,9 +70,11 @@ def read_state(run: Run) -> ProjectState | None:
             select(Image.number).join(Lease).where(Lease.project_id == project.id, Lease.expires_at > now())
         )
         leased = session.scalars(leases).all()
-        reporting, choosing = (answered_prefix(session, project, half) for half in (REPORTING, CHOOSING))
+        wanted = select(Image.number).join(ComparisonImage).where(ComparisonImage.project_id == project.id)
+        compared = session.scalars(wanted).all()
+        reporting = answered_prefix(session, project, REPORTING)
 
-    pool = run.resources.pool(project.id, project.snapshot_id)
+    pool = run.resources.pool(project.id, snapshot_id)
     codes = {class_id: index for index, class_id in enumerate(class_ids)}
 
     def as_arrays(found: Sequence[tuple[int, str, str | None]]) -> tuple[Rows, Rows]:
@@ -78,10 +96,14 @@ def read_state(run: Run) -> ProjectState | None:
     pending = pending[(pending != ABSENT) & outside_reserve[pending]]
     available = outside_reserve.copy()
     available[rows[teaches]] = available[pending] = False
+    # A ranked image comes with the current model's suggestion, which would sway a comparison.
+    available[np.setdiff1d(pool.rows_of(compared), [ABSENT])] = False
     has_class = teaches & (coded >= 0)
     return ProjectState(
         project=project,
         current=current or None,
+        network_id=network_id,
+        snapshot_id=snapshot_id,
         pool=pool,
         class_ids=class_ids,
         labels=Labels(rows[has_class], coded[has_class], len(class_ids)),
@@ -89,6 +111,5 @@ def read_state(run: Run) -> ProjectState | None:
         pending=pending,
         available=available,
         reporting=as_sample(reporting),
-        choosing=as_sample(choosing),
         sees_every_answer=bool((rows != ABSENT).all()),
     )

@@ -29,7 +29,9 @@ class Resources:
         # Held by a job or by the warm-up, so that the two never load the same thing twice.
         self.in_use = threading.Lock()
         self.device_in_use: str | None = None
-        self.images_per_second: float | None = None
+        # By encoder version.
+        self.images_per_second: dict[str, float] = {}
+        self._trained: Encoder | None = None
         self._pools: dict[str, tuple[str, Pool]] = {}
         self._gentle = ThreadPoolExecutor(1, "gentle", os.nice, (niceness,))
 
@@ -66,6 +68,18 @@ class Resources:
                 "(it tries again every minute), or restart it with FEWLABELS_ENCODER set to a folder that "
                 "holds the model's config.json and model.safetensors."
             ) from error
+
+    def encoder_of(self, network_id: str | None) -> "Encoder":
+        """A trained network's, or the installation's. The network used last stays in memory."""
+        if network_id is None:
+            return self.encoder
+        from fewlabels_ml.networks import network_encoder
+        from fewlabels_worker.stored.networks import read_network
+
+        version = f"network-{network_id}"
+        if self._trained is None or self._trained.version != version:
+            self._trained = network_encoder(read_network(self.backend, network_id), version, self.device)
+        return self._trained
 
     def pool(self, project_id: str, snapshot_id: str) -> "Pool":
         """A snapshot's features. Those of the projects used last stay in memory."""

@@ -59,28 +59,34 @@ def _queue_length(state: ProjectState) -> int:
     return min(LONGEST_QUEUE, SHORTEST_QUEUE + len(state.pending) + 2 * max(0, answered - 1))
 
 
-def version_inputs(state: ProjectState, method: str) -> dict[str, Any]:
+def _version_inputs(state: ProjectState, method: str) -> dict[str, Any]:
     """What a model version is made from, apart from its seed."""
     return {
         "method": method,
         "class_count": len(state.class_ids),
         "label_revision": state.project.label_revision,
         "label_count": len(state.labels.rows),
-        "snapshot_id": state.project.snapshot_id,
+        "snapshot_id": state.snapshot_id,
+        "network_id": state.network_id,
     }
 
 
+def is_fitted_on(version: ModelVersion, state: ProjectState, method: str) -> bool:
+    """If so, its seed gives the same model again."""
+    return all(getattr(version, name) == value for name, value in _version_inputs(state, method).items())
+
+
 def write_version(
-    run: Run, state: ProjectState, model: Model, method: str, seed: int, kept: bool
+    run: Run, state: ProjectState, model: Model | None, method: str, seed: int, kept: bool
 ) -> ModelVersion:
     """Stores the weights and returns the row for the caller to add."""
     return ModelVersion(
         project_id=run.project_id,
-        recipe=model.recipe,
+        recipe=model.recipe if model else {},
         seed=seed,
-        weights_key=write_weights(run.backend.blobs, run.project_id, model),
+        weights_key=write_weights(run.backend.blobs, run.project_id, model) if model else None,
         kept=kept,
-        **version_inputs(state, method),
+        **_version_inputs(state, method),
     )
 
 

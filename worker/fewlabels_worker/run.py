@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.jobs import states
@@ -32,6 +33,12 @@ class Run:
                 raise ClaimLost
             job.touched_at = now()
             yield session
+
+    def check_claim(self) -> None:
+        """For long stretches that publish nothing."""
+        with self.backend.read() as session:
+            if session.scalar(select(Job.claim).filter_by(id=self.job_id)) != self.claim:
+                raise ClaimLost
 
     def job(self, session: Session) -> Job:
         return session.get_one(Job, self.job_id)

@@ -21,6 +21,9 @@ HANDLERS = {
     "rank": "fewlabels_worker.jobs.rank:rank_pool",
     "curve": "fewlabels_worker.jobs.curve:draw_curve",
     "train": "fewlabels_worker.jobs.train:train_model",
+    "promote": "fewlabels_worker.jobs.promote:promote_version",
+    "export-model": "fewlabels_worker.jobs.export_model:export_model",
+    "preview": "fewlabels_worker.jobs.preview:preview_augmentation",
     "predict": "fewlabels_worker.jobs.predict:predict_files",
 }
 log = logging.getLogger(__name__)
@@ -47,6 +50,9 @@ class Runner:
         except FewlabelsError as error:
             log.warning("The %s job %s failed: %s", job.kind, job_id, error)
             _fail(run, str(error), error.code)
+        except MemoryError:
+            log.exception("The %s job %s ran out of memory", job.kind, job_id)
+            _fail(run, "The worker ran out of memory.", "no-memory")
         except Exception as error:
             log.exception("The %s job %s failed", job.kind, job_id)
             first_line = str(error).partition("\n")[0]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.jobs.doorbell import jobs_to_ring
@@ -13,15 +13,18 @@ from fewlabels_core.tables.jobs import JobState
 QUEUES = ("infer", "rank", "embed", "train")
 QUEUE_OF_KIND = {
     "predict": "infer",
+    "preview": "infer",
     "rank": "rank",
     "import-archive": "embed",
     "import-folder": "embed",
     "embed": "embed",
-    "curve": "train",
+    "curve": "embed",
+    "promote": "embed",
+    "export-model": "embed",
     "train": "train",
 }
 # These run all the time, and are left out of lists unless they fail.
-ROUTINE_KINDS = ("predict", "rank", "curve")
+ROUTINE_KINDS = ("predict", "preview", "rank", "curve")
 ACTIVE = ("queued", "running")
 MAX_LOSSES = 3
 
@@ -59,6 +62,10 @@ def latest_job(session: Session, kind: str, project_id: str) -> Job | None:
 
 def is_under_way(session: Session, kind: str, project_id: str) -> bool:
     return any(state in ACTIVE for (state,) in _LATEST_STATE.run(session, project=project_id, kind=kind))
+
+
+def others_are_waiting(session: Session, queue: str) -> bool:
+    return bool(session.scalar(select(exists().where(Job.state == "queued", Job.queue == queue))))
 
 
 def ensure_job(session: Session, kind: str, project_id: str) -> Job:

@@ -1,4 +1,4 @@
-"""Repairs what a lost message or a dead worker left undone."""
+"""Repairs what a lost message or a dead worker left undone, and starts what has come due."""
 
 from datetime import timedelta
 
@@ -11,6 +11,7 @@ from fewlabels_core.jobs import states
 from fewlabels_core.jobs.workers import live_workers, served_queues
 from fewlabels_core.settings import Settings
 from fewlabels_core.tables import Job, Project, Worker, now
+from fewlabels_core.training.policy import start_due_trainings
 
 RING_AGAIN_AFTER = timedelta(seconds=2)
 RETRY_FAILED_AFTER = timedelta(seconds=60)
@@ -21,14 +22,15 @@ def sweep(backend: Backend) -> None:
         _recover_silent_jobs(session, backend.settings)
         _ring_for_waiting_jobs(session, backend.settings)
         _resume_projects(session, backend.settings)
+        start_due_trainings(session)
 
 
 def tidy(backend: Backend) -> None:
-    """Delete the day-old leavings of interrupted writes, and the inputs of jobs that ended or never began."""
+    """Delete the day-old leavings of interrupted writes, and the files of jobs that ended or never began."""
     for name in backend.blobs.old_names("partial"):
         backend.blobs.delete(f"partial/{name}")
     with backend.write() as session:
-        session.execute(delete(Job).where(Job.kind == "predict", Job.created_at < now() - timedelta(hours=1)))
+        session.execute(delete(Job).where(Job.queue == "infer", Job.created_at < now() - timedelta(hours=1)))
         active = set(session.scalars(select(Job.id).where(Job.state.in_(states.ACTIVE))))
     for job_id in set(backend.blobs.old_names("inputs")) - active:
         backend.blobs.delete(job_folder(job_id))

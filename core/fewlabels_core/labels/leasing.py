@@ -1,5 +1,6 @@
 """Decides which images a person gets next. Nothing here grows with the pool, and no model runs."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
@@ -9,7 +10,10 @@ from sqlalchemy.orm import Session
 from fewlabels_core.prepared import Prepared, Query, given
 from fewlabels_core.projects import ProjectRow, request_ranking
 from fewlabels_core.reserve import reserve_limit
-from fewlabels_core.tables import Image, Label, LabelClass, Lease, Project, QueueEntry, now
+from fewlabels_core.tables import ComparisonImage, Image, Label, LabelClass, Lease, Project, QueueEntry, now
+
+# The part of the queue that goes to an undecided comparison of two models.
+COMPARISON_SHARE = 0.25
 
 
 class Pick(NamedTuple):
@@ -50,10 +54,19 @@ _SKIPPED = Query(
     .where(Label.project_id == given("project"), Label.kind == "skip", _unleased)
     .order_by(Label.event_number),
 )
+_COMPARED = Query(
+    Pick,
+    _images.add_columns(literal("comparison"))
+    .join_from(ComparisonImage, Image)
+    .where(ComparisonImage.project_id == given("project"), Image.state == "open", _unleased)
+    .order_by(ComparisonImage.rank),
+)
 _in_project = Lease.project_id == given("project")
 _DROP_EXPIRED = Prepared(delete(Lease).where(_in_project, Lease.expires_at <= given("now")))
 _COUNT_HELD_AUDITS = Prepared(select(func.count()).where(_in_project, Lease.picked_by == "audit"))
-_SET_CREDIT = Prepared(update(Project).filter_by(id=given("project")).values(audit_credit=given("credit")))
+_change_project = update(Project).filter_by(id=given("project"))
+_SET_AUDIT_CREDIT = Prepared(_change_project.values(audit_credit=given("credit")))
+_SET_COMPARISON_CREDIT = Prepared(_change_project.values(comparison_credit=given("credit")))
 ADD_LEASE = Prepared(insert(Lease))
 
 
@@ -78,11 +91,20 @@ def lease_images(
     audit_slots = _audit_slots(session, project, count)
     # The reserve also fills in at the end, so that every image gets its turn.
     audits = first(_AUDITS, max(len(audit_slots), count - len(teaching)))
-    picks = []
+    comparison_slots = _comparison_slots(session, project, count, audit_slots)
+    compared = first(_COMPARED, len(comparison_slots))
+    picks: list[Pick] = []
+    taken = set()
     for slot in range(count):
-        source = audits if (slot in audit_slots and audits) or not teaching else teaching
-        if source:
-            picks.append(source.pop(0))
+        due = audits if slot in audit_slots else compared if slot in comparison_slots else []
+        for source in (due, teaching, audits, compared):
+            # An image of the comparison may be in the other lists too.
+            while source and source[0].id in taken:
+                source.pop(0)
+            if source:
+                picks.append(source.pop(0))
+                taken.add(picks[-1].id)
+                break
     if include_skipped:
         picks += first(_SKIPPED, count - len(picks))
 
@@ -109,15 +131,30 @@ def _audit_slots(session: Session, project: ProjectRow, count: int) -> set[int]:
     """Which of the next `count` places go to the reserve: those that the admin asked for, then the share."""
     if not reserve_limit(project):
         return set()
-    owed, credit = project.audits_requested, project.audit_credit
+    owed = project.audits_requested
     if owed:
         [(held,)] = _COUNT_HELD_AUDITS.run(session, project=project.id)
         owed = min(count, max(0, owed - held))
-    slots = set(range(owed))
-    for slot in range(owed, count):
-        credit = round(credit + project.audit_share, 9)
+    slots, credit = _spread(range(owed, count), project.audit_share, project.audit_credit)
+    _SET_AUDIT_CREDIT.run(session, project=project.id, credit=credit)
+    return slots.union(range(owed))
+
+
+def _comparison_slots(session: Session, project: ProjectRow, count: int, audit_slots: set[int]) -> set[int]:
+    if project.candidate_version is None:
+        return set()
+    free = [slot for slot in range(count) if slot not in audit_slots]
+    slots, credit = _spread(free, COMPARISON_SHARE, project.comparison_credit)
+    _SET_COMPARISON_CREDIT.run(session, project=project.id, credit=credit)
+    return slots
+
+
+def _spread(slots: Iterable[int], share: float, credit: float) -> tuple[set[int], float]:
+    """An evenly spaced share of the slots, and the credit to carry over to the next lease."""
+    chosen = set()
+    for slot in slots:
+        credit = round(credit + share, 9)
         if credit >= 1:
             credit -= 1
-            slots.add(slot)
-    _SET_CREDIT.run(session, project=project.id, credit=credit)
-    return slots
+            chosen.add(slot)
+    return chosen, credit

@@ -5,11 +5,21 @@ from fewlabels_core.tables.base import Base, new_id, now
 from fewlabels_core.tables.images import Image, ImagePath
 from fewlabels_core.tables.jobs import Job, Worker
 from fewlabels_core.tables.labels import Label, LabelBatch, LabelEvent, Lease
-from fewlabels_core.tables.models import EmbeddingShard, FeatureSnapshot, ModelVersion, QueueEntry
+from fewlabels_core.tables.models import (
+    Comparison,
+    ComparisonImage,
+    EmbeddingShard,
+    FeatureSnapshot,
+    ModelVersion,
+    QueueEntry,
+    TrainedNetwork,
+)
 from fewlabels_core.tables.projects import LabelClass, Project
 
 __all__ = [
     "Base",
+    "Comparison",
+    "ComparisonImage",
     "EmbeddingShard",
     "FeatureSnapshot",
     "Image",
@@ -26,6 +36,7 @@ __all__ = [
     "Project",
     "QueueEntry",
     "Token",
+    "TrainedNetwork",
     "User",
     "Worker",
     "new_id",

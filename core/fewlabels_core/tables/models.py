@@ -1,9 +1,11 @@
-from typing import Any
+from typing import Any, Literal
 
-from sqlalchemy import Index
+from sqlalchemy import JSON, Index, String
 from sqlalchemy.orm import Mapped, mapped_column
 
 from fewlabels_core.tables.base import Base, ClassId, CreatedAt, Id, ImageId, ProjectId
+
+ComparisonState = Literal["undecided", "better", "not-better", "closed"]
 
 
 class EmbeddingShard(Base):
@@ -30,8 +32,27 @@ class FeatureSnapshot(Base):
     created_at: Mapped[CreatedAt]
 
 
+class TrainedNetwork(Base):
+    """What the slow loop made, which serves as an encoder. Immutable; it has the id of its job."""
+
+    __tablename__ = "networks"
+
+    id: Mapped[Id]
+    project_id: Mapped[ProjectId] = mapped_column(index=True)
+    method: Mapped[str]
+    blueprint: Mapped[dict[str, Any]]
+    # How it was trained, and its losses on the way.
+    recipe: Mapped[dict[str, Any]]
+    losses: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
+    label_count: Mapped[int]
+    created_at: Mapped[CreatedAt]
+
+
 class ModelVersion(Base):
-    """Immutable, but for its weights being pruned. Its labels are the log up to `label_revision`."""
+    """A head on an encoder's features. Its labels are the log up to `label_revision`.
+
+    Immutable, but for being kept or having its weights pruned.
+    """
 
     __tablename__ = "model_versions"
     __table_args__ = (Index(None, "project_id", "weights_key"),)
@@ -46,10 +67,41 @@ class ModelVersion(Base):
     label_revision: Mapped[int]
     label_count: Mapped[int]
     snapshot_id: Mapped[str]
+    # None for the installation's encoder.
+    network_id: Mapped[str | None]
+    # Also None if it was pretrained before there was a label, and so has no head.
     weights_key: Mapped[str | None]
-    # Made by a train job, and so never pruned.
+    # Trained, exported or replaced by a promotion, and so never pruned.
     kept: Mapped[bool]
+    # If kept: its class id for the first audit images, by image number, so that later audits score it too.
+    audit_predictions: Mapped[dict[str, Any] | None]
     created_at: Mapped[CreatedAt]
+
+
+class Comparison(Base):
+    """A candidate against the model that was in use, on images about which the two disagree."""
+
+    __tablename__ = "comparisons"
+
+    project_id: Mapped[ProjectId] = mapped_column(primary_key=True)
+    candidate_version: Mapped[int] = mapped_column(primary_key=True)
+    # The samples, fixed before any of their labels was looked at.
+    plan: Mapped[dict[str, Any]]
+    state: Mapped[ComparisonState] = mapped_column(String, default="undecided")
+    reason: Mapped[str]
+    answered: Mapped[int]
+    wins: Mapped[int]
+    losses: Mapped[int]
+
+
+class ComparisonImage(Base):
+    """The images that the undecided comparison needs next."""
+
+    __tablename__ = "comparison_images"
+
+    project_id: Mapped[ProjectId] = mapped_column(primary_key=True)
+    rank: Mapped[int] = mapped_column(primary_key=True)
+    image_id: Mapped[ImageId]
 
 
 class QueueEntry(Base):

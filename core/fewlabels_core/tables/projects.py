@@ -4,6 +4,7 @@ from sqlalchemy import UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from fewlabels_core.tables.base import Base, Count, CreatedAt, Id, ProjectId
+from fewlabels_core.tables.models import TrainedNetwork
 
 
 class LabelClass(Base):
@@ -30,8 +31,16 @@ class Project(Base):
     strategy: Mapped[str] = mapped_column(default="batchbald")
     method: Mapped[str] = mapped_column(default="head")
     audit_share: Mapped[float] = mapped_column(default=0.1)
-    auto_train: Mapped[bool] = mapped_column(default=True)
     annotators_add_classes: Mapped[bool] = mapped_column(default=False)
+    # The changes to an image that keep its label true, where they are not the usual ones.
+    invariances: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
+
+    auto_train: Mapped[bool] = mapped_column(default=True)
+    auto_train_minutes: Mapped[float] = mapped_column(default=5.0, server_default="5")
+    auto_train_runs: Mapped[int] = mapped_column(default=0, server_default="0")
+    auto_train_seconds: Mapped[float] = mapped_column(default=0.0, server_default="0")
+    # `labeled_count` when slow training was last started.
+    trained_label_count: Mapped[int] = mapped_column(default=0, server_default="0")
 
     # Kept as counters, so that no request has to count a pool.
     image_count: Mapped[Count]
@@ -45,12 +54,21 @@ class Project(Base):
 
     audit_credit: Mapped[float] = mapped_column(default=0.0)
     audits_requested: Mapped[Count]
+    comparison_credit: Mapped[float] = mapped_column(default=0.0, server_default="0")
 
     # The setting that the embeddings were made under, and the exact version that it named.
     encoder: Mapped[str | None]
     encoder_version: Mapped[str | None]
     snapshot_id: Mapped[str | None]
     model_version: Mapped[int | None]
+    # The trained network that stands in for the encoder, if any.
+    network_id: Mapped[str | None]
+    network: Mapped[TrainedNetwork | None] = relationship(
+        primaryjoin="foreign(Project.network_id) == TrainedNetwork.id", viewonly=True
+    )
+    # The version that the last promotion replaced, and the one whose comparison is undecided.
+    previous_version: Mapped[int | None]
+    candidate_version: Mapped[int | None]
 
     # The number of the last label event, and a count of the other changes that a ranking must see.
     label_revision: Mapped[Count]

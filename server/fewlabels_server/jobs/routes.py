@@ -1,3 +1,5 @@
+from fastapi.responses import FileResponse
+
 from fewlabels_core.tables.jobs import JobState
 from fewlabels_server.access import Routers, TheBackend
 from fewlabels_server.jobs import service
@@ -18,6 +20,13 @@ def list_jobs(
 @routes.admin.get("/jobs/{job_id}")
 def get_job(backend: TheBackend, job_id: str) -> JobView:
     return service.get(backend, job_id)
+
+
+@routes.admin.get("/jobs/{job_id}/files/{name}", response_class=FileResponse)
+def download_job_file(backend: TheBackend, job_id: str, name: str) -> FileResponse:
+    """One of those that the job's result lists under `files`."""
+    path = service.file_path(backend, job_id, name)
+    return FileResponse(path, media_type="application/octet-stream", filename=name)
 
 
 @routes.admin.post("/jobs/{job_id}/cancel")

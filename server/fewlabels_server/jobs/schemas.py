@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any
 
-from pydantic import computed_field
+from pydantic import AliasPath, Field, computed_field
 
 from fewlabels_core.tables.jobs import JobState
 from fewlabels_server.schemas import View
@@ -11,6 +11,10 @@ class JobView(View):
     id: str
     project_id: str
     kind: str
+    method: str | None = Field(
+        None, validation_alias=AliasPath("params", "method"), description="If it trains."
+    )
+    automatic: bool = Field(False, validation_alias=AliasPath("params", "automatic"))
     state: JobState
     done: int
     total: int | None

@@ -1,7 +1,10 @@
+from pathlib import Path
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
+from fewlabels_core.blobs import job_folder
 from fewlabels_core.errors import Conflict, NotFound
 from fewlabels_core.jobs import states
 from fewlabels_core.tables import Job
@@ -13,9 +16,7 @@ from fewlabels_server.schemas import Page, PageRequest
 def list_jobs(
     backend: Backend, project_id: str | None, state: JobState | None, paging: PageRequest
 ) -> Page[JobView]:
-    worth_showing = Job.kind.not_in(states.ROUTINE_KINDS) | (
-        (Job.state == "failed") & (Job.kind != "predict")
-    )
+    worth_showing = Job.kind.not_in(states.ROUTINE_KINDS) | ((Job.state == "failed") & (Job.queue != "infer"))
     query = select(Job).where(worth_showing)
     if project_id is not None:
         query = query.where(Job.project_id == project_id)
@@ -49,6 +50,16 @@ def retry(backend: Backend, job_id: str) -> JobView:
         else:
             states.restart(session, job)
         return JobView.model_validate(job)
+
+
+def file_path(backend: Backend, job_id: str, name: str) -> Path:
+    with backend.read() as session:
+        job = _job(session, job_id)
+    if name not in (job.result or {}).get("files", ()):
+        raise NotFound(f"This job has made no file named {name!r}.")
+    if not (path := backend.blobs.path(f"{job_folder(job.id)}/{name}")).exists():
+        raise NotFound("An export's files are kept for a day. Export again.")
+    return path
 
 
 def _job(session: Session, job_id: str, *, lock: bool = False) -> Job:

@@ -1,19 +1,38 @@
-from typing import Annotated, Literal
+from datetime import datetime
+from typing import Any
 
 from fastapi import UploadFile
-from pydantic import Field
+from pydantic import AliasPath, Field
 
-from fewlabels_core.catalog import METHODS
-from fewlabels_server.schemas import Body, View, one_of
+from fewlabels_core.tables.models import ComparisonState
+from fewlabels_server.reports.schemas import Audited
+from fewlabels_server.schemas import Body, View
 
-Method = Annotated[str, *one_of(METHODS)]
+
+class ComparisonView(View):
+    state: ComparisonState = Field(description="`closed` if it ended before the labels had decided.")
+    reason: str
+    disagreement: float = Field(
+        validation_alias=AliasPath("plan", "disagreement"),
+        description="The part of the pool on which the two models differ.",
+    )
+    answered: int = Field(description="Of a random sample of those images.")
+    wins: int = Field(description="Those that only this model got right.")
+    losses: int
 
 
-class TrainRequest(Body):
-    method: Method = "head"
-    minutes: float | None = Field(None, gt=0, description="A time budget. A head needs seconds.")
-    promote: Literal["if-better", "always", "never"] = "if-better"
-    seed: int = Field(0, ge=0, lt=2**31)
+class ModelView(View):
+    number: int
+    method: str
+    labels: int
+    in_use: bool
+    replaced_last: bool = Field(description="Whether a rollback returns to it.")
+    head: dict[str, Any] = Field(description="How the head was fitted.")
+    network: dict[str, Any] | None = Field(description="How its network was trained, if it has its own.")
+    losses: list[dict[str, float]] = Field(description="The mean of each loss, by `progress`.")
+    accuracy: Audited | None = Field(description="On audit images, which no comparison uses.")
+    comparison: ComparisonView | None
+    created_at: datetime
 
 
 class PredictUpload(Body):

@@ -1,92 +1,107 @@
-import time
+from typing import Any
 
-import anyio
-from fastapi import UploadFile
-from fastapi.concurrency import run_in_threadpool
-from sqlalchemy import delete
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
+from fewlabels_core.accuracy import estimate_accuracy
 from fewlabels_core.backend import Backend
-from fewlabels_core.blobs import job_folder
-from fewlabels_core.decoding import BadImage, inspect_image
-from fewlabels_core.errors import Conflict, Unavailable
-from fewlabels_core.ingest.files import check_size
-from fewlabels_core.jobs.states import ACTIVE, enqueue
-from fewlabels_core.jobs.workers import live_workers, served_queues
-from fewlabels_core.paths import clean_path, path_of_part
+from fewlabels_core.errors import Conflict, InvalidInput, NotFound
+from fewlabels_core.jobs.states import enqueue
 from fewlabels_core.projects import get_project
-from fewlabels_core.tables import Job, User, new_id
+from fewlabels_core.reserve import REPORTING, answered_prefix
+from fewlabels_core.tables import Comparison, ModelVersion, Project, TrainedNetwork, User
+from fewlabels_core.training.promotion import end_comparison, request_promotion, usable_version
 from fewlabels_server.jobs.schemas import JobView
-from fewlabels_server.models.schemas import Prediction, Predictions, TrainRequest
+from fewlabels_server.models.schemas import ComparisonView, ModelView
+from fewlabels_server.reports.schemas import Audited
+from fewlabels_server.schemas import Page, PageRequest
 
-PREDICT_TIMEOUT_SECONDS = 600
-_NO_WORKER = "No worker is running to make predictions."
 
-
-def train(backend: Backend, caller: User, project_id: str, body: TrainRequest) -> JobView:
-    with backend.write() as session:
+def list_versions(backend: Backend, project_id: str, paging: PageRequest) -> Page[ModelView]:
+    if paging.cursor and not (paging.cursor.isdecimal() and len(paging.cursor) < 10):
+        raise InvalidInput("cursor: not one that this list gave out")
+    with backend.read() as session:
         project = get_project(session, project_id)
-        return JobView.model_validate(enqueue(session, "train", project.id, body.model_dump(), caller.id))
+        worth_listing = ModelVersion.kept | (ModelVersion.number == project.model_version)
+        query = select(ModelVersion).filter_by(project_id=project.id).where(worth_listing)
+        return paging.fetch(session, query, ModelVersion.number, _Viewer(session, project), newest_first=True)
 
 
-async def predict(backend: Backend, caller: User, project_id: str, files: list[UploadFile]) -> Predictions:
-    job_id = new_id()
-    try:
-        await run_in_threadpool(_submit, backend, caller, project_id, job_id, files)
-        started = time.monotonic()
-        while (job := await run_in_threadpool(_ended_job, backend, job_id)) is None:
-            waited = time.monotonic() - started
-            if waited > PREDICT_TIMEOUT_SECONDS:
-                raise Unavailable(f"No prediction came within {PREDICT_TIMEOUT_SECONDS} s. Send fewer files.")
-            await anyio.sleep(min(0.25, 0.01 + waited / 20))
-    finally:
-        await run_in_threadpool(_forget, backend, job_id)
-    if job.state != "done" or job.result is None:
-        raise Unavailable(job.error or "The prediction was cancelled.")
-    predictions = []
-    for file, row in zip(files, job.result["probabilities"], strict=True):
-        probabilities = dict(zip(job.result["classes"], row, strict=True))
-        label = max(probabilities, key=probabilities.__getitem__)
-        predictions.append(
-            Prediction(
-                name=clean_path(path_of_part(file.filename)),
-                label=label,
-                confidence=probabilities[label],
-                probabilities=probabilities,
-            )
+def get_version(backend: Backend, project_id: str, number: int) -> ModelView:
+    with backend.read() as session:
+        project = get_project(session, project_id)
+        if (version := session.get(ModelVersion, (project.id, number))) is None:
+            raise NotFound(f"This project has no model {number}.")
+        return _Viewer(session, project)(version)
+
+
+def promote(backend: Backend, caller: User, project_id: str, number: int | None) -> JobView:
+    """With no number, the version that the last promotion replaced."""
+    with backend.write() as session:
+        project = get_project(session, project_id, lock=True)
+        if (number := number or project.previous_version) is None:
+            raise Conflict("No model has been replaced in this project, so there is nothing to roll back to.")
+        version = usable_version(session, project, number)
+        chosen = (
+            "An admin chose it." if number == project.candidate_version else "An admin chose another model."
         )
-    return Predictions(predictions=predictions, model_version=job.result["model_version"])
+        end_comparison(session, project, "closed", chosen)
+        return JobView.model_validate(request_promotion(session, version, caller.id))
 
 
-def _submit(backend: Backend, caller: User, project_id: str, job_id: str, files: list[UploadFile]) -> None:
-    with backend.read() as session:
-        if get_project(session, project_id).model_version is None:
-            raise Conflict("This project has no model yet. Label some images first.")
-        if "infer" not in served_queues(live_workers(session, backend.settings)):
-            raise Unavailable(_NO_WORKER)
-    keys = [f"{job_folder(job_id)}/{index}" for index in range(len(files))]
-    for key, file in zip(keys, files, strict=True):
-        try:
-            check_size(file.size or 0, backend.settings.max_image_bytes)
-            data = file.file.read()
-            inspect_image(data, backend.settings.max_image_pixels)
-        except BadImage as error:
-            raise BadImage(f"{clean_path(path_of_part(file.filename))}: {error}") from error
-        backend.blobs.put_many({key: data})
+def dismiss(backend: Backend, project_id: str, number: int) -> None:
     with backend.write() as session:
-        enqueue(session, "predict", project_id, {"keys": keys}, caller.id, job_id)
+        project = get_project(session, project_id, lock=True)
+        if project.candidate_version != number:
+            raise Conflict(f"Model {number} is not being compared.")
+        end_comparison(session, project, "closed", "An admin kept the current model.")
 
 
-def _ended_job(backend: Backend, job_id: str) -> Job | None:
-    with backend.read() as session:
-        job = session.get_one(Job, job_id)
-        if job.state not in ACTIVE:
-            return job
-        if "infer" not in served_queues(live_workers(session, backend.settings)):
-            raise Unavailable(_NO_WORKER)
-        return None
-
-
-def _forget(backend: Backend, job_id: str) -> None:
+def export(backend: Backend, caller: User, project_id: str, number: int) -> JobView:
     with backend.write() as session:
-        session.execute(delete(Job).where(Job.id == job_id))
-    backend.blobs.delete(job_folder(job_id))
+        version = usable_version(session, get_project(session, project_id, lock=True), number)
+        if version.weights_key is None:
+            raise Conflict(
+                f"Model {number} was made before any label. Put it in use, label, and export that."
+            )
+        version.kept = True
+        return JobView.model_validate(
+            enqueue(session, "export-model", project_id, {"number": number}, caller.id)
+        )
+
+
+class _Viewer:
+    def __init__(self, session: Session, project: Project) -> None:
+        self._session, self._project = session, project
+        self._audits = answered_prefix(session, project, REPORTING)
+
+    def __call__(self, version: ModelVersion) -> ModelView:
+        session, project = self._session, self._project
+        network = session.get(TrainedNetwork, version.network_id) if version.network_id else None
+        comparison = session.get(Comparison, (project.id, version.number))
+        accuracy = self._accuracy(version)
+        return ModelView(
+            number=version.number,
+            method=network.method if network else version.method,
+            labels=version.label_count,
+            in_use=version.number == project.model_version,
+            replaced_last=version.number == project.previous_version,
+            head=version.recipe,
+            network=network.recipe if network else None,
+            losses=network.losses if network else [],
+            accuracy=Audited(**accuracy) if accuracy else None,
+            comparison=ComparisonView.model_validate(comparison) if comparison else None,
+            created_at=version.created_at,
+        )
+
+    def _accuracy(self, version: ModelVersion) -> dict[str, Any] | None:
+        project = self._project
+        if version.number == project.model_version:
+            is_fresh = project.evaluation and project.evaluation["pool_size"] == project.image_count
+            return project.evaluation if is_fresh else None
+        predicted = version.audit_predictions or {}
+        # The audit images that it knows are a uniform sample of the pool as it was then.
+        known = [(predicted[str(n)], kind, named) for n, kind, named in self._audits if str(n) in predicted]
+        correct = sum(guess == named for guess, _, named in known)
+        skipped = sum(kind == "skip" for _, kind, _ in known)
+        return estimate_accuracy(correct, skipped, len(known)) if known else None

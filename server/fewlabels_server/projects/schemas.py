@@ -1,12 +1,26 @@
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AliasChoices, AliasPath, Field
 
 from fewlabels_core.catalog import STRATEGIES
+from fewlabels_core.training.methods import MAX_MINUTES
 from fewlabels_server.schemas import Body, View, one_of
 
 Strategy = Annotated[str, *one_of(STRATEGIES)]
+
+
+class Invariances(Body):
+    """The changes to an image that keep its label true. Training makes no others."""
+
+    mirror: bool = Field(True, description="False for digits and text.")
+    rotation: Literal["none", "slight", "any"] = Field("slight", description="`any` for views from above.")
+    colour: bool = Field(True, description="False where colour or brightness tells classes apart.")
+    crop: bool = Field(True, description="False where a small detail decides the class.")
+
+
+class InvariancesView(Invariances, View):
+    pass
 
 
 class ProjectChanges(Body):
@@ -18,6 +32,8 @@ class ProjectChanges(Body):
     auto_train: bool | None = Field(
         None, description="Whether slow training may start by itself. The head is refitted either way."
     )
+    auto_train_minutes: float | None = Field(None, gt=0, le=MAX_MINUTES, description="For each such run.")
+    invariances: Invariances | None = Field(None, description="Those left out stay as they are.")
     annotators_add_classes: bool | None = None
 
 
@@ -40,9 +56,14 @@ class ProjectView(View):
     name: str
     classes: list[ClassView]
     strategy: str
-    method: str = Field(description="How the model in use is fitted. A promoted `train` job changes it.")
+    method: str = Field(
+        validation_alias=AliasChoices(AliasPath("network", "method"), "method"),
+        description="How the model in use was made. A promotion changes it.",
+    )
     audit_share: float
     auto_train: bool
+    auto_train_minutes: float
+    invariances: InvariancesView
     annotators_add_classes: bool
     images: int = Field(validation_alias="image_count")
     labeled: int = Field(validation_alias="labeled_count")

@@ -6,6 +6,7 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.errors import Forbidden, NotFound
 from fewlabels_core.paths import folder_class
 from fewlabels_core.tables import Image, LabelClass, Lease, Membership, Project, User
+from fewlabels_core.training import policy
 from fewlabels_server.projects.schemas import ClassView, FolderView, NewProject, ProjectChanges, ProjectView
 from fewlabels_server.schemas import Page, PageRequest
 from fewlabels_server.users.schemas import UserView
@@ -46,7 +47,11 @@ def _apply(session: Session, project: Project, body: ProjectChanges) -> None:
         project.name = projects.clean_name(body.name, "A project's name")
     if body.strategy not in (None, project.strategy):
         projects.setup_changed(session, project)
-    for name, value in body.model_dump(exclude={"name", "classes"}, exclude_none=True).items():
+    if body.auto_train not in (None, project.auto_train):
+        (policy.resume if body.auto_train else policy.pause)(session, project)
+    if body.invariances:
+        project.invariances = project.invariances | body.invariances.model_dump(exclude_unset=True)
+    for name, value in body.model_dump(exclude={"name", "classes", "invariances"}, exclude_none=True).items():
         setattr(project, name, value)
 
 

@@ -33,11 +33,14 @@ class Estimate(View):
     high: float
 
 
-class Accuracy(Estimate):
+class Audited(Estimate):
     confidence: float = Field(description="How often such an interval holds the true accuracy, at least.")
     audited: int
     correct: int
     skipped: int = Field(description="They count as wrong for `estimate` and `low`, as right for `high`.")
+
+
+class Accuracy(Audited):
     baseline: float = Field(description="What always guessing the largest class scores on the same images.")
     baseline_class: str | None
 

@@ -423,6 +423,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/methods": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Methods */
+        get: operations["list_methods"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project_id}/train": {
         parameters: {
             query?: never;
@@ -437,6 +454,160 @@ export interface paths {
          * @description Makes a model version that is kept. The job is done once a promoted model is in use.
          */
         post: operations["train"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/training": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Training */
+        get: operations["get_training"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/augmentation-preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Preview Augmentation
+         * @description A row for each of a few images: the image, then versions of it that training may see.
+         */
+        get: operations["preview_augmentation"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Models
+         * @description Newest first: the one in use, and those that were trained, exported or replaced by a promotion.
+         */
+        get: operations["list_models"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/models/{number}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Model */
+        get: operations["get_model"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/models/{number}/promote": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Promote Model
+         * @description Puts its network and method in use. Its head is refitted if labels have come since.
+         */
+        post: operations["promote_model"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/rollback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Roll Back
+         * @description Promotes the version that the last promotion replaced.
+         */
+        post: operations["roll_back"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/models/{number}/dismiss": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Dismiss Model
+         * @description Ends its undecided comparison, and keeps the current model.
+         */
+        post: operations["dismiss_model"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/models/{number}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Export Model
+         * @description The job's `files` are `model.onnx`, `model.safetensors` and the model card, `README.md`.
+         */
+        post: operations["export_model"];
         delete?: never;
         options?: never;
         head?: never;
@@ -512,6 +683,26 @@ export interface paths {
         };
         /** Get Job */
         get: operations["get_job"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/jobs/{job_id}/files/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download Job File
+         * @description One of those that the job's result lists under `files`.
+         */
+        get: operations["download_job_file"];
         put?: never;
         post?: never;
         delete?: never;
@@ -808,6 +999,29 @@ export interface components {
              */
             count: number;
         };
+        /** Audited */
+        Audited: {
+            /** Estimate */
+            estimate: number;
+            /** Low */
+            low: number;
+            /** High */
+            high: number;
+            /**
+             * Confidence
+             * @description How often such an interval holds the true accuracy, at least.
+             */
+            confidence: number;
+            /** Audited */
+            audited: number;
+            /** Correct */
+            correct: number;
+            /**
+             * Skipped
+             * @description They count as wrong for `estimate` and `low`, as right for `high`.
+             */
+            skipped: number;
+        };
         /** ClassCount */
         ClassCount: {
             /** Id */
@@ -828,6 +1042,34 @@ export interface components {
             id: string;
             /** Name */
             name: string;
+        };
+        /** ComparisonView */
+        ComparisonView: {
+            /**
+             * State
+             * @description `closed` if it ended before the labels had decided.
+             * @enum {string}
+             */
+            state: "undecided" | "better" | "not-better" | "closed";
+            /** Reason */
+            reason: string;
+            /**
+             * Disagreement
+             * @description The part of the pool on which the two models differ.
+             */
+            disagreement: number;
+            /**
+             * Answered
+             * @description Of a random sample of those images.
+             */
+            answered: number;
+            /**
+             * Wins
+             * @description Those that only this model got right.
+             */
+            wins: number;
+            /** Losses */
+            losses: number;
         };
         /** CreatedInvitation */
         CreatedInvitation: {
@@ -912,6 +1154,65 @@ export interface components {
              */
             files: string[];
         };
+        /**
+         * Invariances
+         * @description The changes to an image that keep its label true. Training makes no others.
+         */
+        Invariances: {
+            /**
+             * Mirror
+             * @description False for digits and text.
+             * @default true
+             */
+            mirror?: boolean;
+            /**
+             * Rotation
+             * @description `any` for views from above.
+             * @default slight
+             * @enum {string}
+             */
+            rotation?: "none" | "slight" | "any";
+            /**
+             * Colour
+             * @description False where colour or brightness tells classes apart.
+             * @default true
+             */
+            colour?: boolean;
+            /**
+             * Crop
+             * @description False where a small detail decides the class.
+             * @default true
+             */
+            crop?: boolean;
+        };
+        /** InvariancesView */
+        InvariancesView: {
+            /**
+             * Mirror
+             * @description False for digits and text.
+             * @default true
+             */
+            mirror: boolean;
+            /**
+             * Rotation
+             * @description `any` for views from above.
+             * @default slight
+             * @enum {string}
+             */
+            rotation: "none" | "slight" | "any";
+            /**
+             * Colour
+             * @description False where colour or brightness tells classes apart.
+             * @default true
+             */
+            colour: boolean;
+            /**
+             * Crop
+             * @description False where a small detail decides the class.
+             * @default true
+             */
+            crop: boolean;
+        };
         /** InvitationPreview */
         InvitationPreview: {
             /**
@@ -957,6 +1258,16 @@ export interface components {
             project_id: string;
             /** Kind */
             kind: string;
+            /**
+             * Method
+             * @description If it trains.
+             */
+            method: string | null;
+            /**
+             * Automatic
+             * @default false
+             */
+            automatic: boolean;
             /**
              * State
              * @enum {string}
@@ -1017,6 +1328,68 @@ export interface components {
              */
             expires_in: number;
         };
+        /** MethodView */
+        MethodView: {
+            /** Name */
+            name: string;
+            /**
+             * Family
+             * @enum {string}
+             */
+            family: "quick" | "transfer" | "semi-supervised" | "pretraining" | "distillation";
+            /** Description */
+            description: string;
+            /**
+             * Options
+             * @description Beside `minutes`, `promote` and `seed`.
+             */
+            options: string[];
+        };
+        /** ModelView */
+        ModelView: {
+            /** Number */
+            number: number;
+            /** Method */
+            method: string;
+            /** Labels */
+            labels: number;
+            /** In Use */
+            in_use: boolean;
+            /**
+             * Replaced Last
+             * @description Whether a rollback returns to it.
+             */
+            replaced_last: boolean;
+            /**
+             * Head
+             * @description How the head was fitted.
+             */
+            head: {
+                [key: string]: unknown;
+            };
+            /**
+             * Network
+             * @description How its network was trained, if it has its own.
+             */
+            network: {
+                [key: string]: unknown;
+            } | null;
+            /**
+             * Losses
+             * @description The mean of each loss, by `progress`.
+             */
+            losses: {
+                [key: string]: number;
+            }[];
+            /** @description On audit images, which no comparison uses. */
+            accuracy: components["schemas"]["Audited"] | null;
+            comparison: components["schemas"]["ComparisonView"] | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
         /** NewInvitation */
         NewInvitation: {
             /**
@@ -1068,6 +1441,13 @@ export interface components {
              * @description Whether slow training may start by itself. The head is refitted either way.
              */
             auto_train?: boolean | null;
+            /**
+             * Auto Train Minutes
+             * @description For each such run.
+             */
+            auto_train_minutes?: number | null;
+            /** @description Those left out stay as they are. */
+            invariances?: components["schemas"]["Invariances"] | null;
             /** Annotators Add Classes */
             annotators_add_classes?: boolean | null;
             /** Classes */
@@ -1109,6 +1489,20 @@ export interface components {
         Page_JobView_: {
             /** Items */
             items: components["schemas"]["JobView"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
+        /** Page[MethodView] */
+        Page_MethodView_: {
+            /** Items */
+            items: components["schemas"]["MethodView"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
+        /** Page[ModelView] */
+        Page_ModelView_: {
+            /** Items */
+            items: components["schemas"]["ModelView"][];
             /** Next Cursor */
             next_cursor: string | null;
         };
@@ -1184,6 +1578,13 @@ export interface components {
              * @description Whether slow training may start by itself. The head is refitted either way.
              */
             auto_train?: boolean | null;
+            /**
+             * Auto Train Minutes
+             * @description For each such run.
+             */
+            auto_train_minutes?: number | null;
+            /** @description Those left out stay as they are. */
+            invariances?: components["schemas"]["Invariances"] | null;
             /** Annotators Add Classes */
             annotators_add_classes?: boolean | null;
         };
@@ -1199,13 +1600,16 @@ export interface components {
             strategy: string;
             /**
              * Method
-             * @description How the model in use is fitted. A promoted `train` job changes it.
+             * @description How the model in use was made. A promotion changes it.
              */
             method: string;
             /** Audit Share */
             audit_share: number;
             /** Auto Train */
             auto_train: boolean;
+            /** Auto Train Minutes */
+            auto_train_minutes: number;
+            invariances: components["schemas"]["InvariancesView"];
             /** Annotators Add Classes */
             annotators_add_classes: boolean;
             /** Images */
@@ -1392,17 +1796,20 @@ export interface components {
              */
             created_at: string;
         };
-        /** TrainRequest */
+        /**
+         * TrainRequest
+         * @description `GET /methods` says which options a method takes. Those left out are chosen to suit the device.
+         */
         TrainRequest: {
             /**
              * Method
              * @default head
              * @enum {string}
              */
-            method?: "head" | "label-propagation";
+            method?: "head" | "label-propagation" | "fixmatch" | "freematch" | "uda" | "pseudo-label" | "entropy-min" | "pi-model" | "temporal-ensembling" | "mean-teacher" | "vat" | "mixmatch" | "remixmatch" | "finetune" | "lora" | "simclr" | "moco" | "rotation" | "masked-patches" | "distill" | "pretrain-finetune-distill";
             /**
              * Minutes
-             * @description A time budget. A head needs seconds.
+             * @description The time budget; 5 unless `steps` is given.
              */
             minutes?: number | null;
             /**
@@ -1416,6 +1823,97 @@ export interface components {
              * @default 0
              */
             seed?: number;
+            /**
+             * Steps
+             * @description With `minutes`, whichever ends first.
+             */
+            steps?: number | null;
+            /**
+             * Backbone
+             * @description One of those that the project's `training` lists.
+             */
+            backbone?: string | null;
+            /**
+             * Student
+             * @description The backbone that a chain ends in.
+             */
+            student?: string | null;
+            /**
+             * Start From
+             * @description Go on from this model's network.
+             */
+            start_from?: number | null;
+            /**
+             * Pretrained
+             * @description False starts from random weights.
+             */
+            pretrained?: boolean | null;
+            /** Image Size */
+            image_size?: number | null;
+            /** Batch Size */
+            batch_size?: number | null;
+            /**
+             * Learning Rate
+             * @description The backbone's.
+             */
+            learning_rate?: number | null;
+            /**
+             * Swa
+             * @description Average the weights over the end of the run.
+             */
+            swa?: boolean | null;
+            /** Augmentation */
+            augmentation?: ("randaugment" | "ctaugment" | "autoaugment" | "augmix" | "none") | null;
+            /** Cutout */
+            cutout?: boolean | null;
+            /** Mixup */
+            mixup?: boolean | null;
+            /**
+             * Teacher
+             * @description Whose surest guesses count as labels. `fast-loop` is the current model.
+             */
+            teacher?: ("fast-loop" | "label-propagation" | "none") | null;
+            /**
+             * Unlabeled Weight
+             * @description Times the method's usual one.
+             */
+            unlabeled_weight?: number | null;
+            /**
+             * Threshold
+             * @description How sure a guess must be.
+             */
+            threshold?: number | null;
+            /**
+             * Offline
+             * @description Self-training in rounds.
+             */
+            offline?: boolean | null;
+            /**
+             * Mutual Information
+             * @description Also reward using all classes equally.
+             */
+            mutual_information?: boolean | null;
+            /** Lora Rank */
+            lora_rank?: number | null;
+        };
+        /** TrainingView */
+        TrainingView: {
+            /** Default Method */
+            default_method: string;
+            /** Backbones */
+            backbones: string[];
+            /** Automatic Runs */
+            automatic_runs: number;
+            /**
+             * Automatic Seconds
+             * @description What training by itself has cost so far.
+             */
+            automatic_seconds: number;
+            /**
+             * Next At Labels
+             * @description When it starts next. Null in a pool under 200 images.
+             */
+            next_at_labels: number | null;
         };
         /** UploadResults */
         UploadResults: {
@@ -2285,6 +2783,35 @@ export interface operations {
             };
         };
     };
+    list_methods: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_MethodView_"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     train: {
         parameters: {
             query?: never;
@@ -2299,6 +2826,262 @@ export interface operations {
                 "application/json": components["schemas"]["TrainRequest"];
             };
         };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_training: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TrainingView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    preview_augmentation: {
+        parameters: {
+            query?: {
+                seed?: number;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/jpeg": unknown;
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_models: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_ModelView_"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_model: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    promote_model: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    roll_back: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    dismiss_model: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_model: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
         responses: {
             /** @description Successful Response */
             202: {
@@ -2444,6 +3227,36 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["JobView"];
                 };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    download_job_file: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                job_id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description What went wrong */
             default: {

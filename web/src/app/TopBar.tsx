@@ -56,6 +56,7 @@ function ProjectTabs({ base }: { base: string }) {
       </NavLink>
       <NavLink to={`${base}/label`}>Label</NavLink>
       <NavLink to={`${base}/images`}>Images</NavLink>
+      <NavLink to={`${base}/models`}>Models</NavLink>
       <NavLink to={`${base}/people`}>People</NavLink>
       <NavLink to={`${base}/settings`}>Settings</NavLink>
     </nav>

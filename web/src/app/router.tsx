@@ -1,6 +1,7 @@
 import { createBrowserRouter } from "react-router";
 import { JoinPage } from "../auth/JoinPage";
 import { LabelingPage } from "../labeling/LabelingPage";
+import { ModelsPage } from "../models/ModelsPage";
 import { OverviewPage } from "../overview/OverviewPage";
 import { MembersPage } from "../people/MembersPage";
 import { TeamPage } from "../people/TeamPage";
@@ -39,6 +40,7 @@ export const router = createBrowserRouter([
             children: [
               { index: true, element: <OverviewPage /> },
               { path: "images", element: <ImagesPage /> },
+              { path: "models", element: <ModelsPage /> },
               { path: "people", element: <MembersPage /> },
               { path: "settings", element: <SettingsPage /> },
             ],

@@ -1,4 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
+import type { ReactNode } from "react";
 import { api, unwrap } from "../api/client";
 import { refresh } from "../api/queryClient";
 import type { Job } from "../api/types";
@@ -14,24 +15,36 @@ const TITLES: Record<string, string> = {
   "import-archive": "Unpack an archive",
   "import-folder": "Load a folder",
   embed: "Embed the images",
-  train: "Retrain the model",
+  promote: "Put a model in use",
+  "export-model": "Export a model",
   rank: "Rank the pool",
   curve: "Draw the learning curve",
 };
 const TONES: Partial<Record<Job["state"], string>> = { done: "good", failed: "bad" };
 
+function titleOf({ kind, method, automatic }: Job): string {
+  return method ? `${automatic ? "Automatic training" : "Train"} with ${method}` : (TITLES[kind] ?? kind);
+}
+
+function howFar({ kind, result, done, total }: Job): string {
+  if (kind === "train" || kind === "promote") return (result?.stage as string | undefined) ?? "Starting";
+  return total ? `${count(done)} of ${count(total)}` : done ? `${count(done)} so far` : "Starting";
+}
+
 function describe(job: Job): string {
   if (job.state === "queued") return "Waiting for a worker";
   if (job.state !== "running") return dateTime(job.created_at);
-  const done = job.total
-    ? `${count(job.done)} of ${count(job.total)}`
-    : job.done
-      ? `${count(job.done)} so far`
-      : "Starting";
+  const done = howFar(job);
   return job.seconds_left === null ? done : `${done} · about ${duration(job.seconds_left)} left`;
 }
 
-export function JobRow({ job, title = TITLES[job.kind] ?? job.kind }: { job: Job; title?: string }) {
+interface Props {
+  job: Job;
+  title?: string;
+  children?: ReactNode;
+}
+
+export function JobRow({ job, title = titleOf(job), children }: Props) {
   const options = { params: { path: { job_id: job.id } } };
   const change = useMutation({
     mutationFn: () =>
@@ -58,6 +71,7 @@ export function JobRow({ job, title = TITLES[job.kind] ?? job.kind }: { job: Job
         <span className={`badge ${TONES[job.state] ?? ""}`}>{job.state}</span>
       </div>
       {job.state === "running" && <Meter fraction={job.progress} label={title} />}
+      {children}
       {imported && <ImportOutcome {...imported} />}
       <ErrorNotice error={change.error ?? job.error} />
     </li>

@@ -11,9 +11,7 @@ import {
 } from "recharts";
 import type { CurvePoint } from "../api/types";
 import { outward, percent, plural } from "../lib/format";
-
-const TEXT = { fill: "var(--ink-soft)", fontSize: 12 };
-const AXIS = { tick: TEXT, tickLine: false, axisLine: false };
+import { AXIS, TEXT } from "../ui/chartStyle";
 
 export default function CurveChart({ points, baseline }: { points: CurvePoint[]; baseline: number }) {
   return (

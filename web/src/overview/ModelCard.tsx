@@ -2,19 +2,29 @@ import { useEffect } from "react";
 import { Link } from "react-router";
 import { refresh } from "../api/queryClient";
 import type { Status } from "../api/types";
+import { isUndecided, useModels } from "../models/queries";
 import { describeOrder } from "../projects/order";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
-import { Retrain } from "./Retrain";
+import { Notice } from "../ui/Notice";
 import { TryModel } from "./TryModel";
 
 export function ModelCard({ status }: { status: Status }) {
-  const { id, strategy, method } = useProject();
+  const { id, strategy, method, auto_train } = useProject();
+  const candidate = useModels()?.find(isUndecided);
   const version = status.model_version;
   // A new version may come from another method.
   useEffect(() => void refresh("project", id), [id, version]);
   return (
-    <Card title="Model" about="Refitted by itself as labels arrive.">
+    <Card
+      title="Model"
+      about="Refitted by itself as labels arrive."
+      action={
+        <Link className="button" to="models">
+          Train or export
+        </Link>
+      }
+    >
       <dl className="facts">
         <dt>In use</dt>
         <dd className="row">
@@ -27,8 +37,15 @@ export function ModelCard({ status }: { status: Status }) {
         <dd>
           <Link to="settings">{strategy}</Link>
         </dd>
+        <dt>Training</dt>
+        <dd>{auto_train ? "Starts by itself as the labels grow" : "Paused"}</dd>
       </dl>
-      <Retrain hasLabels={status.labeled > 0} />
+      {candidate && (
+        <Notice>
+          Whether model {candidate.number} is better is undecided. Labeling settles it, or{" "}
+          <Link to="models">choose yourself</Link>.
+        </Notice>
+      )}
       {version !== null && <TryModel />}
     </Card>
   );

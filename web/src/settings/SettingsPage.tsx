@@ -6,6 +6,7 @@ import { Card } from "../ui/Card";
 import { Choice } from "../ui/Field";
 import { ErrorNotice } from "../ui/Notice";
 import { Page } from "../ui/Page";
+import { AugmentationCard } from "./AugmentationCard";
 import { ClassesCard } from "./ClassesCard";
 import { NameInput } from "./NameInput";
 import { useProjectChanges } from "./useProjectChanges";
@@ -17,6 +18,7 @@ export function SettingsPage() {
       <ProjectCard />
       <ClassesCard />
       <QueueCard />
+      <AugmentationCard />
     </Page>
   );
 }

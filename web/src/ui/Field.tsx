@@ -32,6 +32,10 @@ export function TextArea({ label, hint, ...area }: Labeled & ComponentProps<"tex
   return <Frame label={label} hint={hint} control={(props) => <textarea {...props} {...area} />} />;
 }
 
+export function Select({ label, hint, ...select }: Labeled & ComponentProps<"select">) {
+  return <Frame label={label} hint={hint} control={(props) => <select {...props} {...select} />} />;
+}
+
 /** A checkbox, or with `type="radio"` one of several. */
 export function Choice({ label, hint, ...input }: Labeled & ComponentProps<"input">) {
   return (

@@ -3,6 +3,7 @@
 from typing import Any
 
 from fewlabels_core.projects import get_project
+from fewlabels_core.tables import TrainedNetwork
 from fewlabels_ml.ranking import Labels, fit_model
 from fewlabels_worker.evaluation import evaluate
 from fewlabels_worker.project_state import ProjectState, read_state
@@ -17,9 +18,15 @@ _STEP = 0.6
 def draw_curve(run: Run) -> None:
     state = run.resources.gently(read_state, run)
     assert state, "a curve is asked for only after a ranking"
-    points = run.resources.gently(_points, state, run.resources.device)
+    with run.backend.read() as session:
+        network = session.get(TrainedNetwork, state.network_id) if state.network_id else None
+    # A network's features already hold the labels that it was trained on.
+    fewest = max(_FEWEST_LABELS, network.label_count if network else 0)
+    points = run.resources.gently(_points, state, fewest, run.resources.device)
     with run.publish() as session:
         project = get_project(session, run.project_id, lock=True)
+        if project.network_id != state.network_id:
+            return run.continue_later(session)
         project.curve = {
             "points": points,
             "labels": len(state.labels.rows),
@@ -32,12 +39,12 @@ def draw_curve(run: Run) -> None:
             run.finish(session)
 
 
-def _points(state: ProjectState, device: str) -> list[dict[str, Any]]:
+def _points(state: ProjectState, fewest: int, device: str) -> list[dict[str, Any]]:
     labels, features = state.labels, state.pool.features
     # The last point is the current model's own estimate, so the curve stops short of it.
     sizes = {int(len(labels.rows) * _STEP**step) for step in range(1, MAX_POINTS + 1)}
     points = []
-    for size in sorted(size for size in sizes if size >= _FEWEST_LABELS and state.reporting):
+    for size in sorted(size for size in sizes if size >= fewest and state.reporting):
         first = Labels(labels.rows[:size], labels.classes[:size], labels.class_count)
         model = fit_model(features, first, state.project.method, device=device)
         assert model

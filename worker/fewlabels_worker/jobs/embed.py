@@ -2,65 +2,87 @@
 
 import time
 from collections.abc import Sequence
-from functools import partial
 
-from sqlalchemy import exists, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from fewlabels_core.blobs import original_key
-from fewlabels_core.errors import NotFound
+from fewlabels_core.jobs.states import others_are_waiting
 from fewlabels_core.projects import get_project, setup_changed
-from fewlabels_core.tables import FeatureSnapshot, Image, Job, Project
-from fewlabels_worker.embedding import embed_files
+from fewlabels_core.tables import FeatureSnapshot, Image, Project
+from fewlabels_ml.encoders import Encoder
+from fewlabels_worker.embedding import CHUNK_SECONDS, LARGEST_CHUNK, SMALLEST_CHUNK, embed_files
+from fewlabels_worker.originals import readers_of
 from fewlabels_worker.run import Run
-from fewlabels_worker.stored.shards import add_shard, use_encoder, write_shard
+from fewlabels_worker.stored.shards import add_shard, embedded_numbers, use_encoder, write_shard
 from fewlabels_worker.stored.snapshots import write_snapshot
 
-CHUNK_SECONDS = 5
-SMALLEST_CHUNK, LARGEST_CHUNK = 64, 4096
 # Snapshots at geometric sizes cost a small multiple of the last one. Small ones are cheap enough to make
 # whenever a label is waiting for one.
 SNAPSHOT_GROWTH = 1.25
 CHEAP_SNAPSHOT_ROWS = 10_000
 
 
+class _Replaced(Exception):
+    """A promotion changed the project's encoder meanwhile."""
+
+
 def embed_pool(run: Run) -> None:
-    version = run.resources.gently(lambda: run.resources.encoder).version
+    try:
+        _embed_pool(run)
+    except _Replaced:
+        with run.publish() as session:
+            run.continue_later(session)
+
+
+def _embed_pool(run: Run) -> None:
+    with run.backend.read() as session:
+        network_id = get_project(session, run.project_id).network_id
+    encoder = run.resources.gently(run.resources.encoder_of, network_id)
     with run.publish() as session:
         project = get_project(session, run.project_id, lock=True)
+        if project.network_id != network_id:
+            raise _Replaced
         project.encoder = run.backend.settings.encoder
-        if project.encoder_version != version:
-            use_encoder(session, run.backend.blobs, project, version)
+        if project.encoder_version != encoder.version:
+            use_encoder(
+                session, project, encoder.version, embedded_numbers(run.backend, project.id, encoder.version)
+            )
         run.job(session).error = run.job(session).error_code = None
         _report(run, session, project)
     while True:
-        _embed_chunk(run)
-        _snapshot_if_due(run, version)
+        _embed_chunk(run, encoder)
+        _snapshot_if_due(run, encoder.version)
         with run.publish() as session:
-            project = get_project(session, run.project_id, lock=True)
+            project = _project_with(run, session, encoder.version)
             snapshot = _usable_snapshot(session, project)
             if (snapshot.row_count if snapshot else 0) == project.image_count:
                 return run.finish(session, {"embedded": project.embedded_count})
-            if session.scalar(select(exists().where(Job.state == "queued", Job.queue == "embed"))):
+            if others_are_waiting(session, "embed"):
                 return run.continue_later(session)
 
 
-def _embed_chunk(run: Run) -> None:
-    pace = run.resources.images_per_second or 0
+def _project_with(run: Run, session: Session, encoder_version: str, *, lock: bool = True) -> Project:
+    project = get_project(session, run.project_id, lock=lock)
+    if project.encoder_version != encoder_version:
+        raise _Replaced
+    return project
+
+
+def _embed_chunk(run: Run, encoder: Encoder) -> None:
+    pace = run.resources.images_per_second.get(encoder.version, 0)
     with run.backend.read() as session:
         size = min(LARGEST_CHUNK, max(SMALLEST_CHUNK, int(pace * CHUNK_SECONDS)))
         images = _next_images(session, run.project_id, size)
     if not images:
         return
     started = time.monotonic()
-    readers = [partial(_read, run, image) for image in images]
-    embeddings = run.resources.gently(embed_files, run.resources.encoder, readers)
+    embeddings = run.resources.gently(embed_files, encoder, readers_of(run, images))
     if len(images) >= SMALLEST_CHUNK:
         measured = len(images) / (time.monotonic() - started)
-        run.resources.images_per_second = 0.7 * (pace or measured) + 0.3 * measured
+        run.resources.images_per_second[encoder.version] = 0.7 * (pace or measured) + 0.3 * measured
     key = write_shard(run.backend.blobs, run.project_id, images, embeddings)
     with run.publish() as session:
-        project = get_project(session, run.project_id, lock=True)
+        project = _project_with(run, session, encoder.version)
         add_shard(session, project, images, key)
         _report(run, session, project)
 
@@ -74,22 +96,14 @@ def _next_images(session: Session, project_id: str, count: int) -> Sequence[Imag
     return images
 
 
-def _read(run: Run, image: Image) -> bytes:
-    try:
-        return run.backend.blobs.read(original_key(image.sha256))
-    except FileNotFoundError:
-        raise NotFound(
-            f"The file of {image.name!r} is missing from the data folder. Upload it again."
-        ) from None
-
-
 def _report(run: Run, session: Session, project: Project) -> None:
-    run.report(session, project.embedded_count, project.image_count, run.resources.images_per_second)
+    pace = run.resources.images_per_second.get(str(project.encoder_version))
+    run.report(session, project.embedded_count, project.image_count, pace)
 
 
 def _snapshot_if_due(run: Run, version: str) -> None:
     with run.backend.read() as session:
-        project = get_project(session, run.project_id)
+        project = _project_with(run, session, version, lock=False)
         previous = _usable_snapshot(session, project)
     rows, covered = project.embedded_count, previous.row_count if previous else 0
     label_waits = project.ranked_label_revision < project.label_revision and rows <= CHEAP_SNAPSHOT_ROWS
@@ -98,7 +112,7 @@ def _snapshot_if_due(run: Run, version: str) -> None:
             write_snapshot, run.backend, project.id, version, rows, previous, run.resources.device
         )
         with run.publish() as session:
-            project = get_project(session, run.project_id, lock=True)
+            project = _project_with(run, session, version)
             session.add(snapshot)
             project.snapshot_id = snapshot.id
             setup_changed(session, project)

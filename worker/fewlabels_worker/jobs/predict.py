@@ -12,8 +12,7 @@ from fewlabels_worker.stored.versions import read_model
 
 
 def predict_files(run: Run) -> None:
-    encoder, blobs = run.resources.encoder, run.backend.blobs
-    embeddings = embed_files(encoder, [partial(blobs.read, key) for key in run.params["keys"]])
+    blobs = run.backend.blobs
     with run.backend.read() as session:
         project = get_project(session, run.project_id)
         if project.model_version is None:
@@ -21,11 +20,13 @@ def predict_files(run: Run) -> None:
         version = session.get_one(ModelVersion, (project.id, project.model_version))
         snapshot = session.get_one(FeatureSnapshot, version.snapshot_id)
         classes = [label_class.name for label_class in project.classes[: version.class_count]]
+    encoder = run.resources.encoder_of(version.network_id)
     if snapshot.encoder_version != encoder.version:
         with run.publish() as session:
             ensure_job(session, "embed", project.id)
         raise Unavailable("The encoder has changed, and the pool is being embedded again. Try again shortly.")
 
+    embeddings = embed_files(encoder, [partial(blobs.read, key) for key in run.params["keys"]])
     model = read_model(blobs, version)
     probabilities = model.predict_new(run.resources.pool(project.id, snapshot.id).features, embeddings)
     with run.publish() as session:

@@ -1,76 +1,112 @@
-"""Makes a model version on request, and puts it to use if it has earned that."""
+"""Makes a model version, and puts it to use if it has earned that.
 
-from scipy.special import bdtr
+Each step stores its outcome, so a job that is started again goes on from the last one.
+"""
+
+from typing import Any
 
 from fewlabels_core.errors import Conflict
 from fewlabels_core.jobs.states import ACTIVE, latest_job
-from fewlabels_core.projects import get_project, request_ranking
-from fewlabels_ml.ranking import Model, fit_model
+from fewlabels_core.projects import get_project
+from fewlabels_core.tables import TrainedNetwork
+from fewlabels_core.training.methods import is_quick, needs_labels
+from fewlabels_ml.training.gpu import GpuBusy, holding_gpu
 from fewlabels_worker.project_state import ProjectState, read_state
-from fewlabels_worker.rounds import has_moved_on, publish_round, run_round, write_version
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.versions import add_version
-
-SIGNIFICANCE = 0.05
+from fewlabels_worker.training.candidates import make_candidate, plan_against_current, state_with_network
+from fewlabels_worker.training.comparing import start_comparison
+from fewlabels_worker.training.slow_loop import should_make_way, train_network
+from fewlabels_worker.training.switching import switch_to
 
 
 def train_model(run: Run) -> None:
-    state = run.resources.gently(read_state, run)
-    if state is None or not state.sees_every_answer:
-        return _wait_for_embedding(run, state)
-    method, seed = run.params["method"], run.params["seed"]
-    ranked = run.resources.gently(run_round, run, state, method, seed)
-    if ranked.model is None:
-        raise Conflict("There are no labels to learn from yet; audit labels only measure. Label some images.")
-    promote, why = run.resources.gently(_decide, run, state, ranked.model)
-    version = write_version(run, state, ranked.model, method, seed, kept=True)
+    if "outcome" not in run.params:
+        state = _trained_state(run)
+        if state is None:
+            with run.publish() as session:
+                return run.continue_later(session, soon=False)
+        _add_candidate(run, state)
+    outcome = run.params["outcome"]
+    if outcome["promoted"]:
+        number = outcome["model_version"]
+        return switch_to(run, number, lambda in_use: outcome | {"model_version": in_use or number})
+    with run.publish() as session:
+        run.finish(session, outcome)
 
+
+def _trained_state(run: Run) -> ProjectState | None:
+    """The project as the candidate's encoder sees it. None if the job has to wait."""
+    method = run.params["method"]
+    with run.backend.read() as session:
+        if should_make_way(run, session):
+            return None
+        is_trained = session.get(TrainedNetwork, run.job_id) is not None
+    if not is_trained:
+        state = run.resources.gently(read_state, run)
+        if _waits_for_embedding(run, state):
+            return None
+        assert state
+        _check_labels(method, state)
+        if is_quick(method) and "backbone" not in run.params:
+            return state
+        try:
+            with holding_gpu(run.resources.device, run.backend.settings.cache_dir):
+                if not train_network(run, state):
+                    return None
+        except GpuBusy:
+            return None
+    return state_with_network(run, run.job_id)
+
+
+def _waits_for_embedding(run: Run, state: ProjectState | None) -> bool:
+    """A head needs the labeled images embedded; a network learns from the whole pool."""
+    method = run.params["method"]
+    with run.backend.read() as session:
+        project = get_project(session, run.project_id)
+        embedding = latest_job(session, "embed", project.id)
+    if not project.labeled_count and needs_labels(method):
+        raise Conflict("There are no labels to learn from yet. Label some images.")
+    if not project.image_count:
+        raise Conflict("There are no images to learn from yet.")
+    is_embedding = embedding is None or embedding.state in ACTIVE
+    if state and state.sees_every_answer:
+        return is_embedding and not is_quick(method) and len(state.pool.numbers) < project.image_count
+    if embedding and not is_embedding and project.snapshot_id == (state.snapshot_id if state else None):
+        raise Conflict(f"The images are not embedded. {embedding.error or 'Embedding was cancelled.'}")
+    return True
+
+
+def _check_labels(method: str, state: ProjectState) -> None:
+    classes = len(set(state.labels.classes.tolist()))
+    if needs_labels(method) and not classes:
+        raise Conflict("There are no labels to learn from yet; audit labels only measure. Label some images.")
+    if needs_labels(method) and not is_quick(method) and classes < 2:
+        raise Conflict(f"Too few labels: {method} needs some in at least two classes, beside audit labels.")
+
+
+def _add_candidate(run: Run, state: ProjectState) -> None:
+    method, promote = run.params["method"], run.params["promote"]
+    head_method = method if is_quick(method) else "head"
+    candidate = run.resources.gently(make_candidate, run, state, head_method)
+    outcome: dict[str, Any] = {"labels": candidate.version.label_count, "comparison": None}
+    plan = None
+    if promote != "if-better":
+        outcome |= {"promoted": promote == "always", "reason": "As asked."}
+    elif (state.network_id, head_method) == (state.project.network_id, state.project.method):
+        outcome |= {"promoted": True, "reason": "It is the method in use, fitted on the latest labels."}
+    elif candidate.model is None:
+        outcome |= {"promoted": False, "reason": "No labels can judge it yet; promote it to use it anyway."}
+    else:
+        plan = run.resources.gently(plan_against_current, run, candidate)
     with run.publish() as session:
         project = get_project(session, run.project_id, lock=True)
-        number = add_version(session, version)
-        if promote:
-            project.method = method
-            publish_round(session, project, ranked, number)
-            if has_moved_on(project, state):
-                request_ranking(session, project)
-        run.finish(
-            session,
-            {"model_version": number, "labels": version.label_count, "promoted": promote, "reason": why},
-        )
-
-
-def _wait_for_embedding(run: Run, state: ProjectState | None) -> None:
-    with run.publish() as session:
-        project = get_project(session, run.project_id)
-        if not project.labeled_count:
-            raise Conflict("There are no labels to learn from yet. Label some images.")
-        embedding = latest_job(session, "embed", project.id)
-        newer_snapshot = project.snapshot_id != (state.project.snapshot_id if state else None)
-        if not newer_snapshot and embedding and embedding.state not in ACTIVE:
-            raise Conflict(
-                f"The labeled images are not embedded. {embedding.error or 'Embedding was cancelled.'}"
-            )
-        run.continue_later(session, soon=False)
-
-
-def _decide(run: Run, state: ProjectState, candidate: Model) -> tuple[bool, str]:
-    if run.params["promote"] != "if-better":
-        return run.params["promote"] == "always", "As asked."
-    if state.current is None or state.current.method == run.params["method"]:
-        return True, "It is the method in use, fitted on the latest labels."
-    if not state.choosing:
-        return (
-            False,
-            "No held-out labels can tell it from the current model yet; promote it to use it anyway.",
-        )
-    # Refitted, so that both have seen the same labels and features.
-    current = fit_model(state.pool.features, state.labels, state.current.method, device=run.resources.device)
-    assert current
-    new, old = (state.choosing.hits(model, state.pool.features) for model in (candidate, current))
-    wins, losses = int((new & ~old).sum()), int((old & ~new).sum())
-    # The sign test: how often a fair coin would lose as seldom as the candidate did.
-    better = bool(bdtr(losses, wins + losses, 0.5) <= SIGNIFICANCE)
-    return (
-        better,
-        f"Of {len(state.choosing)} held-out images it alone got {wins} right, the current model {losses}.",
-    )
+        number = outcome["model_version"] = add_version(session, candidate.version)
+        if plan:
+            found = start_comparison(session, project, number, plan)
+            outcome |= {
+                "promoted": found.state == "better",
+                "comparison": found.state,
+                "reason": found.reason,
+            }
+        run.params = run.job(session).params = run.params | {"outcome": outcome}

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import BlobStore
 from fewlabels_core.tables import EmbeddingShard, FeatureSnapshot, Image, Project, new_id
 from fewlabels_worker.stored.tensors import Tensors, read_tensors, write_tensors
+
+_NUMBERS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -62,13 +64,29 @@ def read_shards(backend: Backend, snapshot: FeatureSnapshot) -> Embedded:
     return Embedded(**joined)
 
 
-def use_encoder(session: Session, blobs: BlobStore, project: Project, version: str) -> None:
-    """Switch to an encoder version. Whatever it embedded before, if it was used before, still counts."""
-    project.encoder_version, project.embedded_count = version, 0
+def stored_rows(session: Session, project_id: str, encoder_version: str) -> int:
+    total = select(func.sum(EmbeddingShard.row_count))
+    return session.scalar(total.filter_by(project_id=project_id, encoder_version=encoder_version)) or 0
+
+
+def embedded_numbers(backend: Backend, project_id: str, encoder_version: str) -> NDArray[np.int64]:
+    with backend.read() as session:
+        own = select(EmbeddingShard.blob_key).filter_by(
+            project_id=project_id, encoder_version=encoder_version
+        )
+        keys = session.scalars(own).all()
+    return np.concatenate([np.empty(0, np.int64), *(read_tensors(backend.blobs, k)["numbers"] for k in keys)])
+
+
+def use_encoder(session: Session, project: Project, version: str, embedded: NDArray[np.int64]) -> None:
+    """Switch to an encoder version, which has embedded these images."""
+    project.encoder_version, project.embedded_count = version, len(embedded)
     in_project = update(Image).filter_by(project_id=project.id)
-    session.execute(in_project.filter_by(embedded=True).values(embedded=False))
-    shards = select(EmbeddingShard).filter_by(project_id=project.id, encoder_version=version)
-    for shard in session.scalars(shards).all():
-        numbers = read_tensors(blobs, shard.blob_key)["numbers"].tolist()
-        session.execute(in_project.where(Image.number.in_(numbers)).values(embedded=True))
-        project.embedded_count += shard.row_count
+    if not len(embedded):
+        session.execute(in_project.filter_by(embedded=True).values(embedded=False))
+        return
+    session.execute(in_project.filter_by(embedded=False).values(embedded=True))
+    missing = np.setdiff1d(np.arange(project.image_count), embedded, assume_unique=True).tolist()
+    for start in range(0, len(missing), _NUMBERS_AT_ONCE):
+        some = missing[start : start + _NUMBERS_AT_ONCE]
+        session.execute(in_project.where(Image.number.in_(some)).values(embedded=False))

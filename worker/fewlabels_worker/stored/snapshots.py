@@ -26,7 +26,7 @@ class Pool:
         self.keys: NDArray[np.float64] = tensors.pop("image.keys")
         self.features = PoolFeatures.from_tensors(tensors)
 
-    def rows_of(self, image_numbers: Sequence[int]) -> NDArray[np.int64]:
+    def rows_of(self, image_numbers: Sequence[int] | NDArray[np.int64]) -> NDArray[np.int64]:
         """ABSENT for an image that was embedded after this snapshot, or not yet."""
         numbers = np.array(image_numbers, np.int64)
         return self._row_by_number[np.minimum(numbers, len(self._row_by_number) - 1)]
@@ -76,6 +76,13 @@ def load_pool(backend: Backend, snapshot_id: str, device: str) -> Pool:
         return Pool(read_tensors(backend.blobs, features_key(snapshot)))
     except FileNotFoundError:
         return Pool(_features(read_shards(backend, snapshot), _read_graph(backend, snapshot), device))
+
+
+def restore_features(backend: Backend, snapshot: FeatureSnapshot, device: str) -> None:
+    """For a snapshot that comes back into use after its cache was pruned."""
+    if not backend.blobs.exists(features_key(snapshot)):
+        features = _features(read_shards(backend, snapshot), _read_graph(backend, snapshot), device)
+        write_tensors(backend.blobs, features_key(snapshot), features)
 
 
 def _read_graph(backend: Backend, snapshot: FeatureSnapshot) -> PoolGraph:

@@ -35,8 +35,7 @@ def add_version(session: Session, version: ModelVersion) -> int:
 
 
 def prune(backend: Backend, project_id: str) -> None:
-    """A head is made after every label, so only recent ones and those from train jobs keep their files."""
-    # Decided without the write lock: what is old and unused never comes back into use.
+    """A head is made after every label, so only recent ones and the kept ones keep their files."""
     with backend.read() as session:
         project = get_project(session, project_id)
         with_weights = select(ModelVersion).filter_by(project_id=project_id)
@@ -52,13 +51,17 @@ def prune(backend: Backend, project_id: str) -> None:
     in_use = {project.snapshot_id, *(v.snapshot_id for v in versions if v.number == project.model_version)}
     idle = [snapshot for snapshot in older if snapshot.id not in in_use]
     unneeded = [snapshot for snapshot in idle if snapshot.id not in needed]
+    weights = []
     if gone or unneeded:
         with backend.write() as session:
             for version in gone:
-                row = update(ModelVersion).filter_by(project_id=project_id, number=version.number)
-                session.execute(row.values(weights_key=None))
+                # An admin may have asked for it since it was read.
+                row = update(ModelVersion).filter_by(project_id=project_id, number=version.number, kept=False)
+                if session.scalar(row.values(weights_key=None).returning(ModelVersion.number)):
+                    weights.append(str(version.weights_key))
+                else:
+                    unneeded = [snapshot for snapshot in unneeded if snapshot.id != version.snapshot_id]
             for snapshot in unneeded:
                 session.execute(delete(FeatureSnapshot).filter_by(id=snapshot.id))
-    weights = [version.weights_key for version in gone if version.weights_key]
     for key in (*weights, *map(features_key, idle), *map(snapshot_folder, unneeded)):
         backend.blobs.delete(key)

@@ -1,0 +1,93 @@
+"""What the unlabeled images add: to FixMatch, through SimCLR, and by every method at one short budget."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from benchmarks.runs import mean_and_spread
+from benchmarks.tables import markdown_table
+from benchmarks.training_runs import TrainingRun, train_all
+from fewlabels_core.training.methods import TRAINING_METHODS, is_quick
+from fewlabels_ml.augmentation import Invariances
+from fewlabels_ml.training import Recipe
+
+app = typer.Typer(help="For a data set of views from above, such as EuroSAT.")
+SEEDS = range(3)
+
+
+def _run(dataset: Path, method: str, taught: bool = False, **options: Any) -> TrainingRun:
+    return TrainingRun(dataset, Recipe(method, invariances=Invariances(rotation="any"), **options), taught)
+
+
+def _over_seeds(runs: dict[str, TrainingRun], columns: list[str], resume: Path | None) -> list[list[str]]:
+    seeded = [replace(run, recipe=replace(run.recipe, seed=seed)) for run in runs.values() for seed in SEEDS]
+    outcomes, rows = iter(train_all(seeded, resume)), []
+    for name in runs:
+        own = [next(outcomes) for _ in SEEDS]
+        rows.append([name, *(mean_and_spread([getattr(o, column) for o in own]) for column in columns)])
+    return rows
+
+
+@app.command()
+def fixmatch(dataset: Path, steps: int = 500, resume: Path | None = None) -> None:
+    runs = {
+        "FixMatch, taught first by the fast loop": _run(dataset, "fixmatch", taught=True, steps=steps),
+        "FixMatch, from the labels alone": _run(dataset, "fixmatch", steps=steps),
+        "the same without any loss on unlabeled images": _run(
+            dataset, "fixmatch", steps=steps, unlabeled_weight=0
+        ),
+    }
+    rows = _over_seeds(runs, ["own", "head"], resume)
+    print(markdown_table([f"{steps} steps", "the network's own layer", "the product's head"], rows))
+
+
+@app.command()
+def simclr(dataset: Path, steps: int = 250, resume: Path | None = None) -> None:
+    runs = {
+        name: replace(_run(dataset, "simclr", steps=count, pretrained=False), probed=True)
+        for name, count in (("random weights", 0), (f"after {steps} steps of SimCLR", steps))
+    }
+    rows = _over_seeds(runs, ["probe", "head"], resume)
+    print(markdown_table(["ResNet-18", "linear probe, all labels", "the product's head, 40 labels"], rows))
+
+
+@app.command()
+def every(dataset: Path, seconds: int = 45, resume: Path | None = None) -> None:
+    runs = {
+        "labels only": _run(dataset, "fixmatch", seconds=seconds, unlabeled_weight=0),
+        "head, on the frozen backbone": _run(dataset, "finetune", steps=0),
+    }
+    for method in TRAINING_METHODS:
+        if not is_quick(method):
+            runs[method] = _run(dataset, method, taught=method == "distill", seconds=seconds)
+    runs["pseudo-label, offline"] = _run(dataset, "pseudo-label", seconds=seconds, offline=True)
+    runs["fixmatch, taught by the fast loop"] = _run(dataset, "fixmatch", taught=True, seconds=seconds)
+    outcomes = train_all(list(runs.values()), resume)
+
+    def against(value: float | None, baseline: float | None) -> str:
+        return "" if value is None or baseline is None else f"{value:.1f} ({value - baseline:+.1f})"
+
+    rows = [
+        [
+            name,
+            str(outcome.steps),
+            against(outcome.own, outcomes[0].own),
+            against(outcome.head, outcomes[0].head),
+            ", ".join(f"{term} {value:.3f}" for term, value in outcome.losses.items()),
+        ]
+        for name, outcome in zip(runs, outcomes, strict=True)
+    ]
+    header = [
+        f"{seconds} s on one core",
+        "steps",
+        "the network's own layer",
+        "the product's head",
+        "last losses",
+    ]
+    print(markdown_table(header, rows))
+
+
+if __name__ == "__main__":
+    app()

@@ -1,0 +1,37 @@
+"""`fewlabels predict --model`: an exported model, run in this process."""
+
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from fewlabels.client import Json
+from fewlabels.predict import Files, Refuse
+from fewlabels_core.decoding import BadImage, inspect_image
+from fewlabels_core.errors import FewlabelsError
+from fewlabels_core.onnx_model import OnnxClassifier
+from fewlabels_core.settings import load_settings
+
+
+def exported_classifier(path: Path) -> Callable[[Files, Refuse], Iterator[Json]]:
+    try:
+        model, settings = OnnxClassifier(path / "model.onnx" if path.is_dir() else path), load_settings()
+    except FewlabelsError as error:
+        sys.exit(f"fewlabels: {error}")
+
+    def classify(files: Files, refuse: Refuse) -> Iterator[Json]:
+        for name, data in files:
+            try:
+                inspect_image(data, settings.max_image_pixels)
+                probabilities = dict(zip(model.classes, model.probabilities(data).tolist(), strict=True))
+            except BadImage as error:
+                refuse(name, str(error))
+                continue
+            label = max(probabilities, key=probabilities.__getitem__)
+            yield {
+                "name": name,
+                "label": label,
+                "confidence": probabilities[label],
+                "probabilities": probabilities,
+            }
+
+    return classify

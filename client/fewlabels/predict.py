@@ -1,0 +1,85 @@
+"""`fewlabels predict`: labels a folder, with a project's model or an exported one."""
+
+import csv
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+
+from fewlabels.client import DEFAULT_URL, ApiError, Client, Json
+from fewlabels.connection import JsonOption, TokenOption, UrlOption, find_project
+from fewlabels.files import batches, files_in
+from fewlabels.upload import SOME_REFUSED
+
+Files = list[tuple[str, bytes]]
+Refuse = Callable[[str, str], None]
+_BATCH_FILES = 32
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini")
+
+
+def predict(
+    path: Annotated[Path, typer.Argument(exists=True, help="A folder of images, or one image.")],
+    model: Annotated[
+        Path | None, typer.Option(exists=True, help="An exported model.onnx, or its folder. Needs no server.")
+    ] = None,
+    project: Annotated[str | None, typer.Option(help="Use this project's current model instead.")] = None,
+    token: TokenOption = "",
+    url: UrlOption = DEFAULT_URL,
+    as_json: JsonOption = False,
+) -> None:
+    """Print `file_name,label,confidence` for each image. Exits with 3 if some files were refused."""
+    if (model is None) == (project is None):
+        raise typer.BadParameter("give either --model or --project")
+    problems: list[Json] = []
+
+    def refuse(name: str, reason: str) -> None:
+        problems.append({"name": name, "reason": reason})
+        print(f"{name}: {reason}", file=sys.stderr)
+
+    files = [(name, file) for name, file in files_in(path) if not _is_system_file(file)]
+    console = Console(stderr=True)
+    with ExitStack() as stack:
+        classify: Callable[[Files, Refuse], Iterable[Json]]
+        if model:
+            from fewlabels.local.exported import exported_classifier
+
+            classify = exported_classifier(model)
+        else:
+            client = stack.enter_context(Client(url, token))
+            classify = partial(_ask_server, client, find_project(client, str(project)))
+        progress = stack.enter_context(
+            Progress(console=console, disable=not console.is_terminal, transient=True)
+        )
+        parts = batches(progress.track(files, description="Predicting"), refuse, _BATCH_FILES)
+        predictions = [prediction for part in parts for prediction in classify(part, refuse)]
+    if as_json:
+        print(json.dumps({"predictions": predictions, "problems": problems}))
+    else:
+        rows = [(found["name"], found["label"], f"{found['confidence']:.4f}") for found in predictions]
+        csv.writer(sys.stdout, lineterminator="\n").writerows([("file_name", "label", "confidence"), *rows])
+    if problems:
+        raise typer.Exit(SOME_REFUSED)
+
+
+def _is_system_file(file: Path) -> bool:
+    return file.name.startswith(".") or file.name.lower() in _SYSTEM_FILES
+
+
+def _ask_server(client: Client, project_id: str, files: Files, refuse: Refuse) -> Iterator[Json]:
+    """One bad file fails a request, so a failed one is split until that file is alone."""
+    try:
+        yield from client.predict(project_id, files)
+    except ApiError as error:
+        if error.status not in (413, 422):
+            raise
+        if len(files) == 1:
+            return refuse(files[0][0], str(error).removeprefix(f"{files[0][0]}: "))
+        for half in (files[: len(files) // 2], files[len(files) // 2 :]):
+            yield from _ask_server(client, project_id, half, refuse)

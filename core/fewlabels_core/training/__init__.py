@@ -1,0 +1,1 @@
+"""Training, as far as server and workers must agree: the methods, and when one starts by itself."""

@@ -1,0 +1,38 @@
+"""Asking for a model version to be put in use, and ending the comparison that waits for labels."""
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from fewlabels_core.errors import Conflict, NotFound
+from fewlabels_core.jobs import states
+from fewlabels_core.projects import request_ranking
+from fewlabels_core.tables import Comparison, ComparisonImage, Job, ModelVersion, Project
+from fewlabels_core.tables.models import ComparisonState
+
+
+def usable_version(session: Session, project: Project, number: int) -> ModelVersion:
+    version = session.get(ModelVersion, (project.id, number))
+    if version is None:
+        raise NotFound(f"This project has no model {number}.")
+    if not version.kept and version.weights_key is None:
+        raise Conflict(f"Model {number} was a routine refit, and its weights are no longer stored.")
+    return version
+
+
+def request_promotion(session: Session, version: ModelVersion, user_id: str | None) -> Job:
+    """The latest request wins."""
+    earlier = select(Job).filter_by(project_id=version.project_id, kind="promote")
+    for job in session.scalars(earlier.where(Job.state.in_(states.ACTIVE))).all():
+        states.cancel(job)
+    version.kept = True
+    return states.enqueue(session, "promote", version.project_id, {"number": version.number}, user_id)
+
+
+def end_comparison(session: Session, project: Project, state: ComparisonState, reason: str) -> None:
+    """Does nothing if no comparison is undecided."""
+    if project.candidate_version is not None:
+        comparison = session.get_one(Comparison, (project.id, project.candidate_version))
+        comparison.state, comparison.reason = state, reason
+        project.candidate_version = None
+        session.execute(delete(ComparisonImage).filter_by(project_id=project.id))
+        request_ranking(session, project)  # which left those images out

@@ -1,0 +1,88 @@
+"""The two formats. Both name their classes in the metadata `classes`, as a JSON list."""
+
+import json
+import logging
+import warnings
+from dataclasses import asdict
+from pathlib import Path
+
+import onnx
+import torch
+from onnx import helper
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+
+from fewlabels_ml.export.standalone import Standalone
+from fewlabels_ml.networks import Blueprint, build_network
+
+FORMAT = "1"
+_OPSET = 18
+# Stretches as Pillow's bicubic filter does, which the model was trained behind.
+_PREPROCESSING = """
+<ir_version: {ir}, opset_import: ["" : {opset}]>
+stretch (uint8[images, height, width, 3] pixels) => (float[images, {side}, {side}, 3] stretched) {{
+    stretch_sizes = Constant <value = int64[2] {{{side}, {side}}}> ()
+    stretch_low = Constant <value = float {{0}}> ()
+    stretch_high = Constant <value = float {{255}}> ()
+    stretch_floats = Cast <to = 1> (pixels)
+    stretch_planes = Transpose <perm = [0, 3, 1, 2]> (stretch_floats)
+    stretch_resized = Resize <
+        mode = "cubic", cubic_coeff_a = -0.5, antialias = 1, exclude_outside = 1, axes = [2, 3]
+    > (stretch_planes, , , stretch_sizes)
+    stretch_rounded = Round (stretch_resized)
+    stretch_clipped = Clip (stretch_rounded, stretch_low, stretch_high)
+    stretched = Transpose <perm = [0, 2, 3, 1]> (stretch_clipped)
+}}
+"""
+
+
+def save_onnx(model: Standalone, class_names: list[str], path: Path) -> None:
+    """From `pixels`, RGB bytes of any size, [images, height, width, 3], to `probabilities`."""
+    side = model.network.blueprint.side
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            model,
+            (torch.zeros(2, side, side, 3),),
+            input_names=["square"],
+            output_names=["probabilities"],
+            dynamic_shapes=({0: "images"},),
+            opset_version=_OPSET,
+            dynamo=True,
+            verbose=False,
+        )
+    assert program
+    body = program.model_proto
+    # Each node would name the source file that it came from, with its path on this machine.
+    for part in (body.graph, *body.graph.node, *body.graph.value_info, *body.graph.input, *body.graph.output):
+        part.ClearField("metadata_props")
+    first = onnx.parser.parse_model(_PREPROCESSING.format(ir=body.ir_version, opset=_OPSET, side=side))
+    whole = onnx.compose.merge_models(first, body, [("stretched", "square")], producer_name="fewlabels")
+    helper.set_model_props(whole, _metadata(class_names))
+    onnx.save(whole, path, "protobuf")
+
+
+def save_safetensors(model: Standalone, class_names: list[str], path: Path) -> None:
+    tensors = {name: tensor.contiguous() for name, tensor in model.state_dict().items()}
+    save_file(
+        tensors, path, _metadata(class_names) | {"blueprint": json.dumps(asdict(model.network.blueprint))}
+    )
+
+
+def load_standalone(path: str | Path) -> tuple[Standalone, list[str]]:
+    """The PyTorch module in an exported safetensors file, and its class names."""
+    with safe_open(path, "pt") as file:
+        metadata = file.metadata() or {}
+    if metadata.get("fewlabels_format") != FORMAT:
+        raise ValueError(f"{path} is not a model that this release of fewlabels exports")
+    tensors = load_file(path)
+    network, head = (
+        {name.removeprefix(part): tensor for name, tensor in tensors.items() if name.startswith(part)}
+        for part in ("network.", "head.")
+    )
+    blueprint = Blueprint(**json.loads(metadata["blueprint"]))
+    return Standalone(build_network(blueprint, network), head), json.loads(metadata["classes"])
+
+
+def _metadata(class_names: list[str]) -> dict[str, str]:
+    return {"fewlabels_format": FORMAT, "classes": json.dumps(class_names)}

@@ -1,0 +1,58 @@
+"""Encoder and head as one module. It does what `Model.predict_new` does, without the pool."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from fewlabels_ml.features import PoolFeatures, Rows, blend, spread_for
+from fewlabels_ml.graph import NEIGHBOURS, link_strengths
+from fewlabels_ml.model import Model, taught_first
+from fewlabels_ml.networks import Network
+from fewlabels_ml.regression import with_intercept
+
+# A new image borrows from its neighbours, so points of the pool travel with the model: 1 kB each.
+MOST_ANCHORS = 20_000
+
+
+class Standalone(nn.Module):
+    """Takes RGB bytes at the network's size, [images, side, side, 3], and gives [images, classes]."""
+
+    def __init__(self, network: Network, head: Mapping[str, Tensor]) -> None:
+        super().__init__()
+        self.network, self.head = network, nn.Module()
+        for name, tensor in head.items():
+            self.head.register_buffer(name, tensor)
+        self.eval().requires_grad_(False)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        head = dict(self.head.named_buffers())
+        embeddings = self.network.embed(pixels.permute(0, 3, 1, 2))
+        own = normalize(normalize(embeddings - head["centre"], dim=2).flatten(1) @ head["axes"])
+        near = (own @ head["anchors"].float().T).topk(min(NEIGHBOURS, len(head["anchors"])))
+        shares = normalize(link_strengths(near.values), p=1)
+        around = (shares[:, :, None] * head["spread_anchors"][near.indices].float()).sum(1)
+        points = blend(own, own + head["spread"] * (around - own), head["strength"])
+        scores = taught_first(with_intercept(points) @ head["weights"], head["taught"])
+        return (head["sharpness"] * scores).softmax(1)
+
+
+def make_standalone(network: Network, model: Model, features: PoolFeatures, left_out: Rows) -> Standalone:
+    """`left_out` are rows that will measure it, and so must be as new to it as any other image."""
+    rows = np.setdiff1d(np.arange(len(features)), left_out)
+    if len(rows) > MOST_ANCHORS:
+        rows = np.random.default_rng(0).choice(rows, MOST_ANCHORS, replace=False)
+    basis, view = features.graph.basis, model.view
+    arrays = {
+        "centre": basis.centre,
+        "axes": basis.axes[view],
+        "anchors": features.own[view][rows],
+        "spread_anchors": features.spread[view][rows],
+        "spread": np.float32(spread_for(len(features))),
+        "strength": np.float32(model.recipe["strength"]),
+        "sharpness": np.float32(model.recipe["sharpness"]),
+        **model.to_tensors(),
+    }
+    return Standalone(network, {name: torch.tensor(array) for name, array in arrays.items()})

@@ -1,0 +1,52 @@
+"""From a name or a blueprint to a network. Each library takes seconds to import, so only on demand."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor
+
+from fewlabels_ml.encoders.download import CONFIG_FILE, WEIGHTS_FILE, model_folder
+from fewlabels_ml.encoders.errors import EncoderUnavailable
+from fewlabels_ml.networks.network import Blueprint, Network
+
+
+def load_backbone(
+    name_or_folder: str, cache_dir: Path, side: int, pretrained: bool = True, seed: int = 0
+) -> Network:
+    """The network may take another `side`, the nearest that it can. `seed` is for random weights."""
+    torch.manual_seed(seed)
+    try:
+        folder = model_folder(name_or_folder, cache_dir)
+        config = json.loads((folder / CONFIG_FILE).read_bytes())
+        if "architecture" in config:
+            from fewlabels_ml.networks.timm_network import TimmNetwork, timm_blueprint
+
+            weights = load_file(folder / WEIGHTS_FILE) if pretrained else None
+            return TimmNetwork(timm_blueprint(config, side), weights)
+        from fewlabels_ml.networks.transformers_network import TransformersNetwork, transformers_blueprint
+
+        return TransformersNetwork(transformers_blueprint(config, side), folder if pretrained else None)
+    except (OSError, SafetensorError, ValueError, KeyError, RuntimeError) as error:
+        cause = (
+            f"{CONFIG_FILE} lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
+        )
+        raise EncoderUnavailable(f"The backbone {name_or_folder} cannot be used: {cause}.") from error
+
+
+def build_network(blueprint: Blueprint, weights: Mapping[str, Tensor] | None = None) -> Network:
+    network: Network
+    if blueprint.library == "timm":
+        from fewlabels_ml.networks.timm_network import TimmNetwork
+
+        network = TimmNetwork(blueprint)
+    else:
+        from fewlabels_ml.networks.transformers_network import TransformersNetwork
+
+        network = TransformersNetwork(blueprint)
+    if weights is not None:
+        network.load_state_dict(weights)
+    return network

@@ -1,0 +1,85 @@
+"""What training and embedding need of a backbone."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import pad
+
+from fewlabels_ml.devices import describe_device
+from fewlabels_ml.encoders.encoder import Encoder, Pixels, Vectors
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """Plain JSON, from which a network is built again without the model hub."""
+
+    library: str
+    config: dict[str, Any]
+    side: int
+    mean: list[float]
+    std: list[float]
+
+
+class Features(NamedTuple):
+    summary: Tensor  # [images, width]
+    # Both [images, channels, rows, columns]: the last layer's, and those at about two thirds of the depth.
+    last: Tensor
+    middle: Tensor
+
+
+class Network(nn.Module):
+    """Takes pixels from 0 to 255, [images, 3, side, side], of any type."""
+
+    def __init__(self, blueprint: Blueprint, body: nn.Module) -> None:
+        super().__init__()
+        self.blueprint, self.body = blueprint, body
+        self.mean = nn.Buffer(255 * torch.tensor(blueprint.mean).view(3, 1, 1), persistent=False)
+        self.std = nn.Buffer(255 * torch.tensor(blueprint.std).view(3, 1, 1), persistent=False)
+        with torch.no_grad():
+            features = self.eval()(torch.zeros(1, 3, blueprint.side, blueprint.side))
+        self.width: int = features.summary.shape[1]
+        self.last_shape: torch.Size = features.last.shape[1:]
+
+    def forward(self, pixels: Tensor) -> Features:
+        scaled = (pixels.float() - self.mean) / self.std
+        return self.features(scaled.contiguous(memory_format=torch.channels_last))
+
+    def features(self, scaled: Tensor) -> Features:
+        raise NotImplementedError
+
+    def embed(self, pixels: Tensor) -> Tensor:
+        """[images, 2, width], like the frozen encoder: the summary, and the mean of the middle layer."""
+        summary, _, middle = self(pixels)
+        texture = middle.mean((2, 3))
+        return torch.stack([summary, pad(texture, (0, self.width - texture.shape[1]))], 1)
+
+    @property
+    def has_batch_norm(self) -> bool:
+        return any(isinstance(module, nn.BatchNorm2d) for module in self.modules())
+
+
+class _NetworkEngine:
+    name = "torch-fp32"
+
+    def __init__(self, network: Network, device: torch.device) -> None:
+        self.batch_size = 256 if device.type == "cuda" else 32
+        self._network, self._device = network.to(device).eval(), device
+
+    @torch.inference_mode()
+    def run(self, pixels: Pixels) -> Vectors:
+        return (
+            self._network.embed(torch.tensor(pixels, device=self._device).permute(0, 3, 1, 2)).cpu().numpy()
+        )
+
+
+def network_encoder(network: Network, version: str, device: str) -> Encoder:
+    chosen = torch.device(device)
+    return Encoder(
+        _NetworkEngine(network, chosen),
+        version=version,
+        input_size=network.blueprint.side,
+        width=network.width,
+        device=describe_device(chosen),
+    )

@@ -1,0 +1,7 @@
+"""The slow loop: one trainer, and methods that learn from a pool's pixels. See docs/training.md."""
+
+from fewlabels_ml.training.examples import NO_CLASS, Examples
+from fewlabels_ml.training.recipe import Recipe
+from fewlabels_ml.training.trainer import Trainer, TrainingFailed
+
+__all__ = ["NO_CLASS", "Examples", "Recipe", "Trainer", "TrainingFailed"]

@@ -1,0 +1,65 @@
+"""The images of one run, and how batches are drawn from them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+NO_CLASS = -1
+# A teacher's guesses are taken for this part of each class, the surest first.
+TRUSTED_SHARE = 0.7
+# The part of a labeled batch that comes from people's labels, when there are guesses too.
+_PEOPLE_SHARE = 0.15
+
+
+@dataclass(frozen=True)
+class Examples:
+    pixels: Tensor  # bytes, [images, 3, side, side]
+    # A person's label, or NO_CLASS. Every class has at least one label.
+    classes: Tensor
+    # A teacher's probabilities, [images, classes].
+    guesses: Tensor | None = None
+
+    def __len__(self) -> int:
+        return len(self.pixels)
+
+    @property
+    def class_count(self) -> int:
+        return int(self.classes.max()) + 1
+
+
+class Targets(NamedTuple):
+    """What labeled batches are drawn from: each image's class, and its chance of being drawn."""
+
+    classes: Tensor
+    chances: Tensor
+
+
+def labeled_targets(labels: Tensor, guesses_nc: Tensor | None, share: float = TRUSTED_SHARE) -> Targets:
+    """People's labels are drawn equally often for each class, so that a rare one is in every few batches.
+
+    Guesses are drawn by the root of their class's size: a rare class's are too often wrong to repeat more.
+    """
+    chances = _by_class_size(labels, -1)
+    if guesses_nc is None:
+        return Targets(labels, chances)
+    guessed = surest_of_each_class(guesses_nc, labels == NO_CLASS, share)
+    people = max(_PEOPLE_SHARE, float((labels >= 0).sum() / ((labels >= 0) | (guessed >= 0)).sum()))
+    return Targets(labels.maximum(guessed), people * chances + (1 - people) * _by_class_size(guessed, -0.5))
+
+
+def surest_of_each_class(guesses_nc: Tensor, eligible: Tensor, share: float) -> Tensor:
+    """Each image's guessed class, or NO_CLASS. One threshold for all would leave out a class that is hard."""
+    confidence, likeliest = guesses_nc.max(1)
+    classes = torch.full_like(likeliest, NO_CLASS)
+    for named in likeliest[eligible].unique():
+        rows = (eligible & (likeliest == named)).nonzero()[:, 0]
+        classes[rows[confidence[rows].topk(round(share * len(rows))).indices]] = named
+    return classes
+
+
+def _by_class_size(classes: Tensor, power: float) -> Tensor:
+    sizes = torch.bincount(classes - NO_CLASS)[classes - NO_CLASS].double()
+    weights = torch.where(classes == NO_CLASS, 0, sizes**power)
+    return (weights / weights.sum().clamp(min=1e-12)).float()

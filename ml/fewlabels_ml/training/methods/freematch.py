@@ -1,0 +1,32 @@
+import torch
+from torch import Tensor, nn
+
+from fewlabels_ml.networks import Network
+from fewlabels_ml.training.examples import Examples
+from fewlabels_ml.training.losses import confident_cross_entropy
+from fewlabels_ml.training.methods.fixmatch import FixMatch
+from fewlabels_ml.training.recipe import Recipe
+
+DECAY = 0.99
+
+
+class FreeMatch(FixMatch):
+    """FixMatch whose threshold follows the network's confidence, lower for rarer classes (Wang et al., 2023).
+
+    The paper's fairness term is left out: it pushes toward equally large classes.
+    """
+
+    def __init__(self, network: Network, examples: Examples, recipe: Recipe) -> None:
+        super().__init__(network, examples, recipe)
+        self.confidence = nn.Buffer(torch.zeros(()))
+        self.class_shares = nn.Buffer(torch.zeros(examples.class_count))
+        self.updates = nn.Buffer(torch.zeros(()))
+
+    def consistency(self, logits_nc: Tensor, guesses_nc: Tensor) -> Tensor:
+        self.updates.add_(1)
+        # A plain mean at first: a short run would be over before an average from 1 / classes had caught up.
+        weight = (1 / self.updates).clamp(min=1 - DECAY)
+        self.confidence.lerp_(guesses_nc.amax(1).mean(), weight)
+        self.class_shares.lerp_(guesses_nc.mean(0), weight)
+        thresholds_c = self.confidence * self.class_shares / self.class_shares.max()
+        return confident_cross_entropy(logits_nc, guesses_nc, thresholds_c[guesses_nc.argmax(1)])

@@ -1,0 +1,26 @@
+"""How large a run is by default on each kind of device."""
+
+from typing import NamedTuple
+
+import torch
+
+_SMALLEST_SIDE, _SIDE_STEP = 64, 32
+_MANY_CORES = 8
+
+
+class Sizes(NamedTuple):
+    side: int
+    batch_size: int
+    unlabeled_ratio: int
+    # For the decoded images.
+    memory_bytes: int
+
+
+def default_sizes(device: str, image_side: int) -> Sizes:
+    """`image_side` is typical of the pool. A processor's time is better spent on steps than on pixels."""
+    kind = torch.device(device).type
+    if kind == "cuda":
+        return Sizes(224, 64, 7, 4 * 2**30)
+    is_fast = kind == "mps" or torch.get_num_threads() >= _MANY_CORES
+    side = min(max(_SIDE_STEP * round(image_side / _SIDE_STEP), _SMALLEST_SIDE), 128 if is_fast else 96)
+    return Sizes(side, 32, 2 if is_fast else 1, 2**29)

@@ -1,0 +1,57 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from fewlabels_core.training.methods import DEFAULT_MINUTES, TRAINING_METHODS, Family
+from fewlabels_server.schemas import Body, View, one_of
+
+Method = Annotated[str, *one_of(TRAINING_METHODS)]
+
+
+class TrainRequest(Body):
+    """`GET /methods` says which options a method takes. Those left out are chosen to suit the device."""
+
+    method: Method = "head"
+    minutes: float | None = Field(
+        None, gt=0, description=f"The time budget; {DEFAULT_MINUTES:g} unless `steps` is given."
+    )
+    promote: Literal["if-better", "always", "never"] = "if-better"
+    seed: int = Field(0, ge=0, lt=2**31)
+    steps: int | None = Field(None, ge=1, le=10**9, description="With `minutes`, whichever ends first.")
+
+    backbone: str | None = Field(None, description="One of those that the project's `training` lists.")
+    student: str | None = Field(None, description="The backbone that a chain ends in.")
+    start_from: int | None = Field(None, ge=1, lt=2**31, description="Go on from this model's network.")
+    pretrained: bool | None = Field(None, description="False starts from random weights.")
+    image_size: int | None = Field(None, ge=32, le=1024)
+    batch_size: int | None = Field(None, ge=2, le=4096)
+    learning_rate: float | None = Field(None, gt=0, description="The backbone's.")
+    swa: bool | None = Field(None, description="Average the weights over the end of the run.")
+
+    augmentation: Literal["randaugment", "ctaugment", "autoaugment", "augmix", "none"] | None = None
+    cutout: bool | None = None
+    mixup: bool | None = None
+
+    teacher: Literal["fast-loop", "label-propagation", "none"] | None = Field(
+        None, description="Whose surest guesses count as labels. `fast-loop` is the current model."
+    )
+    unlabeled_weight: float | None = Field(None, ge=0, le=1000, description="Times the method's usual one.")
+    threshold: float | None = Field(None, gt=0, le=1, description="How sure a guess must be.")
+    offline: bool | None = Field(None, description="Self-training in rounds.")
+    mutual_information: bool | None = Field(None, description="Also reward using all classes equally.")
+    lora_rank: int | None = Field(None, ge=1, le=256)
+
+
+class MethodView(View):
+    name: str
+    family: Family
+    description: str
+    options: list[str] = Field(description="Beside `minutes`, `promote` and `seed`.")
+
+
+class TrainingView(View):
+    default_method: str
+    backbones: list[str]
+    automatic_runs: int
+    automatic_seconds: float = Field(description="What training by itself has cost so far.")
+    next_at_labels: int | None = Field(description="When it starts next. Null in a pool under 200 images.")

@@ -1,0 +1,71 @@
+import base64
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.errors import Conflict, InvalidInput
+from fewlabels_core.jobs.states import enqueue
+from fewlabels_core.projects import get_project
+from fewlabels_core.tables import Project, User
+from fewlabels_core.training import methods
+from fewlabels_core.training.policy import next_training_at
+from fewlabels_core.training.promotion import usable_version
+from fewlabels_server.jobs.awaiting import awaited_result, require_worker
+from fewlabels_server.jobs.schemas import JobView
+from fewlabels_server.training.schemas import TrainingView, TrainRequest
+
+
+def train(backend: Backend, caller: User, project_id: str, body: TrainRequest) -> JobView:
+    options = body.model_dump(exclude_none=True)
+    _check_options(body.method, options)
+    for name in filter(None, (body.backbone, body.student)):
+        methods.check_backbone(name, backend.settings)
+    with backend.write() as session:
+        project = get_project(session, project_id, lock=True)
+        if body.start_from:
+            options["network_id"] = _network_of(session, project, body.start_from)
+        if not methods.is_quick(body.method) and methods.needs_labels(body.method):
+            project.trained_label_count = project.labeled_count
+        return JobView.model_validate(enqueue(session, "train", project.id, options, caller.id))
+
+
+def _check_options(method: str, options: dict[str, Any]) -> None:
+    allowed = (*methods.COMMON_OPTIONS, *methods.TRAINING_METHODS[method].options)
+    if unused := [name for name in options if name not in allowed]:
+        raise InvalidInput(f"{unused[0]}: {method} has no such option. It takes {', '.join(allowed[1:])}.")
+    if "start_from" in options and (fixed := options.keys() & {"backbone", "pretrained", "image_size"}):
+        raise InvalidInput(f"{min(fixed)}: the model named in start_from decides this.")
+    if methods.is_quick(method) and "image_size" in options and "backbone" not in options:
+        raise InvalidInput(f"image_size: {method} takes it only together with a backbone.")
+    if method == "distill" and options.get("teacher") == "none":
+        raise InvalidInput("teacher: distill needs one.")
+
+
+def _network_of(session: Session, project: Project, number: int) -> str:
+    if (network_id := usable_version(session, project, number).network_id) is None:
+        raise Conflict(f"Model {number} has no trained network to start from. Choose a backbone instead.")
+    return network_id
+
+
+def describe(backend: Backend, project_id: str) -> TrainingView:
+    with backend.read() as session:
+        project = get_project(session, project_id)
+        return TrainingView(
+            default_method=methods.DEFAULT_METHOD,
+            backbones=methods.registered_backbones(backend.settings),
+            automatic_runs=project.auto_train_runs,
+            automatic_seconds=project.auto_train_seconds,
+            next_at_labels=next_training_at(project),
+        )
+
+
+async def preview(backend: Backend, caller: User, project_id: str, seed: int) -> bytes:
+    def submit(job_id: str) -> None:
+        with backend.write() as session:
+            if not get_project(session, project_id).image_count:
+                raise Conflict("This project has no images to preview yet.")
+            require_worker(backend, session)
+            enqueue(session, "preview", project_id, {"seed": seed}, caller.id, job_id)
+
+    return base64.b64decode((await awaited_result(backend, submit))["jpeg"])

@@ -1,0 +1,62 @@
+"""Training that starts by itself."""
+
+import pytest
+
+from fewlabels_core.jobs.sweep import sweep
+from fewlabels_core.tables import Job
+from fewlabels_ml.training.course import Course
+from tests.installation import ok
+
+
+@pytest.fixture
+def project(site):
+    project = site.project(images=240, auto_train_minutes=0.01, audit_share=0)
+    site.work()
+    return project
+
+
+def label(site, project, count):
+    """The project's train jobs, after the sweep that follows these labels."""
+    project.label_truly(project.lease(count))
+    site.work("rank")
+    sweep(site.backend)
+    return [job for job in ok(site.admin.get("/jobs"))["items"] if job["kind"] == "train"]
+
+
+def test_it_starts_when_the_labels_have_grown_enough_and_shows_its_cost(site, project):
+    assert label(site, project, 39) == [] and project.get("training")["next_at_labels"] == 40
+    [job] = label(site, project, 1)
+    assert job["automatic"] and job["method"] == "fixmatch"
+    site.work()
+    training = project.get("training")
+    assert (training["automatic_runs"], training["next_at_labels"]) == (1, 80) and training[
+        "automatic_seconds"
+    ] >= 0.3
+    assert site.job(job["id"])["state"] == "done"
+    assert len(label(site, project, 39)) == 1 and len(label(site, project, 1)) == 2
+
+
+def test_one_switch_pauses_it_and_lets_it_go_on(site, project):
+    ok(site.admin.patch(project.path, json={"auto_train": False}))
+    assert label(site, project, 40) == []
+    ok(site.admin.patch(project.path, json={"auto_train": True}))
+    [job] = label(site, project, 1)
+    for enabled, state in ((False, "cancelled"), (True, "queued")):
+        ok(site.admin.patch(project.path, json={"auto_train": enabled}))
+        assert site.job(job["id"])["state"] == state
+
+
+def test_it_makes_way_for_a_person_s_job_and_then_goes_on(site, project, monkeypatch):
+    [automatic], steps, run = label(site, project, 40), [], Course.run
+
+    def one_step(course, _seconds):
+        steps.append(course.steps)
+        if steps == [0]:
+            ok(site.admin.post(f"{project.path}/train", json={"method": "head"}))
+        run(course, 1e-9)
+
+    monkeypatch.setattr(Course, "run", one_step)
+    site.runner.run_job(automatic["id"])
+    assert site.job(automatic["id"])["state"] == "queued"
+    site.work()
+    assert {job.state for job in site.rows(Job, kind="train")} == {"done"} and steps.count(0) == 1

@@ -1,0 +1,42 @@
+import { Fragment } from "react";
+import type { Model } from "../api/types";
+import { Dialog } from "../ui/Dialog";
+import { Losses } from "./Losses";
+
+export function RecipeDialog({ model, onClose }: { model: Model; onClose: () => void }) {
+  return (
+    <Dialog title={`How model ${model.number} was made`} onClose={onClose}>
+      <Losses points={model.losses} />
+      <Settings title="Network" settings={model.network} />
+      <Settings title="Head" settings={model.head} />
+    </Dialog>
+  );
+}
+
+function Settings({ title, settings }: { title: string; settings: Model["network"] }) {
+  const entries = Object.entries(settings ?? {}).filter(([, value]) => describe(value));
+  if (entries.length === 0) return null;
+  return (
+    <>
+      <h3>{title}</h3>
+      <dl className="recipe small">
+        {entries.map(([name, value]) => (
+          <Fragment key={name}>
+            <dt className="soft">{name.replaceAll("_", " ")}</dt>
+            <dd>{describe(value)}</dd>
+          </Fragment>
+        ))}
+      </dl>
+    </>
+  );
+}
+
+function describe(value: unknown): string {
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "number")
+    return value.toLocaleString("en", { maximumSignificantDigits: value % 1 ? 3 : 12 });
+  if (typeof value === "string") return value;
+  return Object.entries(value ?? {})
+    .map(([name, part]) => `${name}: ${describe(part)}`)
+    .join(", ");
+}

@@ -1,0 +1,90 @@
+import type { Model, TrainRequest } from "../api/types";
+import { Field, Select } from "../ui/Field";
+
+type Option = Exclude<keyof TrainRequest, "method" | "minutes">;
+/** Texts by value. The empty value leaves the choice to the server. */
+type Choices = Record<string, string>;
+const YES = { "": "No", true: "Yes" };
+const NO = { "": "Yes", false: "No" };
+
+/** An option that the API gains fails the type check until it is named here. Without choices it is a number. */
+const OPTIONS: Record<Option, [label: string, choices?: Choices]> = {
+  promote: [
+    "Use the result",
+    { "": "If it proves better", always: "In any case", never: "No, only keep it" },
+  ],
+  backbone: ["Backbone"],
+  student: ["Student"],
+  start_from: ["Start from"],
+  pretrained: ["Pretrained weights", NO],
+  teacher: [
+    "Taught first by",
+    { "": "The current model", "label-propagation": "Label propagation", none: "The labels alone" },
+  ],
+  augmentation: [
+    "Augmentation",
+    {
+      "": "RandAugment",
+      ctaugment: "CTAugment",
+      autoaugment: "AutoAugment",
+      augmix: "AugMix",
+      none: "Crops and flips",
+    },
+  ],
+  cutout: ["Cutout", NO],
+  mixup: ["Mixup", YES],
+  swa: ["Average late weights", YES],
+  offline: ["Self-train in rounds", YES],
+  mutual_information: ["Expect equal classes", YES],
+  image_size: ["Image size, pixels"],
+  steps: ["At most this many steps"],
+  batch_size: ["Batch size"],
+  learning_rate: ["Learning rate"],
+  unlabeled_weight: ["Weight of unlabeled images"],
+  threshold: ["Confidence threshold"],
+  lora_rank: ["LoRA rank"],
+  seed: ["Seed"],
+};
+
+/** As text, from which the server reads numbers and booleans. */
+export function optionsFrom(names: string[], valueOf: (name: string) => string): Record<string, string> {
+  return Object.fromEntries(names.filter(valueOf).map((name) => [name, valueOf(name)]));
+}
+
+interface Props {
+  names: string[];
+  backbones: string[];
+  models: Model[];
+}
+
+export function TrainOptions({ names, backbones, models }: Props) {
+  const registered = { "": "Automatic", ...Object.fromEntries(backbones.map((name) => [name, name])) };
+  const trained = models
+    .filter(({ network }) => network)
+    .map((m) => [m.number, `Model ${m.number}, ${m.method}`]);
+  const ofThisProject: Partial<Record<string, Choices>> = {
+    backbone: registered,
+    student: registered,
+    start_from: { "": "The backbone", ...(Object.fromEntries(trained) as Choices) },
+  };
+  return (
+    <div>
+      {Object.entries(OPTIONS)
+        .filter(([name]) => names.includes(name))
+        .map(([name, [label, fixed]]) => {
+          const choices = fixed ?? ofThisProject[name];
+          return choices ? (
+            <Select key={name} name={name} label={label} defaultValue="">
+              {Object.entries(choices).map(([value, text]) => (
+                <option key={value} value={value}>
+                  {text}
+                </option>
+              ))}
+            </Select>
+          ) : (
+            <Field key={name} name={name} label={label} type="number" step="any" placeholder="Automatic" />
+          );
+        })}
+    </div>
+  );
+}

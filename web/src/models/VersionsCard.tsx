@@ -1,0 +1,81 @@
+import { Boxes, Download } from "lucide-react";
+import { useState } from "react";
+import type { Model } from "../api/types";
+import { dateTime, outward, percent, plural } from "../lib/format";
+import { Card } from "../ui/Card";
+import { Empty } from "../ui/Empty";
+import { ErrorNotice } from "../ui/Notice";
+import { ExportDialog } from "./ExportDialog";
+import { RecipeDialog } from "./RecipeDialog";
+import { useChoice } from "./useChoice";
+
+const VERDICTS = {
+  undecided: "undecided",
+  better: "won its comparison",
+  "not-better": "not better",
+  closed: "",
+};
+
+export function VersionsCard({ models }: { models: Model[] }) {
+  // Held here, since the row of the model in use gives way to another with every label.
+  const [open, setOpen] = useState<[typeof ExportDialog, Model]>();
+  const [Opened, model] = open ?? [];
+  return (
+    <Card title="Versions" about="Accuracy is measured on audit images, with its 95% interval.">
+      {models.length === 0 && (
+        <Empty icon={Boxes} title="No model yet">
+          The first one comes with the first labels.
+        </Empty>
+      )}
+      <ul className="list versions">
+        {models.map((each) => (
+          <Version key={each.number} model={each} onOpen={(dialog) => setOpen([dialog, each])} />
+        ))}
+      </ul>
+      {Opened && model && <Opened model={model} onClose={() => setOpen(undefined)} />}
+    </Card>
+  );
+}
+
+function Version({ model, onOpen }: { model: Model; onOpen: (dialog: typeof ExportDialog) => void }) {
+  const { number, method, labels, in_use, replaced_last, accuracy, comparison, created_at } = model;
+  const choice = useChoice(number);
+  const verdict = comparison && VERDICTS[comparison.state];
+  return (
+    <li aria-label={`Model ${number}`}>
+      <div className="grow">
+        <div className="row wrap">
+          <h3>
+            Model {number}, {method}
+          </h3>
+          {in_use && <span className="badge good">in use</span>}
+          {verdict && <span className={`badge ${comparison.state}`}>{verdict}</span>}
+        </div>
+        <p className="soft small">
+          {plural(labels, "label")} · {dateTime(created_at)}
+        </p>
+        {comparison && comparison.state !== "undecided" && <p className="soft small">{comparison.reason}</p>}
+        <ErrorNotice error={choice.error} />
+      </div>
+      <p className="version-accuracy numeric">
+        {accuracy && <strong>{percent(accuracy.estimate, accuracy.audited >= 100 ? 1 : 0)}</strong>}
+        <span className="soft small">
+          {accuracy ? `${outward(accuracy).join(" to ")}%` : "no audits yet"}
+        </span>
+      </p>
+      <div className="row version-actions">
+        {!in_use && (
+          <button className="button" disabled={choice.isPending} onClick={() => choice.mutate("promote")}>
+            {replaced_last ? "Roll back" : "Promote"}
+          </button>
+        )}
+        <button className="button quiet" onClick={() => onOpen(RecipeDialog)}>
+          Recipe
+        </button>
+        <button className="button quiet" disabled={labels === 0} onClick={() => onOpen(ExportDialog)}>
+          <Download /> Export
+        </button>
+      </div>
+    </li>
+  );
+}

@@ -1,0 +1,43 @@
+import { useQuery } from "@tanstack/react-query";
+import { allPages, api, inProject, unwrap } from "../api/client";
+import { refresh } from "../api/queryClient";
+import type { Method, Model, Training } from "../api/types";
+import { useProject } from "../projects/queries";
+
+/** Newest first. */
+export function useModels(): Model[] | undefined {
+  const { id } = useProject();
+  return useQuery({
+    queryKey: ["models", id],
+    queryFn: () =>
+      allPages((cursor) =>
+        api.GET("/api/v1/projects/{project_id}/models", { params: { ...inProject(id), query: { cursor } } }),
+      ),
+    refetchInterval: 2000,
+  }).data;
+}
+
+export function useTraining(): Training | undefined {
+  const { id } = useProject();
+  return useQuery({
+    queryKey: ["training", id],
+    queryFn: () => unwrap(api.GET("/api/v1/projects/{project_id}/training", { params: inProject(id) })),
+    refetchInterval: 3000,
+  }).data;
+}
+
+export function useMethods(): Method[] | undefined {
+  return useQuery({ queryKey: ["methods"], queryFn: () => unwrap(api.GET("/api/v1/methods")) }).data?.items;
+}
+
+export function ofModel(projectId: string, number: number) {
+  return { params: { path: { project_id: projectId, number } } };
+}
+
+export function refreshModels(projectId: string): Promise<unknown> {
+  return Promise.all([refresh("models", projectId), refresh("jobs", projectId)]);
+}
+
+export function isUndecided({ comparison }: Model): boolean {
+  return comparison?.state === "undecided";
+}

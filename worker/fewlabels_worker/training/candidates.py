@@ -1,0 +1,80 @@
+"""A kept version for what a train job made, and the plan for comparing it with the model in use."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from fewlabels_core.reserve import REPORTING, reserve_limit
+from fewlabels_core.tables import Image, Label, ModelVersion
+from fewlabels_ml.comparison import Plan, plan_comparison
+from fewlabels_ml.fitting import fit
+from fewlabels_ml.ranking import Model
+from fewlabels_worker.evaluation import KEPT_AUDITS, audit_predictions
+from fewlabels_worker.project_state import ProjectState, read_state
+from fewlabels_worker.rounds import write_version
+from fewlabels_worker.run import Run
+from fewlabels_worker.stored.snapshots import ABSENT
+from fewlabels_worker.training.reembedding import embed_missing, snapshot_of_all
+from fewlabels_worker.training.stages import SAMPLING
+
+# A new network is tried on this much of the pool. The rest is embedded only if it is promoted.
+TRIAL_IMAGES = 20_000
+
+
+@dataclass(frozen=True)
+class Candidate:
+    state: ProjectState
+    # None if there is no label yet.
+    model: Model | None
+    version: ModelVersion
+
+
+def state_with_network(run: Run, network_id: str) -> ProjectState:
+    encoder = run.resources.gently(run.resources.encoder_of, network_id)
+    for _ in embed_missing(run, encoder, _trial_images(run), SAMPLING):
+        pass
+    state = run.resources.gently(read_state, run, (network_id, snapshot_of_all(run, encoder.version)))
+    assert state
+    return state
+
+
+def make_candidate(run: Run, state: ProjectState, method: str) -> Candidate:
+    model = _fit(run, state, method, run.params["seed"])
+    version = write_version(run, state, model, method, run.params["seed"], kept=True)
+    version.audit_predictions = audit_predictions(model, state.pool, state.class_ids) if model else None
+    return Candidate(state, model, version)
+
+
+def plan_against_current(run: Run, candidate: Candidate) -> Plan:
+    """The current model is refitted on the candidate's labels, so that neither has a head start."""
+    new, old = candidate.state, read_state(run)
+    assert old and candidate.model
+    old = old.with_answers_of(new)
+    current = _fit(run, old, old.project.method, old.current.seed if old.current else 0)
+    unseen = (new.pool.keys >= min(REPORTING[1], reserve_limit(new.project))) & ~new.taught_rows()
+    rows = np.flatnonzero(unseen & (old.pool.rows_of(new.pool.numbers) != ABSENT))
+    if len(rows) > TRIAL_IMAGES:
+        rows = np.random.default_rng(0).choice(rows, TRIAL_IMAGES, replace=False)
+    numbers, model = new.pool.numbers[rows], current or candidate.model
+    old_classes = model.predict_rows(old.pool.features, old.pool.rows_of(numbers)).argmax(1)
+    new_classes = candidate.model.predict_rows(new.pool.features, rows).argmax(1)
+    return plan_comparison(numbers, old_classes, new_classes, seed=int(run.job_id[-8:], 16))
+
+
+def _fit(run: Run, state: ProjectState, method: str, seed: int) -> Model | None:
+    fitted = fit(state.pool.features, state.labels, state.rejected, method, seed, run.resources.device)
+    return fitted.model if fitted else None
+
+
+def _trial_images(run: Run) -> NDArray[np.int64]:
+    """Every answered image, the first audit images, and a random sample of the rest."""
+    numbers = select(Image.number).filter_by(project_id=run.project_id)
+    parts = (
+        numbers.join(Label),
+        numbers.where(Image.random_key < REPORTING[1]).order_by(Image.random_key).limit(KEPT_AUDITS),
+        numbers.order_by(Image.random_key.desc()).limit(TRIAL_IMAGES),
+    )
+    with run.backend.read() as session:
+        return np.unique(np.array([n for part in parts for n in session.scalars(part)], np.int64))

@@ -1,0 +1,87 @@
+"""Fills in what a train job's options leave open, to suit the device and the pool."""
+
+import statistics
+from dataclasses import dataclass, fields
+from typing import Any
+
+from sqlalchemy import func, select
+
+from fewlabels_core.errors import Unavailable
+from fewlabels_core.settings import SMALL_BACKBONE
+from fewlabels_core.tables import Image, Project, TrainedNetwork
+from fewlabels_core.training.methods import DEFAULT_MINUTES, TRAINING_METHODS, is_quick
+from fewlabels_ml.augmentation import Invariances
+from fewlabels_ml.encoders import EncoderUnavailable
+from fewlabels_ml.networks import Network, load_backbone
+from fewlabels_ml.training import Recipe
+from fewlabels_ml.training.sizes import default_sizes
+from fewlabels_worker.run import Run
+from fewlabels_worker.stored.networks import read_network
+
+_SIZE_SAMPLE = 200
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Plain JSON, stored with the checkpoint, so that a resumed run makes the same ones."""
+
+    options: dict[str, Any]
+
+    def recipe(self, seconds_used: float) -> Recipe:
+        known = {field.name for field in fields(Recipe)}
+        given = {name: value for name, value in self.options.items() if name in known}
+        given["invariances"] = Invariances(**self.options["invariances"])
+        # Decoding is part of the budget, but may not leave training without any.
+        return Recipe(**given, seconds=self.seconds and max(self.seconds / 2, self.seconds - seconds_used))
+
+    @property
+    def seconds(self) -> float | None:
+        minutes: float | None = self.options["minutes"]
+        return minutes and 60 * minutes
+
+    def network(self, run: Run) -> Network:
+        if network_id := self.options.get("network_id"):
+            return read_network(run.backend, network_id)
+        return self._load(run, self.options["backbone"])
+
+    def student(self, run: Run) -> Network:
+        return self._load(run, self.options["student"])
+
+    def _load(self, run: Run, name: str) -> Network:
+        side, pretrained = self.options["image_size"], self.options["pretrained"]
+        try:
+            return load_backbone(name, run.backend.settings.cache_dir, side, pretrained, self.options["seed"])
+        except EncoderUnavailable as error:
+            raise Unavailable(
+                f"{error} FEWLABELS_BACKBONES can name a folder with config.json and model.safetensors."
+            ) from error
+
+
+def make_choices(run: Run, project: Project) -> Choices:
+    settings, device, method = run.backend.settings, run.resources.device, run.params["method"]
+    with run.backend.read() as session:
+        shorter = func.min(Image.width, Image.height)
+        sample = select(shorter).filter_by(project_id=project.id).order_by(Image.sha256).limit(_SIZE_SAMPLE)
+        sizes = default_sizes(device, statistics.median_low(session.scalars(sample)))
+        earlier = (
+            session.get(TrainedNetwork, run.params["network_id"]) if "network_id" in run.params else None
+        )
+    about, small = TRAINING_METHODS[method], next(iter(settings.backbones), settings.encoder)
+    # A GPU can train the encoder itself, which starts out far better than a small network.
+    trains_encoder = device.startswith("cuda") and small == SMALL_BACKBONE and method != "distill"
+    options: dict[str, Any] = {"backbone": settings.encoder if trains_encoder else small, "pretrained": True}
+    options["image_size"] = sizes.side
+    if earlier:
+        options |= {"backbone": earlier.recipe["backbone"], "image_size": earlier.blueprint["side"]}
+    if not is_quick(method):
+        options |= {
+            "minutes": None if "steps" in run.params else DEFAULT_MINUTES,
+            "batch_size": sizes.batch_size,
+            "unlabeled_ratio": sizes.unlabeled_ratio,
+            "memory_bytes": sizes.memory_bytes,
+            "teacher": "fast-loop" if "teacher" in about.options else "none",
+            "invariances": project.invariances,
+        }
+    if "student" in about.options:
+        options["student"] = small
+    return Choices(options | run.params)

@@ -1,0 +1,59 @@
+"""Embeds images with an encoder that is not in use, beside the one that is."""
+
+import time
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from fewlabels_core.tables import EmbeddingShard, FeatureSnapshot
+from fewlabels_ml.encoders import Encoder
+from fewlabels_worker.embedding import CHUNK_SECONDS, LARGEST_CHUNK, SMALLEST_CHUNK, embed_files
+from fewlabels_worker.originals import images_by_number, readers_of
+from fewlabels_worker.run import Run
+from fewlabels_worker.stored.shards import embedded_numbers, stored_rows, write_shard
+from fewlabels_worker.stored.snapshots import restore_features, write_snapshot
+from fewlabels_worker.training.stages import report_stage
+
+
+def embed_missing(run: Run, encoder: Encoder, numbers: NDArray[np.int64], stage: str) -> Iterator[None]:
+    """Yields after each chunk. What is stored stays, so the caller may stop and come back."""
+    known = embedded_numbers(run.backend, run.project_id, encoder.version)
+    missing, done, size = numbers[~np.isin(numbers, known)], 0, SMALLEST_CHUNK
+    started = time.monotonic()
+    while done < len(missing):
+        images = images_by_number(run, missing[done : done + size].tolist())
+        embeddings = run.resources.gently(embed_files, encoder, readers_of(run, images))
+        key = write_shard(run.backend.blobs, run.project_id, images, embeddings)
+        first_row, done = len(known) + done, done + len(images)
+        pace = done / (time.monotonic() - started)
+        with run.publish() as session:
+            overtaken = stored_rows(session, run.project_id, encoder.version) != first_row
+            if not overtaken:
+                shard = {"encoder_version": encoder.version, "first_row": first_row, "row_count": len(images)}
+                session.add(EmbeddingShard(project_id=run.project_id, blob_key=key, **shard))
+                left = len(missing) - done
+                report_stage(run, session, stage, 1 - left / len(numbers), left / pace)
+        if overtaken:
+            run.backend.blobs.delete(key)
+            yield from embed_missing(run, encoder, numbers, stage)
+            return
+        size = min(LARGEST_CHUNK, max(SMALLEST_CHUNK, int(pace * CHUNK_SECONDS)))
+        yield
+
+
+def snapshot_of_all(run: Run, encoder_version: str) -> str:
+    """The id of a snapshot of every row that the encoder has."""
+    with run.backend.read() as session:
+        rows = stored_rows(session, run.project_id, encoder_version)
+        own = select(FeatureSnapshot).filter_by(project_id=run.project_id, encoder_version=encoder_version)
+        latest = session.scalar(own.order_by(FeatureSnapshot.id.desc()).limit(1))
+    gently, device = run.resources.gently, run.resources.device
+    if latest and latest.row_count == rows:
+        gently(restore_features, run.backend, latest, device)
+        return latest.id
+    snapshot = gently(write_snapshot, run.backend, run.project_id, encoder_version, rows, latest, device)
+    with run.publish() as session:
+        session.add(snapshot)
+    return snapshot.id

@@ -1,0 +1,130 @@
+"""Trains a job's network, with reports and checkpoints on the way."""
+
+import math
+import time
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from fewlabels_core.blobs import job_folder
+from fewlabels_core.errors import Conflict
+from fewlabels_core.projects import get_project
+from fewlabels_core.tables import Job, TrainedNetwork
+from fewlabels_core.training.methods import is_quick
+from fewlabels_ml.networks import Network
+from fewlabels_ml.training import Examples, TrainingFailed
+from fewlabels_ml.training.course import Course
+from fewlabels_worker.project_state import ProjectState
+from fewlabels_worker.run import Run
+from fewlabels_worker.stored.networks import write_network
+from fewlabels_worker.stored.tensors import read_torch, write_torch
+from fewlabels_worker.training.choices import Choices, make_choices
+from fewlabels_worker.training.examples import gather_examples
+from fewlabels_worker.training.stages import TRAINING, report_stage
+
+REPORT_SECONDS = 1
+_DECODING_SHARE = 0.25
+_UNRECORDED = ("promote", "network_id", "memory_bytes")
+
+
+def train_network(run: Run, state: ProjectState) -> bool:
+    """Stores a network under the job's id. False if it made way for another job instead."""
+    if is_quick(run.params["method"]):
+        choices = make_choices(run, state.project)
+        _store(run, run.resources.gently(choices.network, run), choices.options, [], label_count=0)
+        return True
+    try:
+        return _train(run, state)
+    except TrainingFailed as error:
+        run.backend.blobs.delete(job_folder(run.job_id))  # trying again starts afresh
+        raise Conflict(f"{error} The current model stays.") from error
+
+
+def should_make_way(run: Run, session: Session) -> bool:
+    """Training that started by itself gives way to any that a person asked for."""
+    asked_for = exists().where(Job.queue == "train", Job.state == "queued", Job.user_id.is_not(None))
+    return bool(run.params.get("automatic") and session.scalar(select(asked_for)))
+
+
+def _train(run: Run, state: ProjectState) -> bool:
+    gently, blobs, checkpoint = (
+        run.resources.gently,
+        run.backend.blobs,
+        f"{job_folder(run.job_id)}/checkpoint",
+    )
+    with run.publish() as session:
+        report_stage(run, session, "Preparing the images")
+    choices, course, label_count = gently(_prepare, run, state)
+    if blobs.exists(checkpoint):
+        course.restore(*read_torch(blobs, checkpoint))
+    saved_at = course.seconds
+    while not course.is_done:
+        before = course.seconds
+        gently(course.run, REPORT_SECONDS)
+        with run.publish() as session:
+            seconds_left = course.seconds * (1 / course.progress - 1) if course.progress else None
+            report_stage(run, session, TRAINING, course.progress, seconds_left, losses=course.curve)
+            if run.params.get("automatic"):
+                get_project(session, run.project_id, lock=True).auto_train_seconds += course.seconds - before
+            makes_way = should_make_way(run, session)
+        if makes_way or course.seconds - saved_at >= run.backend.settings.checkpoint_seconds:
+            write_torch(blobs, checkpoint, *course.state())
+            saved_at = course.seconds
+        if makes_way:
+            return False
+    trainer = course.trainer
+    facts = {
+        "steps": course.steps,
+        "seconds": round(course.seconds, 1),
+        "batch_size": trainer.method.batch_size,
+        "images": len(trainer.method.examples),
+        "device": run.resources.device_in_use,
+        "precision": str(trainer.dtype).removeprefix("torch."),
+    }
+    _store(run, gently(trainer.finish), choices.options | facts, course.curve, label_count)
+    blobs.delete(job_folder(run.job_id))
+    return True
+
+
+def _prepare(run: Run, state: ProjectState) -> tuple[Choices, Course, int]:
+    """The examples are stored, so that a resumed run sees the same ones whatever was labeled since."""
+    blobs, key = run.backend.blobs, f"{job_folder(run.job_id)}/examples"
+    if blobs.exists(key):
+        tensors, facts = read_torch(blobs, key)
+        choices, examples = Choices(facts["options"]), Examples(**tensors)
+        network = choices.network(run)
+    else:
+        choices = make_choices(run, state.project)
+        network, options, started = choices.network(run), choices.options, time.monotonic()
+        seconds = _DECODING_SHARE * (choices.seconds or math.inf)
+        side = network.blueprint.side
+        examples = gather_examples(run, state, side, options["memory_bytes"], seconds, options["teacher"])
+        facts = {"options": options, "seconds": time.monotonic() - started, "labels": len(state.labels.rows)}
+        write_torch(
+            blobs, key, {name: part for name, part in vars(examples).items() if part is not None}, facts
+        )
+    recipe, student = choices.recipe(facts["seconds"]), partial(choices.student, run)
+    return choices, Course(network, examples, recipe, run.resources.device, student), facts["labels"]
+
+
+def _store(
+    run: Run, network: Network, recipe: dict[str, Any], losses: list[dict[str, float]], label_count: int
+) -> None:
+    recipe = {name: value for name, value in recipe.items() if name not in _UNRECORDED and value is not None}
+    row = TrainedNetwork(
+        id=run.job_id,
+        project_id=run.project_id,
+        method=run.params["method"],
+        blueprint=asdict(network.blueprint),
+        recipe=recipe | {"image_size": network.blueprint.side},
+        losses=losses,
+        label_count=label_count,
+    )
+    # A worker that has lost its claim must not replace the weights of the one that took over.
+    run.check_claim()
+    write_network(run.backend, row, network)
+    with run.publish() as session:
+        session.add(row)
