@@ -12,7 +12,7 @@ import typer
 from benchmarks.serving import SimulatedAnnotator, cpu_seconds, serving_a_copy, wait_until_idle, worker
 from benchmarks.tables import markdown_table
 from fewlabels import Client
-from fewlabels.upload import BATCH_FILES
+from fewlabels.files import BATCH_FILES
 from tests.running import wait_until
 
 DECISION_SECONDS = 0.3

@@ -8,10 +8,11 @@ import typer
 
 from benchmarks.runs import mean_and_spread
 from benchmarks.tables import markdown_table
-from benchmarks.training_runs import TrainingRun, train_all
+from benchmarks.training_runs import SIDE, TrainingRun, train_all
 from fewlabels_core.training.methods import TRAINING_METHODS, is_quick
 from fewlabels_ml.augmentation import Invariances
 from fewlabels_ml.training import Recipe
+from fewlabels_ml.training.sizes import default_sizes
 
 app = typer.Typer(help="For a data set of views from above, such as EuroSAT.")
 SEEDS = range(3)
@@ -31,12 +32,13 @@ def _over_seeds(runs: dict[str, TrainingRun], columns: list[str], resume: Path |
 
 
 @app.command()
-def fixmatch(dataset: Path, steps: int = 500, resume: Path | None = None) -> None:
+def fixmatch(dataset: Path, steps: int = 2000, resume: Path | None = None) -> None:
+    sizes = default_sizes("cpu", SIDE, taught=False)
+    options = {"steps": steps, "batch_size": sizes.batch_size, "unlabeled_ratio": sizes.unlabeled_ratio}
     runs = {
-        "FixMatch, taught first by the fast loop": _run(dataset, "fixmatch", taught=True, steps=steps),
-        "FixMatch, from the labels alone": _run(dataset, "fixmatch", steps=steps),
-        "the same without any loss on unlabeled images": _run(
-            dataset, "fixmatch", steps=steps, unlabeled_weight=0
+        "FixMatch, from the labels alone": _run(dataset, "fixmatch", False, **options),
+        "the same without its unlabeled loss": _run(
+            dataset, "fixmatch", False, unlabeled_weight=0, **options
         ),
     }
     rows = _over_seeds(runs, ["own", "head"], resume)

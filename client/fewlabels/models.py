@@ -33,7 +33,7 @@ def train(
     """Train a model on a project's labels and pool."""
     options = {"minutes": minutes, "promote": promote, "seed": seed} | dict(map(_parsed, option or ()))
     with Client(url, token) as client:
-        job = client.train(find_project(client, project), options.pop("method", method), **options)
+        job = client.train(find_project(client, project), str(options.pop("method", method)), **options)
         job = _follow(client, job) if wait else job
     if as_json:
         print(json.dumps(job))

@@ -16,11 +16,14 @@ class Sizes(NamedTuple):
     memory_bytes: int
 
 
-def default_sizes(device: str, image_side: int) -> Sizes:
+def default_sizes(device: str, image_side: int, taught: bool = True) -> Sizes:
     """`image_side` is typical of the pool. A processor's time is better spent on steps than on pixels."""
     kind = torch.device(device).type
     if kind == "cuda":
         return Sizes(224, 64, 7, 4 * 2**30)
     is_fast = kind == "mps" or torch.get_num_threads() >= _MANY_CORES
     side = min(max(_SIDE_STEP * round(image_side / _SIDE_STEP), _SMALLEST_SIDE), 128 if is_fast else 96)
+    if not taught:
+        # A few labels are soon learned by heart, so the time goes to the unlabeled images.
+        return Sizes(side, 16, 5 if is_fast else 3, 2**29)
     return Sizes(side, 32, 2 if is_fast else 1, 2**29)

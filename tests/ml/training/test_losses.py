@@ -76,8 +76,11 @@ class Case:
 
 def test_fixmatch():
     case = Case("fixmatch")
-    assert 0 < sum(max(guess) >= 0.95 for guess in case.weak) < 24
-    case.check(mean(lambda guess, strong: hard_loss(guess, strong, 0.95), case.weak, case.strong))
+    shares = np.mean(case.weak, 0).clip(min=1e-3)
+    fair = [list(guess / shares**0.5 / sum(guess / shares**0.5)) for guess in case.weak]
+    favoured = [list(strong * shares / sum(strong * shares)) for strong in case.strong]
+    assert 0 < sum(max(guess) >= 0.95 for guess in fair) < 24
+    case.check(mean(lambda guess, strong: hard_loss(guess, strong, 0.95), fair, favoured))
 
 
 def test_freematch():

@@ -50,11 +50,14 @@ def test_offline_self_training_adds_its_own_guesses_to_the_labels():
 @pytest.mark.parametrize("method", PRETRAINING)
 def test_pretraining_learns_its_task_from_no_labels(method, device):
     examples, _ = tinted([40, 40, 40], labeled=0, spread=40)
+    steps = 300 if method == "moco" else 100
     trainer = trained(
-        method, examples, device, steps=100, learning_rate=5e-3, invariances=COLOUR_IS_THE_CLASS
+        method, examples, device, steps=steps, learning_rate=5e-3, invariances=COLOUR_IS_THE_CLASS
     )
     losses = [value for point in trainer.curve for name, value in point.items() if name != "progress"]
-    assert sum(losses[-5:]) < 0.9 * sum(losses[:5])
+    # MoCo's task is easy until its queue has filled with real keys.
+    early = losses[4:9] if method == "moco" else losses[:5]
+    assert sum(losses[-5:]) < 0.9 * sum(early)
     assert (weights_of(trainer.method.network) - weights_of(ToyNetwork())).abs().max() > 0.01
 
 

@@ -59,10 +59,11 @@ class Choices:
 
 def make_choices(run: Run, project: Project) -> Choices:
     settings, device, method = run.backend.settings, run.resources.device, run.params["method"]
+    taught = run.params.get("teacher") != "none"
     with run.backend.read() as session:
         shorter = func.min(Image.width, Image.height)
         sample = select(shorter).filter_by(project_id=project.id).order_by(Image.sha256).limit(_SIZE_SAMPLE)
-        sizes = default_sizes(device, statistics.median_low(session.scalars(sample)))
+        sizes = default_sizes(device, statistics.median_low(session.scalars(sample)), taught)
         earlier = (
             session.get(TrainedNetwork, run.params["network_id"]) if "network_id" in run.params else None
         )

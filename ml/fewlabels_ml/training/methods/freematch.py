@@ -4,13 +4,13 @@ from torch import Tensor, nn
 from fewlabels_ml.networks import Network
 from fewlabels_ml.training.examples import Examples
 from fewlabels_ml.training.losses import confident_cross_entropy
-from fewlabels_ml.training.methods.fixmatch import FixMatch
+from fewlabels_ml.training.methods.fixmatch import WeakToStrong
 from fewlabels_ml.training.recipe import Recipe
 
 DECAY = 0.99
 
 
-class FreeMatch(FixMatch):
+class FreeMatch(WeakToStrong):
     """FixMatch whose threshold follows the network's confidence, lower for rarer classes (Wang et al., 2023).
 
     The paper's fairness term is left out: it pushes toward equally large classes.

@@ -1,12 +1,12 @@
 from torch import Tensor
 
 from fewlabels_ml.training.losses import divergences, sharpened
-from fewlabels_ml.training.methods.fixmatch import FixMatch
+from fewlabels_ml.training.methods.fixmatch import WeakToStrong
 
 TEMPERATURE = 0.4
 
 
-class Uda(FixMatch):
+class Uda(WeakToStrong):
     """Like FixMatch, with a sharpened guess in place of a hard one (Xie et al., 2020)."""
 
     def consistency(self, logits_nc: Tensor, guesses_nc: Tensor) -> Tensor:
