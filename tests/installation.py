@@ -99,6 +99,20 @@ class ProjectUnderTest:
     def get(self, what):
         return ok(self.admin.get(f"{self.path}/{what}"))
 
+    def settled(self, what):
+        """An answer that rests on a worker's digest, once that is up to date."""
+        self.installation.work()
+        return wait_until(lambda: self._if_fresh(what))
+
+    def _if_fresh(self, what):
+        answer = self.get(what)
+        self.installation.work()
+        return not answer["stale"] and answer
+
+    def grid(self, name, count, client=None):
+        body = {"class_id": self.classes[name], "count": count}
+        return ok((client or self.admin).post(f"{self.path}/grid/lease", json=body))["items"]
+
     def upload(self, files, **options):
         parts = [("files", file) for file in files]
         return ok(self.admin.post(f"{self.path}/images", files=parts, data=options), 201)["results"]
@@ -138,7 +152,7 @@ class ProjectUnderTest:
         """A request that waits for a worker."""
         with ThreadPoolExecutor(1) as thread:
             asked = thread.submit(self.admin.request, method, f"{self.path}/{what}", **options)
-            wait_until(lambda: self.installation.work("predict", "preview") or asked.done())
+            wait_until(lambda: self.installation.work("predict", "preview", "search") or asked.done())
             return asked.result()
 
     def export(self, **options):

@@ -16,8 +16,10 @@ METHODS = ("head", "label-propagation")
 # Why an image was picked, as people read it.
 REASONS = {
     "audit": "A spot check, to measure accuracy",
+    "certificate": "A spot check, to certify machine labels",
     "comparison": "Settles which of two models is better",
     "coverage": "Typical of images not covered yet",
+    "grid": "The model puts it in this class",
     "informative": "Teaches the model about many others",
     "random": "Picked at random",
     "skipped": "Skipped earlier",

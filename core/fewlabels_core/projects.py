@@ -29,6 +29,8 @@ class ProjectRow(NamedTuple):
     model_version: int | None
     candidate_version: int | None
     comparison_credit: float
+    certificate_id: str | None
+    certified_count: int
 
 
 _LOCK_PROJECT = Query(ProjectRow, fields_of(Project, ProjectRow).filter_by(id=given("id")).with_for_update())
@@ -77,14 +79,14 @@ def add_classes(session: Session, project: Project, raw_names: Sequence[str]) ->
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InvalidInput(f"The class {repeated[0]!r} is listed twice.")
     _refuse_taken(project, names)
-    if len(project.classes) + len(names) > MAX_CLASSES:
+    if len(project.all_classes) + len(names) > MAX_CLASSES:
         raise InvalidInput(f"A project can have at most {MAX_CLASSES:,} classes.")
     added = [
         LabelClass(id=new_id(), name=name, position=position)
-        for position, name in enumerate(names, start=len(project.classes))
+        for position, name in enumerate(names, start=len(project.all_classes))
     ]
     if added:
-        project.classes.extend(added)
+        project.all_classes.extend(added)
         session.flush()
         setup_changed(session, project)
     return added

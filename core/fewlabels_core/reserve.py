@@ -9,6 +9,8 @@ from fewlabels_core.projects import ProjectRow
 from fewlabels_core.tables import Image, Label, Project
 
 MIN_POOL = 200
+# A machine label measures nothing.
+UNANSWERED = ("open", "certified")
 # Ranges of an image's random key.
 REPORTING = (0.0, 0.05)
 CHOOSING = (0.05, 0.1)
@@ -31,7 +33,9 @@ def answered_prefix(
         Image.random_key >= keys[0],
         Image.random_key < min(keys[1], reserve_limit(project)),
     )
-    first_open = session.scalar(select(func.min(Image.random_key)).where(*in_half, Image.state == "open"))
+    first_open = session.scalar(
+        select(func.min(Image.random_key)).where(*in_half, Image.state.in_(UNANSWERED))
+    )
     return session.execute(
         select(Image.number, Label.kind, Label.class_id)
         .join(Label)

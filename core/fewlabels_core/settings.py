@@ -31,6 +31,7 @@ class Settings(BaseSettings):
     cache_dir: Path = Field(default_factory=_user_cache)
     encoder: str = "facebook/dinov2-small"
     backbones: Annotated[list[str], NoDecode] = [SMALL_BACKBONE]
+    text_encoder: str = "google/siglip2-base-patch16-224"
     device: str = "auto"
 
     admin_token: SecretStr | None = None

@@ -18,6 +18,16 @@ _ANSWERS_FOR_THE_RATE = 2000
 
 def fit_despite_slips(inputs_nd: Tensor, targets_nc: Tensor, noise: float) -> Regression:
     """Each answer is weighted by the chance that it is no slip, given its leave-one-out prediction."""
+    return _fit_and_roots(inputs_nd, targets_nc, noise)[0]
+
+
+def left_out_despite_slips(inputs_nd: Tensor, targets_nc: Tensor, noise: float) -> Tensor:
+    """That fit's scores for each answer, had it been left out."""
+    fitted, roots_n1 = _fit_and_roots(inputs_nd, targets_nc, noise)
+    return fitted.left_out(roots_n1 * inputs_nd, roots_n1 * targets_nc) / roots_n1
+
+
+def _fit_and_roots(inputs_nd: Tensor, targets_nc: Tensor, noise: float) -> tuple[Regression, Tensor]:
     classes_n = targets_nc.argmax(1)
     # Nothing can bear out a class's only answer.
     testable_n = targets_nc.sum(0)[classes_n] > 1
@@ -26,7 +36,7 @@ def fit_despite_slips(inputs_nd: Tensor, targets_nc: Tensor, noise: float) -> Re
         scores_nc = fitted.left_out(roots_n1 * inputs_nd, roots_n1 * targets_nc) / roots_n1
         roots_n1[testable_n, 0] = _trust(scores_nc[testable_n], classes_n[testable_n]).sqrt()
         fitted = Regression.fit(roots_n1 * inputs_nd, roots_n1 * targets_nc, noise)
-    return fitted
+    return fitted, roots_n1
 
 
 def _trust(scores_nc: Tensor, classes_n: Tensor) -> Tensor:

@@ -69,7 +69,9 @@ class PublicRoute(APIRoute):
 
 
 def _query_names(dependant: Dependant) -> set[str]:
-    own = {parameter.alias for parameter in dependant.query_params}
+    own: set[str] = set()
+    for parameter in dependant.query_params:
+        own.update(getattr(parameter.field_info.annotation, "model_fields", [parameter.alias]))
     return own.union(*map(_query_names, dependant.dependencies))
 
 

@@ -7,7 +7,11 @@ from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
 from fewlabels_server import problems
+from fewlabels_server.certificates.routes import routes as certificates
+from fewlabels_server.classes.routes import routes as classes
 from fewlabels_server.exports.routes import routes as exports
+from fewlabels_server.gallery.routes import routes as gallery
+from fewlabels_server.grid.routes import routes as grid
 from fewlabels_server.images.routes import routes as images
 from fewlabels_server.invitations.routes import routes as invitations
 from fewlabels_server.jobs.routes import routes as jobs
@@ -16,6 +20,7 @@ from fewlabels_server.models.routes import routes as models
 from fewlabels_server.projects.routes import routes as projects
 from fewlabels_server.queue.routes import routes as queue
 from fewlabels_server.reports.routes import routes as reports
+from fewlabels_server.review.routes import routes as review
 from fewlabels_server.sessions.routes import routes as sessions
 from fewlabels_server.training.routes import routes as training
 from fewlabels_server.users.routes import routes as users
@@ -27,6 +32,11 @@ NOUNS = (
     queue,
     labels,
     reports,
+    classes,
+    grid,
+    gallery,
+    review,
+    certificates,
     training,
     models,
     exports,

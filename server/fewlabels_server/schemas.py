@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Annotated, Generic, TypeVar
 
 from fastapi import Depends, Query
-from pydantic import AfterValidator, BaseModel, ConfigDict, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
 from sqlalchemy import Integer, Select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
@@ -21,6 +21,13 @@ class Body(BaseModel):
 
 class View(BaseModel):
     model_config = ConfigDict(from_attributes=True, json_schema_serialization_defaults_required=True)
+
+
+class Fresh(View):
+    """An answer that rests on what a worker last made of the whole pool."""
+
+    stale: bool = Field(description="True while a newer one is on its way; ask again for it.")
+    notice: str | None = Field(description="Why the worker's last try failed.")
 
 
 def one_of(names: Collection[str]) -> tuple[object, object]:

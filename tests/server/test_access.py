@@ -3,6 +3,7 @@
 import pytest
 from fastapi.routing import iter_route_contexts
 
+from fewlabels_core.tables import Certificate
 from fewlabels_server.api import make_api
 from tests.installation import PASSWORD, ok, refused
 from tests.pictures import pool, zipped
@@ -13,13 +14,27 @@ WHO_MAY = {
     "anyone": "openapi health sign_in preview_invitation accept_invitation",
     "outsider": "who_am_i sign_out list_projects join_by_invitation",
     "member": """get_project get_status add_class display thumbnail original
-        lease_images renew_leases release_leases record_labels""",
-    "admin": """create_project change_project list_strategies rename_class list_folders
+        lease_images renew_leases release_leases record_labels list_grid_classes lease_grid_page""",
+    "admin": """create_project change_project list_strategies change_class list_folders
         list_members add_member remove_member upload_images upload_archive peek_queue get_report
         request_audits train predict export_labels list_jobs get_job cancel_job retry_job
         create_user list_users create_token list_tokens revoke_token
-        create_invitation list_invitations withdraw_invitation""",
+        create_invitation list_invitations withdraw_invitation
+        list_methods get_training preview_augmentation list_models get_model promote_model roll_back
+        dismiss_model export_model download_job_file get_quality get_progress merge_class delete_class
+        list_images get_image get_map remove_images restore_images list_suspect_labels
+        forecast_certificate start_certificate list_certificates get_certificate get_certificate_sample
+        cancel_certificate accept_certificate revoke_certificate""",
 }
+# These admit the caller, and then find no model, worker or file, or a certificate that has ended.
+LACKING = {
+    409: "predict roll_back dismiss_model start_certificate cancel_certificate accept_certificate revoke_certificate",
+    404: "get_model promote_model export_model download_job_file",
+    503: "preview_augmentation",
+}
+ONCE_ADMITTED = {name: status for status, names in LACKING.items() for name in names.split()}
+WITHOUT_BODY = """cancel_job retry_job promote_model roll_back dismiss_model export_model
+    cancel_certificate accept_certificate revoke_certificate"""
 LEAST_ROLE = {name: role for role, names in WHO_MAY.items() for name in names.split()}
 ROUTES = [
     (route.name, method, route.path)
@@ -53,7 +68,13 @@ class World:
             "token_id": ok(site.admin.post(f"/users/{other}/tokens", json={"name": "t"}))["id"],
             "job_id": ok(site.admin.get("/jobs"))["items"][0]["id"],
             "invitation_id": ok(site.admin.post("/invitations", json={}))["id"],
+            "number": 1,
+            "name": "model.onnx",
+            "certificate_id": "ended",
         }
+        goal = {"error_rate": 0.1, "confidence": 0.9, "missed_share": 0, "watched_class_ids": []}
+        with site.backend.write() as session:
+            session.add(Certificate(id="ended", project_id=self.project.id, state="failed", **goal))
 
     def secret(self):
         return ok(self.site.admin.post("/invitations", json={}))["url"].partition("#")[2]
@@ -74,14 +95,21 @@ class World:
             "renew_leases": {"image_ids": []},
             "record_labels": {"labels": [label]},
             "request_audits": {"count": 0},
+            "merge_class": {"into": self.ids["class_id"]},
+            "lease_grid_page": {"class_id": self.ids["class_id"]},
+            "remove_images": {"image_ids": []},
+            "restore_images": {"image_ids": []},
         } | {
             route: {"name": route}
-            for route in ("add_class", "rename_class", "create_project", "create_token")
+            for route in ("add_class", "change_class", "create_project", "create_token")
         }
         return {"json": bodies.get(name, {})}
 
     def call(self, client, method, path, **options):
-        return client.request(method, "http://localhost" + path.format(**self.ids), **options)
+        # The routes that end a class each get one of their own.
+        named = "green" if "/merge" in path else "blue" if method == "DELETE" else "red"
+        ids = self.ids | {"class_id": self.project.classes[named]}
+        return client.request(method, "http://localhost" + path.format(**ids), **options)
 
 
 @pytest.mark.parametrize("role", ROLES)
@@ -94,7 +122,7 @@ def test_every_route_admits_its_roles_and_no_other(site, role):
         status = world.call(world.clients[role], method, path, **body).status_code
         found[name] = "served" if status < 300 else status
         if ROLES.index(role) >= ROLES.index(LEAST_ROLE[name]):
-            expected[name] = 409 if name == "predict" else "served"  # there is no model
+            expected[name] = ONCE_ADMITTED.get(name, "served")
         else:
             expected[name] = 401 if role == "anyone" else 404 if LEAST_ROLE[name] == "member" else 403
     assert found == expected
@@ -123,11 +151,11 @@ def test_every_route_refuses_unknown_options_and_names_unknown_ids(site):
             continue
         body = world.body(name) if method in ("POST", "PUT", "PATCH") else {}
         assert "colour" in refused(world.call(site.admin, method, f"{path}?colour=1", **body), 422), name
-        if "json" in body and name not in ("cancel_job", "retry_job"):  # these take no body
+        if "json" in body and name not in WITHOUT_BODY.split():
             extra = body["json"] | {"colour": 1}
             assert "colour" in refused(world.call(site.admin, method, path, json=extra), 422), name
         if "{" in path:
-            nowhere = path.format(**dict.fromkeys(world.ids, "nothing"))
+            nowhere = path.format(**dict.fromkeys(world.ids, "nothing") | {"number": 1})
             assert "nothing" in refused(world.call(site.admin, method, nowhere, **body), 404), name
 
 

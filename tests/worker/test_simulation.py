@@ -11,6 +11,7 @@ from PIL import Image
 from fewlabels_core.errors import InvalidInput
 from fewlabels_worker.simulation import cache
 from fewlabels_worker.simulation.datasets import JUNK, Dataset, Split, load_dataset
+from fewlabels_worker.simulation.finishing import finish_pool
 from fewlabels_worker.simulation.playing import Simulation
 from fewlabels_worker.simulation.report import simulate_folder
 from tests.ml.pools import clusters
@@ -49,6 +50,20 @@ def test_the_command_prints_only_json_and_learns_real_images(tmp_path):
     assert report["budgets"] == [8, 25]
     assert report["mean"] == pytest.approx(np.mean(report["accuracy"]), abs=0.01)
     assert report["accuracy"][1] >= 80
+
+
+def test_finishing_counts_every_decision_and_the_true_errors():
+    noisy = Split(*clusters(1500, noise=1.8))
+    done = finish_pool(Simulation(replace(MADE_UP, pool=noisy)), 0.1, 0.95, "batchbald", "head", 10, seed=0)
+    assert done.decisions + done.machine_labels == 1500 and 20 + done.audits <= done.decisions < 500
+    assert 0 < done.wrong <= 0.1 * done.machine_labels
+
+
+def test_the_command_finishes_a_pool_that_has_no_test_images(colours):
+    shutil.rmtree(colours / "test")
+    options = ["--finish", "0.001", "--seeds", "1", "--json"]
+    report = json.loads(subprocess.check_output([*COMMAND, "simulate", colours, *options]))
+    assert (report["decisions"], report["error"]) == (30, 0)
 
 
 def test_bad_budgets_get_a_message(tmp_path):

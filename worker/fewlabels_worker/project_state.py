@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
 
+from fewlabels_core.digests import NOTHING
+from fewlabels_core.finishing.certificates import drawn_numbers, machine_labels
 from fewlabels_core.projects import get_project
 from fewlabels_core.reserve import REPORTING, answered_prefix, reserve_limit
-from fewlabels_core.tables import ComparisonImage, Image, Label, LabelClass, Lease, ModelVersion, Project, now
+from fewlabels_core.tables import ComparisonImage, Image, Label, Lease, ModelVersion, Project, now
 from fewlabels_ml.ranking import Labels
 from fewlabels_worker.evaluation import NO_CLASS, SKIPPED, AuditSample
 from fewlabels_worker.run import Run
@@ -32,6 +34,10 @@ class ProjectState:
     rejected: Rows
     pending: Rows
     available: NDArray[np.bool_]
+    # Each by row. Open images have no answer and no machine label.
+    open: NDArray[np.bool_]
+    removed: NDArray[np.bool_]
+    certified: NDArray[np.bool_]
     reporting: AuditSample
     # False while some answered image is not in the snapshot yet.
     sees_every_answer: bool
@@ -58,8 +64,7 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         if snapshot_id is None:
             return None
         current = project.model_version and session.get(ModelVersion, (project.id, project.model_version))
-        in_order = select(LabelClass.id).filter_by(project_id=project.id).order_by(LabelClass.position)
-        class_ids = list(session.scalars(in_order))
+        class_ids = [named.id for named in project.classes]
         answers = session.execute(
             select(Image.number, Label.kind, Label.class_id)
             .join(Label)
@@ -72,6 +77,11 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         leased = session.scalars(leases).all()
         wanted = select(Image.number).join(ComparisonImage).where(ComparisonImage.project_id == project.id)
         compared = session.scalars(wanted).all()
+        drawn = drawn_numbers(run.backend.blobs, session, project)
+        removed = session.scalars(
+            select(Image.number).filter_by(project_id=project.id, state="removed")
+        ).all()
+        has_machine_label = machine_labels(run.backend.blobs, session, project).classes != NOTHING
         reporting = answered_prefix(session, project, REPORTING)
 
     pool = run.resources.pool(project.id, snapshot_id)
@@ -94,10 +104,11 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
     teaches = (rows != ABSENT) & outside_reserve[rows]
     pending = pool.rows_of(leased)
     pending = pending[(pending != ABSENT) & outside_reserve[pending]]
-    available = outside_reserve.copy()
-    available[rows[teaches]] = available[pending] = False
-    # A ranked image comes with the current model's suggestion, which would sway a comparison.
-    available[np.setdiff1d(pool.rows_of(compared), [ABSENT])] = False
+    is_removed, is_answered = pool.marked(removed), pool.marked([number for number, _, _ in answers])
+    is_certified = has_machine_label[pool.numbers] & ~is_answered & ~is_removed
+    is_open = ~(is_answered | is_removed | is_certified)
+    # A ranked image comes with the current model's suggestion, which would sway a comparison or an audit.
+    available = outside_reserve & is_open & ~pool.marked([*leased, *compared, *drawn])
     has_class = teaches & (coded >= 0)
     return ProjectState(
         project=project,
@@ -110,6 +121,9 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         rejected=rows[teaches & (coded == NO_CLASS)],
         pending=pending,
         available=available,
+        open=is_open,
+        removed=is_removed,
+        certified=is_certified,
         reporting=as_sample(reporting),
         sees_every_answer=bool((rows != ABSENT).all()),
     )

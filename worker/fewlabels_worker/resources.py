@@ -12,7 +12,9 @@ from fewlabels_core.errors import InvalidInput, Unavailable
 
 if TYPE_CHECKING:
     from fewlabels_ml.encoders import Encoder
+    from fewlabels_ml.encoders.siglip import Siglip
     from fewlabels_worker.stored.snapshots import Pool
+    from fewlabels_worker.text.embeddings import TextEmbeddings
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -68,6 +70,25 @@ class Resources:
                 "(it tries again every minute), or restart it with FEWLABELS_ENCODER set to a folder that "
                 "holds the model's config.json and model.safetensors."
             ) from error
+
+    @cached_property
+    def text_encoder(self) -> "Siglip":
+        from fewlabels_ml.encoders import EncoderUnavailable
+        from fewlabels_ml.encoders.siglip import Siglip
+
+        settings = self.backend.settings
+        try:
+            return Siglip(settings.text_encoder, settings.cache_dir, self.device)
+        except EncoderUnavailable as error:
+            raise NoEncoder(
+                f"{error} FEWLABELS_TEXT_ENCODER can name a folder that holds the model."
+            ) from error
+
+    @cached_property
+    def text_embeddings(self) -> "TextEmbeddings":
+        from fewlabels_worker.text.embeddings import TextEmbeddings
+
+        return TextEmbeddings(self.backend)
 
     def encoder_of(self, network_id: str | None) -> "Encoder":
         """A trained network's, or the installation's. The network used last stays in memory."""

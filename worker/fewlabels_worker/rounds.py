@@ -14,6 +14,7 @@ from fewlabels_worker.evaluation import evaluate
 from fewlabels_worker.project_state import ProjectState
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.versions import write_weights
+from fewlabels_worker.text.suggestions import with_zero_shot
 
 # A round's time grows with the length of its queue.
 SHORTEST_QUEUE, LONGEST_QUEUE = 40, 500
@@ -49,8 +50,8 @@ def run_round(run: Run, state: ProjectState, method: str, seed: int) -> Ranked:
     evaluation = None
     if outcome.model and state.reporting:
         evaluation = evaluate(outcome.model, state.pool.features, state.reporting, state.class_ids)
-        evaluation |= {"labels": len(state.labels.rows), "pool_size": state.project.image_count}
-    return Ranked(state, outcome.model, outcome.picks, evaluation)
+        evaluation |= {"labels": len(state.labels.rows), "pool_size": state.project.pool_size}
+    return Ranked(state, outcome.model, with_zero_shot(run, state, outcome.picks), evaluation)
 
 
 def _queue_length(state: ProjectState) -> int:
@@ -64,6 +65,7 @@ def _version_inputs(state: ProjectState, method: str) -> dict[str, Any]:
     return {
         "method": method,
         "class_count": len(state.class_ids),
+        "retired_positions": [named.position for named in state.project.all_classes if named.retired],
         "label_revision": state.project.label_revision,
         "label_count": len(state.labels.rows),
         "snapshot_id": state.snapshot_id,

@@ -4,8 +4,9 @@ import json
 import logging
 import os
 import sys
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -21,17 +22,29 @@ def simulate(
     batch: Annotated[int, typer.Option(min=1, help="Labels between two rankings.")] = 10,
     seeds: Annotated[int, typer.Option(min=1, help="How many runs to average.")] = 4,
     method: Annotated[str, typer.Option(help="head or label-propagation.")] = "head",
+    finish: Annotated[
+        float | None,
+        typer.Option(
+            min=0.001, max=0.5, help="Label the whole pool to this error rate, and count the decisions."
+        ),
+    ] = None,
+    confidence: Annotated[float, typer.Option(min=0.5, max=0.9999, help="For --finish.")] = 0.95,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,
 ) -> None:
     """Play the annotator from class folders, and report test accuracy by number of labels."""
     # As in the workers: spinning threads crawl when anything else wants a core.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     from fewlabels_core.errors import FewlabelsError
-    from fewlabels_worker.simulation.report import simulate_folder
+    from fewlabels_worker.simulation.report import finish_folder, simulate_folder
 
     logging.basicConfig(format="%(message)s")
     logging.getLogger("fewlabels_worker").setLevel(logging.INFO)
     try:
+        if finish is not None:
+            finished = finish_folder(dataset, finish, confidence, strategy, method, batch, seeds)
+            return _print_finished(
+                asdict(finished), f"{dataset.name}: at most {100 * finish:g}% wrong", as_json
+            )
         report = simulate_folder(dataset, strategy, method, _whole_numbers(budgets), batch, seeds)
     except FewlabelsError as error:
         sys.exit(f"fewlabels: {error}")
@@ -43,6 +56,19 @@ def simulate(
         table.add_row(str(budget), f"{accuracy:.1f}", f"± {spread:.1f}" if seeds > 1 else "")
     table.add_section()
     table.add_row("mean", f"{report.mean:.1f}")
+    Console().print(table)
+
+
+def _print_finished(report: dict[str, Any], title: str, as_json: bool) -> None:
+    if as_json:
+        return print(json.dumps(report))
+    table = Table("", "", title=title, show_header=False)
+    table.add_row("images", f"{report['images']:,}")
+    table.add_row("human decisions, median", f"{report['decisions']:,.0f}")
+    table.add_row("of them audits, median", f"{report['audits']:,.0f}")
+    table.add_row("human decisions, 90th percentile", f"{report['decisions_p90']:,.0f}")
+    table.add_row("wrong labels in the pool, mean", f"{report['error']:.2%}")
+    table.add_row("false certificates", f"{report['false_certificates']} of {len(report['runs'])} runs")
     Console().print(table)
 
 

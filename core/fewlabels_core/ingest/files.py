@@ -171,5 +171,10 @@ def _add_rows(session: Session, project: Project, candidates: list[_Candidate]) 
         project.image_count += len(images)
         project.reporting_count += sum(image["random_key"] < REPORTING[1] for image in images)
         ensure_job(session, "embed", project.id)
+    removed = select(Image.id).where(Image.id.in_(ids.values()), Image.state == "removed")
+    gone = set(session.scalars(removed)) if project.removed_count else set()
+    for candidate in candidates:
+        if candidate.outcome.id in gone:
+            candidate.outcome.reason = "it was removed from the pool; restore it in the gallery"
     if new_paths := paths - known_paths:
         session.execute(insert(ImagePath), [{"image_id": i, "path": path} for i, path in new_paths])

@@ -21,7 +21,7 @@ def label_from_folders(
         folder = folder_class(outcome.name)
         if folder and len(folder) > MAX_NAME_LENGTH:
             outcome.reason = f"left unlabeled: a class name has at most {MAX_NAME_LENGTH} characters"
-        elif folder and outcome.id:
+        elif folder and outcome.id and not outcome.reason:
             claims.append((outcome, outcome.id, folder))
     class_ids = ensure_classes(session, project, sorted({folder for _, _, folder in claims}))
     names = {label_class.id: label_class.name for label_class in project.classes}

@@ -14,17 +14,22 @@ QUEUES = ("infer", "rank", "embed", "train")
 QUEUE_OF_KIND = {
     "predict": "infer",
     "preview": "infer",
+    "search": "infer",
     "rank": "rank",
     "import-archive": "embed",
     "import-folder": "embed",
     "embed": "embed",
     "curve": "embed",
+    "survey": "embed",
+    "atlas": "embed",
+    "zero-shot": "train",
+    "certify": "embed",
     "promote": "embed",
     "export-model": "embed",
     "train": "train",
 }
 # These run all the time, and are left out of lists unless they fail.
-ROUTINE_KINDS = ("predict", "preview", "rank", "curve")
+ROUTINE_KINDS = ("predict", "preview", "search", "rank", "curve", "survey", "atlas", "certify")
 ACTIVE = ("queued", "running")
 MAX_LOSSES = 3
 

@@ -7,10 +7,11 @@ from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import job_folder
+from fewlabels_core.digests import is_due, stamp_of
 from fewlabels_core.jobs import states
 from fewlabels_core.jobs.workers import live_workers, served_queues
 from fewlabels_core.settings import Settings
-from fewlabels_core.tables import Job, Project, Worker, now
+from fewlabels_core.tables import Certificate, Job, PoolDigest, Project, Worker, now
 from fewlabels_core.training.policy import start_due_trainings
 
 RING_AGAIN_AFTER = timedelta(seconds=2)
@@ -22,6 +23,8 @@ def sweep(backend: Backend) -> None:
         _recover_silent_jobs(session, backend.settings)
         _ring_for_waiting_jobs(session, backend.settings)
         _resume_projects(session, backend.settings)
+        _resume_certificates(session)
+        _resume_zero_shot(session)
         start_due_trainings(session)
 
 
@@ -67,3 +70,18 @@ def _resume_projects(session: Session, settings: Settings) -> None:
             cooled_off = job and job.state == "failed" and job.touched_at < now() - RETRY_FAILED_AFTER
             if job is None or cooled_off or (kind == "embed" and job.state == "done"):
                 states.ensure_job(session, kind, project_id)
+
+
+def _resume_certificates(session: Session) -> None:
+    waiting = select(Certificate.project_id).where(Certificate.state.in_(("preparing", "granting")))
+    for project_id in session.scalars(waiting).all():
+        job = states.latest_job(session, "certify", project_id)
+        if job and job.state not in states.ACTIVE and job.touched_at < now() - RETRY_FAILED_AFTER:
+            states.restart(session, job)
+
+
+def _resume_zero_shot(session: Session) -> None:
+    for project in session.scalars(select(Project).where(Project.text_search, Project.image_count > 0)).all():
+        made = session.scalar(select(PoolDigest.stamp).filter_by(project_id=project.id, kind="zero-shot"))
+        if made != stamp_of(project, "zero-shot") and is_due(session, project, "zero-shot"):
+            states.ensure_job(session, "zero-shot", project.id)

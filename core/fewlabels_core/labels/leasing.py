@@ -9,8 +9,19 @@ from sqlalchemy.orm import Session
 
 from fewlabels_core.prepared import Prepared, Query, given
 from fewlabels_core.projects import ProjectRow, request_ranking
-from fewlabels_core.reserve import reserve_limit
-from fewlabels_core.tables import ComparisonImage, Image, Label, LabelClass, Lease, Project, QueueEntry, now
+from fewlabels_core.reserve import UNANSWERED, reserve_limit
+from fewlabels_core.tables import (
+    Certificate,
+    CertificateDraw,
+    ComparisonImage,
+    Image,
+    Label,
+    LabelClass,
+    Lease,
+    Project,
+    QueueEntry,
+    now,
+)
 
 # The part of the queue that goes to an undecided comparison of two models.
 COMPARISON_SHARE = 0.25
@@ -47,6 +58,25 @@ _RANDOM = Query(
     Pick, _free.add_columns(literal("unranked")).where(_teaches).order_by(Image.random_key.desc())
 )
 _AUDITS = Query(Pick, _free.add_columns(literal("audit")).where(~_teaches).order_by(Image.random_key))
+# Slower. An admin who asks for audits after certifying needs those with machine labels too.
+_AUDITS_AMONG_CERTIFIED = Query(
+    Pick,
+    _images.add_columns(literal("audit"))
+    .where(Image.project_id == given("project"), Image.state.in_(list(map(literal, UNANSWERED))))
+    .where(_unleased, ~_teaches)
+    .order_by(Image.random_key),
+)
+_DRAWN = Query(
+    Pick,
+    _images.add_columns(literal("certificate"))
+    .join_from(CertificateDraw, Image)
+    .where(CertificateDraw.certificate_id == given("certificate"), Image.state == "open", _unleased)
+    .where(
+        CertificateDraw.position
+        < select(Certificate.offered).filter_by(id=given("certificate")).scalar_subquery()
+    )
+    .order_by(CertificateDraw.position),
+)
 _SKIPPED = Query(
     Pick,
     _images.add_columns(literal("skipped"))
@@ -74,13 +104,44 @@ def lease_images(
     session: Session, project: ProjectRow, user_id: str, count: int, until: datetime, include_skipped: bool
 ) -> list[Pick]:
     """Lease up to `count` images that nobody holds. The transaction must hold the project's lock."""
+    _DROP_EXPIRED.run(session, project=project.id, now=now())
+    drawn = []
+    if project.certificate_id:
+        drawn = _DRAWN.all(session, certificate=project.certificate_id, count=count)
+        hold(session, project, user_id, drawn, until)
+    picks = _usual_picks(session, project, count - len(drawn), include_skipped)
+    hold(session, project, user_id, picks, until)
+    return drawn + picks
 
+
+def hold(session: Session, project: ProjectRow, user_id: str, picks: list[Pick], until: datetime) -> None:
+    for pick in picks:
+        ADD_LEASE.run(
+            session,
+            image_id=pick.id,
+            user_id=user_id,
+            project_id=project.id,
+            expires_at=until,
+            picked_by=pick.picked_by,
+            suggested_class_id=pick.class_id,
+            model_version=project.model_version,
+        )
+
+
+def free_images(session: Session, project: ProjectRow, numbers: list[int], picked_by: str) -> dict[int, Pick]:
+    """Those of these images that are open and that nobody holds."""
+    _DROP_EXPIRED.run(session, project=project.id, now=now())
+    query = _free.add_columns(Image.number).where(Image.number.in_(numbers))
+    rows = session.execute(query, {"project": project.id, "count": len(numbers)})
+    return {row.number: Pick(row.id, row.name, row.width, row.height, picked_by) for row in rows}
+
+
+def _usual_picks(session: Session, project: ProjectRow, count: int, include_skipped: bool) -> list[Pick]:
     def first(query: Query[Pick], count: int) -> list[Pick]:
         if not count:
             return []
         return query.all(session, project=project.id, reserve=reserve_limit(project), count=count)
 
-    _DROP_EXPIRED.run(session, project=project.id, now=now())
     teaching = first(_RANKED_AND_FREE, count)
     if len(teaching) < count:
         taken = {pick.id for pick in teaching}
@@ -90,7 +151,8 @@ def lease_images(
 
     audit_slots = _audit_slots(session, project, count)
     # The reserve also fills in at the end, so that every image gets its turn.
-    audits = first(_AUDITS, max(len(audit_slots), count - len(teaching)))
+    reserve = _AUDITS_AMONG_CERTIFIED if project.audits_requested and project.certified_count else _AUDITS
+    audits = first(reserve, max(len(audit_slots), count - len(teaching)))
     comparison_slots = _comparison_slots(session, project, count, audit_slots)
     compared = first(_COMPARED, len(comparison_slots))
     picks: list[Pick] = []
@@ -107,18 +169,6 @@ def lease_images(
                 break
     if include_skipped:
         picks += first(_SKIPPED, count - len(picks))
-
-    for pick in picks:
-        ADD_LEASE.run(
-            session,
-            image_id=pick.id,
-            user_id=user_id,
-            project_id=project.id,
-            expires_at=until,
-            picked_by=pick.picked_by,
-            suggested_class_id=pick.class_id,
-            model_version=project.model_version,
-        )
     return picks
 
 

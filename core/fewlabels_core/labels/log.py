@@ -13,7 +13,7 @@ from fewlabels_core.labels.leasing import ADD_LEASE
 from fewlabels_core.labels.resolution import IMAGE, ImageRow, resolve, standing
 from fewlabels_core.prepared import Prepared, Query, fields_of, given
 from fewlabels_core.projects import lock_project, request_ranking
-from fewlabels_core.reserve import reserve_limit
+from fewlabels_core.reserve import UNANSWERED, reserve_limit
 from fewlabels_core.tables import LabelBatch, LabelClass, LabelEvent, Lease, Project, new_id, now
 from fewlabels_core.tables.labels import AnswerKind, LabelSource
 
@@ -33,6 +33,8 @@ class Batch(NamedTuple):
     source: LabelSource
     idempotency_key: str | None = None
     body_hash: str | None = None
+    # The page that the answers were given on, if not the queue.
+    via: str | None = None
 
 
 class _Offer(NamedTuple):
@@ -46,7 +48,11 @@ _EARLIER_BODY = Prepared(
         project_id=given("project_id"), user_id=given("user_id"), idempotency_key=given("idempotency_key")
     )
 )
-_CLASS = Prepared(select(LabelClass.id).filter_by(id=given("named"), project_id=given("project")))
+_CLASS = Prepared(
+    select(LabelClass.name, LabelClass.retired, LabelClass.merged_into_id).filter_by(
+        id=given("named"), project_id=given("project")
+    )
+)
 _LEASED_AS = Query(_Offer, fields_of(Lease, _Offer).filter_by(image_id=given("image"), user_id=given("user")))
 _ANSWERED_AS = Query(
     _Offer, fields_of(LabelEvent, _Offer).filter_by(project_id=given("project"), number=given("event"))
@@ -82,11 +88,12 @@ def append_answers(
             offer = _ANSWERED_AS.first(session, project=project.id, event=undone)
         else:
             offer = _LEASED_AS.first(session, image=image.id, user=batch.user_id)
-            audits -= image.state == "open" and image.random_key < reserve_limit(project)
+            offer = (offer or _Offer())._replace(picked_by=batch.via) if batch.via else offer
+            audits -= image.state in UNANSWERED and image.random_key < reserve_limit(project)
         number += 1
         facts = batch._asdict() | vars(answer) | (offer or _Offer())._asdict()
         _ADD_EVENT.run(session, number=number, batch_id=batch_id, retracts=undone, created_at=now(), **facts)
-        resolve(session, image)
+        resolve(session, image, image.state == "removed")
 
         if undone and any(holder != batch.user_id for (holder,) in _HOLDERS.run(session, image=image.id)):
             continue
@@ -110,6 +117,13 @@ def _checked_image(session: Session, project_id: str, answer: Answer) -> ImageRo
     image = IMAGE.first(session, image=answer.image_id)
     if image is None or image.project_id != project_id:
         raise InvalidInput(f"This project has no image {answer.image_id!r}. Nothing was saved.")
-    if answer.class_id is not None and not _CLASS.run(session, named=answer.class_id, project=project_id):
-        raise InvalidInput(f"This project has no class with the id {answer.class_id!r}. Nothing was saved.")
+    if answer.class_id is not None:
+        found = _CLASS.run(session, named=answer.class_id, project=project_id)
+        if not found:
+            raise InvalidInput(
+                f"This project has no class with the id {answer.class_id!r}. Nothing was saved."
+            )
+        [(name, is_retired, heir_id)] = found
+        if is_retired and heir_id is None:
+            raise InvalidInput(f"The class {name!r} was deleted. Nothing was saved.")
     return image

@@ -2,6 +2,8 @@
 
 from fewlabels_core.tables.accounts import Invitation, Membership, Token, User
 from fewlabels_core.tables.base import Base, new_id, now
+from fewlabels_core.tables.certificates import Certificate, CertificateDraw
+from fewlabels_core.tables.digests import PoolDigest
 from fewlabels_core.tables.images import Image, ImagePath
 from fewlabels_core.tables.jobs import Job, Worker
 from fewlabels_core.tables.labels import Label, LabelBatch, LabelEvent, Lease
@@ -18,6 +20,8 @@ from fewlabels_core.tables.projects import LabelClass, Project
 
 __all__ = [
     "Base",
+    "Certificate",
+    "CertificateDraw",
     "Comparison",
     "ComparisonImage",
     "EmbeddingShard",
@@ -33,6 +37,7 @@ __all__ = [
     "Lease",
     "Membership",
     "ModelVersion",
+    "PoolDigest",
     "Project",
     "QueueEntry",
     "Token",

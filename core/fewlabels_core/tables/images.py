@@ -1,11 +1,12 @@
 from typing import Literal
 
-from sqlalchemy import BigInteger, Index, String, UniqueConstraint
+from sqlalchemy import BigInteger, Index, String, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from fewlabels_core.tables.base import Base, CreatedAt, Id, ImageId, ProjectId
 
-ImageState = Literal["open", "skipped", "answered"]
+ImageState = Literal["open", "skipped", "answered", "certified", "removed"]
+_CERTIFIED = text("certificate_id IS NOT NULL")
 
 
 class Image(Base):
@@ -15,6 +16,7 @@ class Image(Base):
         UniqueConstraint("project_id", "number"),
         Index(None, "project_id", "state", "random_key"),
         Index(None, "project_id", "embedded", "state", "random_key"),
+        Index(None, "certificate_id", sqlite_where=_CERTIFIED, postgresql_where=_CERTIFIED),
     )
 
     id: Mapped[Id]
@@ -32,6 +34,8 @@ class Image(Base):
     random_key: Mapped[float]
     # Follows the resolved label, so that one index finds the next open image.
     state: Mapped[ImageState] = mapped_column(String, default="open")
+    # Whose machine label it has while no answer stands.
+    certificate_id: Mapped[str | None]
     embedded: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[CreatedAt]
 

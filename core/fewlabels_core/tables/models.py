@@ -62,8 +62,9 @@ class ModelVersion(Base):
     method: Mapped[str]
     recipe: Mapped[dict[str, Any]]
     seed: Mapped[int]
-    # Its outputs are the project's first classes, by position.
+    # Its outputs are the project's first classes by position, without those merged or deleted by then.
     class_count: Mapped[int]
+    retired_positions: Mapped[list[int]] = mapped_column(JSON, default=list, server_default="[]")
     label_revision: Mapped[int]
     label_count: Mapped[int]
     snapshot_id: Mapped[str]

@@ -1,10 +1,10 @@
 from typing import Any
 
-from sqlalchemy import UniqueConstraint
+from sqlalchemy import UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from fewlabels_core.tables.base import Base, Count, CreatedAt, Id, ProjectId
-from fewlabels_core.tables.models import TrainedNetwork
+from fewlabels_core.tables.models import ModelVersion, TrainedNetwork
 
 
 class LabelClass(Base):
@@ -16,6 +16,16 @@ class LabelClass(Base):
     position: Mapped[int]
     name: Mapped[str]
     label_count: Mapped[Count]
+    description: Mapped[str] = mapped_column(default="", server_default="")
+    example_ids: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
+    must_not_miss: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # A tombstone. `merged_into_id` never names another one.
+    retired: Mapped[bool] = mapped_column(default=False, server_default=false())
+    merged_into_id: Mapped[str | None]
+
+    @property
+    def stands_for(self) -> str | None:
+        return self.merged_into_id if self.retired else self.id
 
 
 class Project(Base):
@@ -26,12 +36,13 @@ class Project(Base):
     # What `fewlabels up` loaded, so that starting it again continues this project.
     source: Mapped[str | None] = mapped_column(unique=True)
     created_at: Mapped[CreatedAt]
-    classes: Mapped[list[LabelClass]] = relationship(order_by=LabelClass.position)
+    all_classes: Mapped[list[LabelClass]] = relationship(order_by=LabelClass.position)
 
     strategy: Mapped[str] = mapped_column(default="batchbald")
     method: Mapped[str] = mapped_column(default="head")
     audit_share: Mapped[float] = mapped_column(default=0.1)
     annotators_add_classes: Mapped[bool] = mapped_column(default=False)
+    text_search: Mapped[bool] = mapped_column(default=False, server_default=false())
     # The changes to an image that keep its label true, where they are not the usual ones.
     invariances: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
 
@@ -43,11 +54,14 @@ class Project(Base):
     trained_label_count: Mapped[int] = mapped_column(default=0, server_default="0")
 
     # Kept as counters, so that no request has to count a pool.
+    # The first two include removed images.
     image_count: Mapped[Count]
     embedded_count: Mapped[Count]
     labeled_count: Mapped[Count]
     none_count: Mapped[Count]
     skipped_count: Mapped[Count]
+    certified_count: Mapped[int] = mapped_column(default=0, server_default="0")
+    removed_count: Mapped[int] = mapped_column(default=0, server_default="0")
     # Images whose key is in the reporting half of the reserve, and those of them that are not open.
     reporting_count: Mapped[Count]
     reporting_answered_count: Mapped[Count]
@@ -69,12 +83,32 @@ class Project(Base):
     # The version that the last promotion replaced, and the one whose comparison is undecided.
     previous_version: Mapped[int | None]
     candidate_version: Mapped[int | None]
+    # The certificate whose sample is drawn and whose audit is undecided.
+    certificate_id: Mapped[str | None]
 
     # The number of the last label event, and a count of the other changes that a ranking must see.
     label_revision: Mapped[Count]
     setup_revision: Mapped[Count]
     ranked_label_revision: Mapped[Count]
     ranked_setup_revision: Mapped[Count]
+    removal_revision: Mapped[int] = mapped_column(default=0, server_default="0")
 
     evaluation: Mapped[dict[str, Any] | None]
     curve: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+
+    @property
+    def classes(self) -> list[LabelClass]:
+        return [named for named in self.all_classes if not named.retired]
+
+    @property
+    def pool_size(self) -> int:
+        return self.image_count - self.removed_count
+
+    @property
+    def open_count(self) -> int:
+        answered = self.labeled_count + self.none_count + self.skipped_count
+        return self.pool_size - answered - self.certified_count
+
+    def outputs_of(self, version: ModelVersion) -> list[LabelClass]:
+        retired = set(version.retired_positions)
+        return [named for named in self.all_classes if named.position not in retired][: version.class_count]

@@ -15,7 +15,7 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _PROBE_SECONDS = 5
 
 
-def model_folder(name_or_folder: str, cache_dir: Path) -> Path:
+def model_folder(name_or_folder: str, cache_dir: Path, also: tuple[str, ...] = ()) -> Path:
     """The folder that holds the model, downloaded if need be. A finished download is never checked again."""
     local = Path(name_or_folder).expanduser()
     if name_or_folder and local.is_dir():
@@ -25,22 +25,23 @@ def model_folder(name_or_folder: str, cache_dir: Path) -> Path:
             f"The encoder {name_or_folder!r} is neither a folder nor a model name like facebook/dinov2-small."
         )
     folder = cache_dir / "encoders" / name_or_folder.replace("/", "--")
-    if not _is_complete(folder):
+    files = (CONFIG_FILE, WEIGHTS_FILE, *also)
+    if not _is_complete(folder, files):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
-            if not _is_complete(folder):
+            if not _is_complete(folder, files):
                 partial = folder.with_name(f"{folder.name}.partial")
-                _download(name_or_folder, partial)
+                _download(name_or_folder, partial, files)
                 shutil.rmtree(folder, ignore_errors=True)
                 partial.rename(folder)
     return folder
 
 
-def _is_complete(folder: Path) -> bool:
-    return (folder / CONFIG_FILE).is_file() and (folder / WEIGHTS_FILE).is_file()
+def _is_complete(folder: Path, files: tuple[str, ...]) -> bool:
+    return all((folder / file).is_file() for file in files)
 
 
-def _download(name: str, folder: Path) -> None:
+def _download(name: str, folder: Path, files: tuple[str, ...]) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     import huggingface_hub as hub  # reads the variables above
@@ -48,7 +49,7 @@ def _download(name: str, folder: Path) -> None:
     try:
         # One try with a short timeout: the download itself retries for long when there is no network.
         latest = hub.get_hf_file_metadata(hub.hf_hub_url(name, WEIGHTS_FILE), timeout=_PROBE_SECONDS)
-        for file in (CONFIG_FILE, WEIGHTS_FILE):
+        for file in files:
             hub.hf_hub_download(name, file, revision=latest.commit_hash, local_dir=folder)
     except Exception as error:  # the client's error types change with its HTTP library
         raise EncoderUnavailable(f"The encoder {name} could not be downloaded: {_cause(error)}.") from error

@@ -23,9 +23,13 @@ def export_labels(
     verbatim: Annotated[
         bool, Query(description="Do not put `'` before cells that a spreadsheet would run as formulas.")
     ] = False,
+    machine_labels: Annotated[bool, Query(description="False leaves certified labels out.")] = True,
 ) -> CsvResponse:
-    """A row for each path: `file_name,label,source,confidence,sha256`. Never a bare prediction."""
-    name, chunks = service.csv_export(backend, project_id, verbatim)
+    """A row for each path: `file_name,label,source,confidence,sha256`. Never a bare prediction.
+
+    A certified label has the source `model`, and a confidence.
+    """
+    name, chunks = service.csv_export(backend, project_id, verbatim, machine_labels)
     plain = re.sub(r"[^A-Za-z0-9._-]+", "_", name)
     disposition = f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
     return CsvResponse(chunks, headers={"Content-Disposition": disposition})

@@ -1,4 +1,4 @@
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -24,6 +24,10 @@ class NewLabel(Body):
 
 class NewLabels(Body):
     labels: list[NewLabel] = Field(max_length=10_000)
+    via: Literal["grid", "gallery", "review"] | None = Field(
+        None,
+        description="Where they were given, if not in the queue. A reviewed label is not suspected again.",
+    )
 
 
 class Recorded(View):

@@ -10,7 +10,7 @@ from fewlabels_server.queue.service import lease_end
 def record(backend: Backend, caller: User, project_id: str, body: NewLabels, key: str | None) -> Recorded:
     # Without defaults, so that a retry still matches after a release has added an option.
     body_hash = hashlib.sha256(body.model_dump_json(exclude_defaults=True).encode()).hexdigest()
-    batch = Batch(project_id, caller.id, "person", key, body_hash)
+    batch = Batch(project_id, caller.id, "person", key, body_hash, body.via)
     answers = [Answer(label.image_id, label.kind, label.class_id) for label in body.labels]
     with backend.write() as session:
         append_answers(session, batch, answers, lease_undone_until=lease_end(backend))

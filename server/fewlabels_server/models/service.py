@@ -97,11 +97,14 @@ class _Viewer:
     def _accuracy(self, version: ModelVersion) -> dict[str, Any] | None:
         project = self._project
         if version.number == project.model_version:
-            is_fresh = project.evaluation and project.evaluation["pool_size"] == project.image_count
+            is_fresh = project.evaluation and project.evaluation["pool_size"] == project.pool_size
             return project.evaluation if is_fresh else None
         predicted = version.audit_predictions or {}
         # The audit images that it knows are a uniform sample of the pool as it was then.
-        known = [(predicted[str(n)], kind, named) for n, kind, named in self._audits if str(n) in predicted]
+        heirs = {named.id: named.stands_for or "" for named in project.all_classes}
+        known = [
+            (heirs[predicted[str(n)]], kind, named) for n, kind, named in self._audits if str(n) in predicted
+        ]
         correct = sum(guess == named for guess, _, named in known)
         skipped = sum(kind == "skip" for _, kind, _ in known)
         return estimate_accuracy(correct, skipped, len(known)) if known else None

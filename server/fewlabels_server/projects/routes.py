@@ -2,8 +2,6 @@ from fewlabels_core.catalog import STRATEGIES
 from fewlabels_server.access import Caller, Routers, TheBackend
 from fewlabels_server.projects import service
 from fewlabels_server.projects.schemas import (
-    ClassName,
-    ClassView,
     FolderView,
     NewMember,
     NewProject,
@@ -41,17 +39,6 @@ def change_project(backend: TheBackend, project_id: str, body: ProjectChanges) -
 @routes.admin.get("/strategies")
 def list_strategies() -> Page[StrategyView]:
     return Page(items=[StrategyView(name=name, description=text) for name, text in STRATEGIES.items()])
-
-
-@routes.member.post("/projects/{project_id}/classes", status_code=201)
-def add_class(backend: TheBackend, caller: Caller, project_id: str, body: ClassName) -> ClassView:
-    """For annotators only where the project has `annotators_add_classes`."""
-    return service.add_class(backend, caller, project_id, body.name)
-
-
-@routes.admin.patch("/classes/{class_id}")
-def rename_class(backend: TheBackend, class_id: str, body: ClassName) -> ClassView:
-    return service.rename_class(backend, class_id, body.name)
 
 
 @routes.admin.get("/projects/{project_id}/folders")

@@ -5,6 +5,7 @@ from pydantic import AliasChoices, AliasPath, Field
 
 from fewlabels_core.catalog import STRATEGIES
 from fewlabels_core.training.methods import MAX_MINUTES
+from fewlabels_server.classes.schemas import ClassView
 from fewlabels_server.schemas import Body, View, one_of
 
 Strategy = Annotated[str, *one_of(STRATEGIES)]
@@ -35,20 +36,14 @@ class ProjectChanges(Body):
     auto_train_minutes: float | None = Field(None, gt=0, le=MAX_MINUTES, description="For each such run.")
     invariances: Invariances | None = Field(None, description="Those left out stay as they are.")
     annotators_add_classes: bool | None = None
+    text_search: bool | None = Field(
+        None, description="Also embeds the pool with SigLIP 2, for search by text and zero-shot suggestions."
+    )
 
 
 class NewProject(ProjectChanges):
     name: str
     classes: list[str] = Field(default_factory=list)
-
-
-class ClassName(Body):
-    name: str
-
-
-class ClassView(View):
-    id: str
-    name: str
 
 
 class ProjectView(View):
@@ -65,7 +60,8 @@ class ProjectView(View):
     auto_train_minutes: float
     invariances: InvariancesView
     annotators_add_classes: bool
-    images: int = Field(validation_alias="image_count")
+    text_search: bool
+    images: int = Field(validation_alias="pool_size")
     labeled: int = Field(validation_alias="labeled_count")
     created_at: datetime
 

@@ -3,11 +3,11 @@ from sqlalchemy.orm import Session, selectinload
 
 from fewlabels_core import projects
 from fewlabels_core.backend import Backend
-from fewlabels_core.errors import Forbidden, NotFound
+from fewlabels_core.jobs import states
 from fewlabels_core.paths import folder_class
-from fewlabels_core.tables import Image, LabelClass, Lease, Membership, Project, User
+from fewlabels_core.tables import Image, Lease, Membership, Project, User
 from fewlabels_core.training import policy
-from fewlabels_server.projects.schemas import ClassView, FolderView, NewProject, ProjectChanges, ProjectView
+from fewlabels_server.projects.schemas import FolderView, NewProject, ProjectChanges, ProjectView
 from fewlabels_server.schemas import Page, PageRequest
 from fewlabels_server.users.schemas import UserView
 from fewlabels_server.users.service import get_user
@@ -23,7 +23,7 @@ def create(backend: Backend, body: NewProject) -> ProjectView:
 
 
 def list_visible(backend: Backend, caller: User, paging: PageRequest) -> Page[ProjectView]:
-    query = select(Project).options(selectinload(Project.classes))
+    query = select(Project).options(selectinload(Project.all_classes))
     if caller.role != "admin":
         query = query.join(Membership).where(Membership.user_id == caller.id)
     with backend.read() as session:
@@ -49,28 +49,20 @@ def _apply(session: Session, project: Project, body: ProjectChanges) -> None:
         projects.setup_changed(session, project)
     if body.auto_train not in (None, project.auto_train):
         (policy.resume if body.auto_train else policy.pause)(session, project)
+    if body.text_search not in (None, project.text_search):
+        _switch_text_search(session, project, bool(body.text_search))
     if body.invariances:
         project.invariances = project.invariances | body.invariances.model_dump(exclude_unset=True)
     for name, value in body.model_dump(exclude={"name", "classes", "invariances"}, exclude_none=True).items():
         setattr(project, name, value)
 
 
-def add_class(backend: Backend, caller: User, project_id: str, name: str) -> ClassView:
-    with backend.write() as session:
-        project = projects.get_project(session, project_id, lock=True)
-        if caller.role != "admin" and not project.annotators_add_classes:
-            raise Forbidden("In this project only an admin may add classes.")
-        return ClassView.model_validate(projects.add_classes(session, project, [name])[0])
-
-
-def rename_class(backend: Backend, class_id: str, name: str) -> ClassView:
-    with backend.write() as session:
-        label_class = session.get(LabelClass, class_id)
-        if label_class is None:
-            raise NotFound(f"There is no class with the id {class_id!r}.")
-        project = projects.get_project(session, label_class.project_id, lock=True)
-        projects.rename_class(project, label_class, name)
-        return ClassView.model_validate(label_class)
+def _switch_text_search(session: Session, project: Project, on: bool) -> None:
+    if on and project.image_count:
+        states.ensure_job(session, "zero-shot", project.id)
+    elif (job := states.latest_job(session, "zero-shot", project.id)) and job.state in states.ACTIVE:
+        states.cancel(job)
+    projects.setup_changed(session, project)
 
 
 def list_folders(backend: Backend, project_id: str) -> Page[FolderView]:

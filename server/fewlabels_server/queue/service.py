@@ -26,7 +26,7 @@ def peek(backend: Backend, project_id: str, limit: int) -> Ranking:
     with backend.read() as session:
         project = get_project(session, project_id)
         picks = ranked_picks(session, project, limit)
-    items = [RankedItem(score=pick.score or 0, **dict(_item(pick))) for pick in picks]
+    items = [RankedItem(score=pick.score or 0, **dict(queue_item(pick))) for pick in picks]
     return Ranking(items=items, model_version=project.model_version)
 
 
@@ -37,7 +37,7 @@ def lease(backend: Backend, caller: User, project_id: str, body: LeaseRequest) -
             session, project, caller.id, body.count, lease_end(backend), body.include_skipped
         )
     return Leased(
-        items=[_item(pick) for pick in picks],
+        items=[queue_item(pick) for pick in picks],
         model_version=project.model_version,
         expires_in=backend.settings.lease_seconds,
     )
@@ -65,7 +65,7 @@ def renew(backend: Backend, caller: User, project_id: str, image_ids: list[str])
         return Renewed(image_ids=list(renewed), expires_in=backend.settings.lease_seconds)
 
 
-def _item(pick: Pick) -> QueueItem:
+def queue_item(pick: Pick) -> QueueItem:
     suggestion = None
     if pick.class_id and pick.class_name and pick.confidence is not None:
         suggestion = Suggestion(class_id=pick.class_id, name=pick.class_name, confidence=pick.confidence)

@@ -1,6 +1,8 @@
 from fewlabels_server.access import Routers, TheBackend
 from fewlabels_server.reports import service
-from fewlabels_server.reports.schemas import AuditProgress, AuditRequest, Report, Status
+from fewlabels_server.reports.progress import project_progress
+from fewlabels_server.reports.quality import project_quality
+from fewlabels_server.reports.schemas import AuditProgress, AuditRequest, Progress, Quality, Report, Status
 from fewlabels_server.reports.status import project_status
 
 routes = Routers("reports")
@@ -15,6 +17,18 @@ def get_status(backend: TheBackend, project_id: str) -> Status:
 def get_report(backend: TheBackend, project_id: str) -> Report:
     """Labels per class, estimated accuracy and the learning curve. Accuracies are fractions."""
     return service.project_report(backend, project_id)
+
+
+@routes.admin.get("/projects/{project_id}/quality")
+def get_quality(backend: TheBackend, project_id: str) -> Quality:
+    """From the audit images: precision and recall by class, the confusion matrix, and the trend."""
+    return project_quality(backend, project_id)
+
+
+@routes.admin.get("/projects/{project_id}/progress")
+def get_progress(backend: TheBackend, project_id: str) -> Progress:
+    """The next useful step."""
+    return project_progress(backend, project_id)
 
 
 @routes.admin.post("/projects/{project_id}/audits")

@@ -2,9 +2,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from fewlabels_server.schemas import Body, View
+from fewlabels_server.schemas import Body, Fresh, View
 
 Order = Literal["ranked", "random", "embedding", "no-worker", "no-encoder"]
+Stage = Literal["teach", "check", "finish", "export"]
+Action = Literal["upload", "label", "audit", "review", "certify", "export"]
 
 
 class Status(View):
@@ -13,7 +15,11 @@ class Status(View):
     labeled: int = Field(description="Images with a class from a person or an import.")
     none_of_these: int
     skipped: int
-    remaining: int = Field(description="Images with no answer yet; skipped ones are not among them.")
+    machine_labeled: int = Field(description="Images with a class from a certificate.")
+    removed: int = Field(description="They are in no other count.")
+    remaining: int = Field(
+        description="Images with no answer or machine label; skipped ones are not among them."
+    )
     model_version: int | None
     model_stale: bool = Field(description="True until the ranking has accounted for every label.")
     order: Order = Field(description="What decides the order of the queue right now.")
@@ -64,3 +70,48 @@ class Report(View):
 
 class AuditRequest(Body):
     count: int = Field(ge=0, le=1_000_000, description="Replaces any earlier request; 0 withdraws it.")
+
+
+class Share(Estimate):
+    right: int
+    of: int
+
+
+class ClassQuality(View):
+    id: str
+    name: str
+    precision: Share | None
+    recall: Share | None
+
+
+class Cell(View):
+    class_id: str | None = Field(description="The audit's answer; null for “none of these”.")
+    predicted_class_id: str
+    images: int
+
+
+class Trend(View):
+    """A head on all the labels against one on their first half, on the same audit images."""
+
+    verdict: Literal["helps", "flat", "unknown"]
+    labels: int
+    audited: int
+    gain: float
+    gain_at_most: float
+
+
+class Quality(Fresh):
+    model_version: int | None
+    audited: int
+    skipped: int = Field(description="Audit images that are left out here, for lack of an answer.")
+    classes: list[ClassQuality]
+    confusion: list[Cell]
+    trend: Trend | None
+
+
+class Progress(Fresh):
+    stage: Stage
+    action: Action
+    count: int | None = Field(description="About how many images the step takes.")
+    advice: str
+    suspects: int = Field(description="Labels in the review queue.")

@@ -28,7 +28,7 @@ def project_report(backend: Backend, project_id: str) -> Report:
 
 def _of_this_pool(project: Project, figures: dict[str, Any] | None) -> dict[str, Any]:
     """A figure measured before the pool grew says nothing about today's pool."""
-    return figures if figures and figures["pool_size"] == project.image_count else {}
+    return figures if figures and figures["pool_size"] == project.pool_size else {}
 
 
 def request_audits(backend: Backend, project_id: str, count: int) -> AuditProgress:

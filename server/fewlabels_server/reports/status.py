@@ -16,14 +16,15 @@ def project_status(backend: Backend, project_id: str) -> Status:
         workers = live_workers(session, backend.settings)
         stale = _is_stale(session, project)
         order, notice = _order(session, project, served_queues(workers))
-    answered = project.labeled_count + project.none_count + project.skipped_count
     return Status(
-        images=project.image_count,
-        embedded=project.embedded_count,
+        images=project.pool_size,
+        embedded=max(0, project.embedded_count - project.removed_count),
         labeled=project.labeled_count,
         none_of_these=project.none_count,
         skipped=project.skipped_count,
-        remaining=project.image_count - answered,
+        machine_labeled=project.certified_count,
+        removed=project.removed_count,
+        remaining=project.open_count,
         model_version=project.model_version,
         model_stale=stale,
         order=order,

@@ -60,26 +60,6 @@ export interface paths {
         patch: operations["change_project"];
         trace?: never;
     };
-    "/api/v1/projects/{project_id}/classes": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        /**
-         * Add Class
-         * @description For annotators only where the project has `annotators_add_classes`.
-         */
-        post: operations["add_class"];
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
     "/api/v1/strategies": {
         parameters: {
             query?: never;
@@ -95,23 +75,6 @@ export interface paths {
         options?: never;
         head?: never;
         patch?: never;
-        trace?: never;
-    };
-    "/api/v1/classes/{class_id}": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        get?: never;
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        /** Rename Class */
-        patch: operations["rename_class"];
         trace?: never;
     };
     "/api/v1/projects/{project_id}/folders": {
@@ -239,7 +202,11 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /**
+         * List Images
+         * @description The images that pass every filter given.
+         */
+        get: operations["list_images"];
         put?: never;
         /**
          * Upload Images
@@ -403,6 +370,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project_id}/quality": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Quality
+         * @description From the audit images: precision and recall by class, the confusion matrix, and the trend.
+         */
+        get: operations["get_quality"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/progress": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Progress
+         * @description The next useful step.
+         */
+        get: operations["get_progress"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project_id}/audits": {
         parameters: {
             query?: never;
@@ -417,6 +424,339 @@ export interface paths {
          * @description Puts more audit images at the front of the queue, to narrow the interval.
          */
         post: operations["request_audits"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/classes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Add Class
+         * @description For annotators only where the project has `annotators_add_classes`.
+         */
+        post: operations["add_class"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/classes/{class_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Delete Class
+         * @description Its images go back to the queue. The log keeps what was said.
+         */
+        delete: operations["delete_class"];
+        options?: never;
+        head?: never;
+        /** Change Class */
+        patch: operations["change_class"];
+        trace?: never;
+    };
+    "/api/v1/classes/{class_id}/merge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Merge Class
+         * @description Its labels, also those still on their way, count for the other class. The log keeps what was said.
+         */
+        post: operations["merge_class"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/grid": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Grid Classes */
+        get: operations["list_grid_classes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/grid/lease": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Lease Grid Page
+         * @description Images that the model puts in one class and that nobody holds. Never one that is to be audited.
+         */
+        post: operations["lease_grid_page"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/images/{image_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Image */
+        get: operations["get_image"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/map": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Map
+         * @description Images that look alike lie close together, in the unit square. At most 20,000 are given.
+         */
+        get: operations["get_map"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/images/remove": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Remove Images
+         * @description Out of the queue, training and exports. Their files and their history stay.
+         */
+        post: operations["remove_images"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/images/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Restore Images
+         * @description Back into the pool, with the labels that they had.
+         */
+        post: operations["restore_images"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/review": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Suspect Labels
+         * @description Labels that the others contradict, worst first. Answer with a label and `via: review`.
+         */
+        get: operations["list_suspect_labels"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/certificates/forecast": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Forecast Certificate
+         * @description What a try would cost now. Looking spends nothing.
+         */
+        get: operations["forecast_certificate"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/certificates": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Certificates
+         * @description Every try, newest first.
+         */
+        get: operations["list_certificates"];
+        put?: never;
+        /**
+         * Start Certificate
+         * @description Freezes the model in use, and puts a random sample of its answers at the front of the queue.
+         */
+        post: operations["start_certificate"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/certificates/{certificate_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Certificate */
+        get: operations["get_certificate"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/certificates/{certificate_id}/sample": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Certificate Sample
+         * @description The audited images, in the order drawn.
+         */
+        get: operations["get_certificate_sample"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/certificates/{certificate_id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Cancel Certificate */
+        post: operations["cancel_certificate"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/certificates/{certificate_id}/accept": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Accept Certificate
+         * @description Grants the labels of a `qualified` certificate, which then never reads as clean.
+         */
+        post: operations["accept_certificate"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/certificates/{certificate_id}/revoke": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Revoke Certificate
+         * @description Its machine labels are gone at once. People's labels stay.
+         */
+        post: operations["revoke_certificate"];
         delete?: never;
         options?: never;
         head?: never;
@@ -644,6 +984,8 @@ export interface paths {
         /**
          * Export Labels
          * @description A row for each path: `file_name,label,source,confidence,sha256`. Never a bare prediction.
+         *
+         *     A certified label has the source `model`, and a confidence.
          */
         get: operations["export_labels"];
         put?: never;
@@ -979,6 +1321,23 @@ export interface components {
              */
             file: string;
         };
+        /** Audit */
+        Audit: {
+            /** Answered */
+            answered: number;
+            /**
+             * Errors
+             * @description “None of these”, skipped and removed images are among them.
+             */
+            errors: number;
+            /**
+             * Withheld
+             * @description Skipped or removed. They are errors until they are answered.
+             */
+            withheld: number;
+            /** Expected More */
+            expected_more: number;
+        };
         /** AuditProgress */
         AuditProgress: {
             /**
@@ -1022,6 +1381,111 @@ export interface components {
              */
             skipped: number;
         };
+        /** Cell */
+        Cell: {
+            /**
+             * Class Id
+             * @description The audit's answer; null for “none of these”.
+             */
+            class_id: string | null;
+            /** Predicted Class Id */
+            predicted_class_id: string;
+            /** Images */
+            images: number;
+        };
+        /** CertificateView */
+        CertificateView: {
+            /** Id */
+            id: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "preparing" | "auditing" | "qualified" | "granting" | "certified" | "failed" | "cancelled" | "revoked";
+            /** Reason */
+            reason: string | null;
+            /** Ways On */
+            ways_on: string[];
+            /** Error Rate */
+            error_rate: number;
+            /** Confidence */
+            confidence: number;
+            /** Missed Share */
+            missed_share: number;
+            /** Try Number */
+            try_number: number | null;
+            /**
+             * Risk
+             * @description The part of 1 - confidence that this try has spent.
+             */
+            risk: number | null;
+            /** Model Version */
+            model_version: number | null;
+            forecast: components["schemas"]["ForecastView"] | null;
+            audit: components["schemas"]["Audit"] | null;
+            /** Missed */
+            missed: components["schemas"]["MissedClass"][];
+            /** @description Once the error rate holds. */
+            claim: components["schemas"]["Claim"] | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Ended At */
+            ended_at: string | null;
+        };
+        /** Changed */
+        Changed: {
+            /** Changed */
+            changed: number;
+        };
+        /** Claim */
+        Claim: {
+            /** Machine Labels */
+            machine_labels: number;
+            /** Sample */
+            sample: number;
+            /** Errors */
+            errors: number;
+            /**
+             * Bound
+             * @description The share of the machine labels that is wrong, at most.
+             */
+            bound: number;
+            /** Wrong At Most */
+            wrong_at_most: number;
+            /**
+             * Clean
+             * @description False if a must-not-miss class is not bounded.
+             */
+            clean: boolean;
+            /**
+             * Changed Answers
+             * @description Audit answers that agreed with the model, and no longer do.
+             */
+            changed_answers: number;
+        };
+        /** ClassChanges */
+        ClassChanges: {
+            /** Name */
+            name?: string | null;
+            /**
+             * Description
+             * @description Annotators see it, with the examples.
+             */
+            description?: string | null;
+            /**
+             * Example Ids
+             * @description Images of the project.
+             */
+            example_ids?: string[] | null;
+            /**
+             * Must Not Miss
+             * @description Certificates then bound how many of it are missed.
+             */
+            must_not_miss?: boolean | null;
+        };
         /** ClassCount */
         ClassCount: {
             /** Id */
@@ -1031,10 +1495,14 @@ export interface components {
             /** Labeled */
             labeled: number;
         };
-        /** ClassName */
-        ClassName: {
+        /** ClassQuality */
+        ClassQuality: {
+            /** Id */
+            id: string;
             /** Name */
             name: string;
+            precision: components["schemas"]["Share"] | null;
+            recall: components["schemas"]["Share"] | null;
         };
         /** ClassView */
         ClassView: {
@@ -1042,6 +1510,12 @@ export interface components {
             id: string;
             /** Name */
             name: string;
+            /** Description */
+            description: string;
+            /** Example Ids */
+            example_ids: string[];
+            /** Must Not Miss */
+            must_not_miss: boolean;
         };
         /** ComparisonView */
         ComparisonView: {
@@ -1121,6 +1595,22 @@ export interface components {
             /** Labels */
             labels: number;
         };
+        /** Draw */
+        Draw: {
+            /** Image Id */
+            image_id: string;
+            /** Name */
+            name: string;
+            /** Machine Label */
+            machine_label: string;
+            /**
+             * Answer
+             * @description A class name; null for “none of these” and for no answer.
+             */
+            answer: string | null;
+            /** Agrees */
+            agrees: boolean;
+        };
         /** FileResult */
         FileResult: {
             /** Name */
@@ -1139,6 +1629,120 @@ export interface components {
         FolderView: {
             /** Name */
             name: string;
+        };
+        /**
+         * ForecastView
+         * @description If the model's confidence were right. The audit corrects it as it goes.
+         */
+        ForecastView: {
+            /** Covered */
+            covered: number;
+            /** Audits */
+            audits: number;
+            /**
+             * Decisions
+             * @description The audits, and the images that stay for people.
+             */
+            decisions: number;
+        };
+        /** GridClass */
+        GridClass: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /**
+             * Images
+             * @description Open images that the model puts in this class.
+             */
+            images: number;
+        };
+        /** GridClasses */
+        GridClasses: {
+            /**
+             * Stale
+             * @description True while a newer one is on its way; ask again for it.
+             */
+            stale: boolean;
+            /**
+             * Notice
+             * @description Why the worker's last try failed.
+             */
+            notice: string | null;
+            /** Items */
+            items: components["schemas"]["GridClass"][];
+            /** Next Cursor */
+            next_cursor: null;
+        };
+        /** GridRequest */
+        GridRequest: {
+            /** Class Id */
+            class_id: string;
+            /**
+             * Count
+             * @default 24
+             */
+            count?: number;
+            /**
+             * Order
+             * @default most-sure
+             * @enum {string}
+             */
+            order?: "most-sure" | "least-sure";
+        };
+        /** Group */
+        Group: {
+            /** Group */
+            group: number;
+            /** Images */
+            images: number;
+        };
+        /** ImageDetails */
+        ImageDetails: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Width */
+            width: number;
+            /** Height */
+            height: number;
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "open" | "person" | "import" | "model" | "none" | "skipped" | "removed";
+            /** Label */
+            label: string | null;
+            /** Class Id */
+            class_id: string | null;
+            /** Annotator Id */
+            annotator_id: string | null;
+            /**
+             * Certificate Id
+             * @description For a machine label.
+             */
+            certificate_id: string | null;
+            /**
+             * Confidence
+             * @description For a machine label.
+             */
+            confidence: number | null;
+            /** @description Null for an image that is still to be audited. */
+            prediction: components["schemas"]["Suggestion"] | null;
+            /** Group */
+            group: number | null;
+            /** Paths */
+            paths: string[];
+            /** Sha256 */
+            sha256: string;
+            /** History */
+            history: components["schemas"]["PastAnswer"][];
+        };
+        /** ImageIds */
+        ImageIds: {
+            /** Image Ids */
+            image_ids: string[];
         };
         /** ImageUpload */
         ImageUpload: {
@@ -1328,6 +1932,14 @@ export interface components {
              */
             expires_in: number;
         };
+        /** Merge */
+        Merge: {
+            /**
+             * Into
+             * @description The id of the class that stays.
+             */
+            into: string;
+        };
         /** MethodView */
         MethodView: {
             /** Name */
@@ -1344,6 +1956,30 @@ export interface components {
              * @description Beside `minutes`, `promote` and `seed`.
              */
             options: string[];
+        };
+        /** MissedClass */
+        MissedClass: {
+            /** Class Id */
+            class_id: string;
+            /** Name */
+            name: string;
+            /**
+             * Seen
+             * @description Misses in the sample.
+             */
+            seen: number;
+            /**
+             * At Most
+             * @description Its images that have another machine label.
+             */
+            at_most: number;
+            /** Found */
+            found: number;
+            /**
+             * Is Bounded
+             * @description Whether that is within `missed_share`.
+             */
+            is_bounded: boolean;
         };
         /** ModelView */
         ModelView: {
@@ -1390,6 +2026,47 @@ export interface components {
              */
             created_at: string;
         };
+        /** NewCertificate */
+        NewCertificate: {
+            /**
+             * Error Rate
+             * @description Of the machine labels, at most.
+             * @default 0.02
+             */
+            error_rate?: number;
+            /**
+             * Confidence
+             * @description It holds for all of a project's tries together.
+             * @default 0.95
+             */
+            confidence?: number;
+            /**
+             * Missed Share
+             * @description How much of a class marked `must_not_miss` may be missed.
+             * @default 0.1
+             */
+            missed_share?: number;
+        };
+        /** NewClass */
+        NewClass: {
+            /** Name */
+            name: string;
+            /**
+             * Description
+             * @description Annotators see it, with the examples.
+             */
+            description?: string | null;
+            /**
+             * Example Ids
+             * @description Images of the project.
+             */
+            example_ids?: string[] | null;
+            /**
+             * Must Not Miss
+             * @description Certificates then bound how many of it are missed.
+             */
+            must_not_miss?: boolean | null;
+        };
         /** NewInvitation */
         NewInvitation: {
             /**
@@ -1419,6 +2096,11 @@ export interface components {
         NewLabels: {
             /** Labels */
             labels: components["schemas"]["NewLabel"][];
+            /**
+             * Via
+             * @description Where they were given, if not in the queue. A reviewed label is not suspected again.
+             */
+            via?: ("grid" | "gallery" | "review") | null;
         };
         /**
          * NewMember
@@ -1450,6 +2132,11 @@ export interface components {
             invariances?: components["schemas"]["Invariances"] | null;
             /** Annotators Add Classes */
             annotators_add_classes?: boolean | null;
+            /**
+             * Text Search
+             * @description Also embeds the pool with SigLIP 2, for search by text and zero-shot suggestions.
+             */
+            text_search?: boolean | null;
             /** Classes */
             classes?: string[];
         };
@@ -1470,6 +2157,20 @@ export interface components {
              * @enum {string}
              */
             role?: "admin" | "annotator";
+        };
+        /** Page[CertificateView] */
+        Page_CertificateView_: {
+            /** Items */
+            items: components["schemas"]["CertificateView"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
+        /** Page[Draw] */
+        Page_Draw_: {
+            /** Items */
+            items: components["schemas"]["Draw"][];
+            /** Next Cursor */
+            next_cursor: string | null;
         };
         /** Page[FolderView] */
         Page_FolderView_: {
@@ -1534,6 +2235,120 @@ export interface components {
             /** Next Cursor */
             next_cursor: string | null;
         };
+        /** PastAnswer */
+        PastAnswer: {
+            /** Kind */
+            kind: string;
+            /**
+             * Label
+             * @description The class as it was given, even if merged or deleted since.
+             */
+            label: string | null;
+            /** Source */
+            source: string;
+            /** Annotator */
+            annotator: string | null;
+            /** Picked By */
+            picked_by: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** PoolImage */
+        PoolImage: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Width */
+            width: number;
+            /** Height */
+            height: number;
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "open" | "person" | "import" | "model" | "none" | "skipped" | "removed";
+            /** Label */
+            label: string | null;
+            /** Class Id */
+            class_id: string | null;
+            /** Annotator Id */
+            annotator_id: string | null;
+            /**
+             * Certificate Id
+             * @description For a machine label.
+             */
+            certificate_id: string | null;
+            /**
+             * Confidence
+             * @description For a machine label.
+             */
+            confidence: number | null;
+            /** @description Null for an image that is still to be audited. */
+            prediction: components["schemas"]["Suggestion"] | null;
+            /** Group */
+            group: number | null;
+        };
+        /**
+         * PoolMap
+         * @description A sample of the pool, column by column. Classes are indices into `class_ids`, or -1.
+         */
+        PoolMap: {
+            /**
+             * Stale
+             * @description True while a newer one is on its way; ask again for it.
+             */
+            stale: boolean;
+            /**
+             * Notice
+             * @description Why the worker's last try failed.
+             */
+            notice: string | null;
+            /** Class Ids */
+            class_ids: string[];
+            /** X */
+            x: number[];
+            /** Y */
+            y: number[];
+            /** Labels */
+            labels: number[];
+            /** Machine */
+            machine: boolean[];
+            /** Predictions */
+            predictions: number[];
+        };
+        /** PoolPage */
+        PoolPage: {
+            /**
+             * Stale
+             * @description True while a newer one is on its way; ask again for it.
+             */
+            stale: boolean;
+            /**
+             * Notice
+             * @description Why the worker's last try failed.
+             */
+            notice: string | null;
+            /** Items */
+            items: components["schemas"]["PoolImage"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+            /** Total */
+            total: number;
+            /**
+             * Groups
+             * @description The largest of the set's groups, if it has any.
+             */
+            groups: components["schemas"]["Group"][];
+            /**
+             * Searched
+             * @description How many images a search could see so far.
+             */
+            searched: number | null;
+        };
         /** PredictUpload */
         PredictUpload: {
             /** Files */
@@ -1562,6 +2377,41 @@ export interface components {
             /** Model Version */
             model_version: number;
         };
+        /** Progress */
+        Progress: {
+            /**
+             * Stale
+             * @description True while a newer one is on its way; ask again for it.
+             */
+            stale: boolean;
+            /**
+             * Notice
+             * @description Why the worker's last try failed.
+             */
+            notice: string | null;
+            /**
+             * Stage
+             * @enum {string}
+             */
+            stage: "teach" | "check" | "finish" | "export";
+            /**
+             * Action
+             * @enum {string}
+             */
+            action: "upload" | "label" | "audit" | "review" | "certify" | "export";
+            /**
+             * Count
+             * @description About how many images the step takes.
+             */
+            count: number | null;
+            /** Advice */
+            advice: string;
+            /**
+             * Suspects
+             * @description Labels in the review queue.
+             */
+            suspects: number;
+        };
         /** ProjectChanges */
         ProjectChanges: {
             /** Name */
@@ -1587,6 +2437,11 @@ export interface components {
             invariances?: components["schemas"]["Invariances"] | null;
             /** Annotators Add Classes */
             annotators_add_classes?: boolean | null;
+            /**
+             * Text Search
+             * @description Also embeds the pool with SigLIP 2, for search by text and zero-shot suggestions.
+             */
+            text_search?: boolean | null;
         };
         /** ProjectView */
         ProjectView: {
@@ -1612,6 +2467,8 @@ export interface components {
             invariances: components["schemas"]["InvariancesView"];
             /** Annotators Add Classes */
             annotators_add_classes: boolean;
+            /** Text Search */
+            text_search: boolean;
             /** Images */
             images: number;
             /** Labeled */
@@ -1621,6 +2478,57 @@ export interface components {
              * Format: date-time
              */
             created_at: string;
+        };
+        /** Prospect */
+        Prospect: {
+            /**
+             * Stale
+             * @description True while a newer one is on its way; ask again for it.
+             */
+            stale: boolean;
+            /**
+             * Notice
+             * @description Why the worker's last try failed.
+             */
+            notice: string | null;
+            /** Open Images */
+            open_images: number;
+            /** Try Number */
+            try_number: number;
+            /**
+             * Risk
+             * @description The part of 1 - confidence that this try would spend.
+             */
+            risk: number;
+            /** @description Null if certifying would save nothing yet. */
+            forecast: components["schemas"]["ForecastView"] | null;
+        };
+        /** Quality */
+        Quality: {
+            /**
+             * Stale
+             * @description True while a newer one is on its way; ask again for it.
+             */
+            stale: boolean;
+            /**
+             * Notice
+             * @description Why the worker's last try failed.
+             */
+            notice: string | null;
+            /** Model Version */
+            model_version: number | null;
+            /** Audited */
+            audited: number;
+            /**
+             * Skipped
+             * @description Audit images that are left out here, for lack of an answer.
+             */
+            skipped: number;
+            /** Classes */
+            classes: components["schemas"]["ClassQuality"][];
+            /** Confusion */
+            confusion: components["schemas"]["Cell"][];
+            trend: components["schemas"]["Trend"] | null;
         };
         /** QueueItem */
         QueueItem: {
@@ -1720,6 +2628,19 @@ export interface components {
             curve: components["schemas"]["CurvePoint"][];
             audit: components["schemas"]["AuditProgress"];
         };
+        /** Share */
+        Share: {
+            /** Estimate */
+            estimate: number;
+            /** Low */
+            low: number;
+            /** High */
+            high: number;
+            /** Right */
+            right: number;
+            /** Of */
+            of: number;
+        };
         /** SignIn */
         SignIn: {
             /** Name */
@@ -1743,8 +2664,18 @@ export interface components {
             /** Skipped */
             skipped: number;
             /**
+             * Machine Labeled
+             * @description Images with a class from a certificate.
+             */
+            machine_labeled: number;
+            /**
+             * Removed
+             * @description They are in no other count.
+             */
+            removed: number;
+            /**
              * Remaining
-             * @description Images with no answer yet; skipped ones are not among them.
+             * @description Images with no answer or machine label; skipped ones are not among them.
              */
             remaining: number;
             /** Model Version */
@@ -1783,6 +2714,63 @@ export interface components {
             name: string;
             /** Confidence */
             confidence: number;
+        };
+        /** Suspect */
+        Suspect: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Width */
+            width: number;
+            /** Height */
+            height: number;
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "open" | "person" | "import" | "model" | "none" | "skipped" | "removed";
+            /** Label */
+            label: string | null;
+            /** Class Id */
+            class_id: string | null;
+            /** Annotator Id */
+            annotator_id: string | null;
+            /**
+             * Certificate Id
+             * @description For a machine label.
+             */
+            certificate_id: string | null;
+            /**
+             * Confidence
+             * @description For a machine label.
+             */
+            confidence: number | null;
+            /** @description Null for an image that is still to be audited. */
+            prediction: components["schemas"]["Suggestion"] | null;
+            /** Group */
+            group: number | null;
+            /** @description From a model that never saw this image's label. */
+            suggestion: components["schemas"]["Suggestion"];
+        };
+        /** Suspects */
+        Suspects: {
+            /**
+             * Stale
+             * @description True while a newer one is on its way; ask again for it.
+             */
+            stale: boolean;
+            /**
+             * Notice
+             * @description Why the worker's last try failed.
+             */
+            notice: string | null;
+            /** Items */
+            items: components["schemas"]["Suspect"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+            /** Total */
+            total: number;
         };
         /** TokenView */
         TokenView: {
@@ -1914,6 +2902,25 @@ export interface components {
              * @description When it starts next. Null in a pool under 200 images.
              */
             next_at_labels: number | null;
+        };
+        /**
+         * Trend
+         * @description A head on all the labels against one on their first half, on the same audit images.
+         */
+        Trend: {
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "helps" | "flat" | "unknown";
+            /** Labels */
+            labels: number;
+            /** Audited */
+            audited: number;
+            /** Gain */
+            gain: number;
+            /** Gain At Most */
+            gain_at_most: number;
         };
         /** UploadResults */
         UploadResults: {
@@ -2115,41 +3122,6 @@ export interface operations {
             };
         };
     };
-    add_class: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                project_id: string;
-            };
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["ClassName"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            201: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ClassView"];
-                };
-            };
-            /** @description What went wrong */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
     list_strategies: {
         parameters: {
             query?: never;
@@ -2166,41 +3138,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_StrategyView_"];
-                };
-            };
-            /** @description What went wrong */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    rename_class: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                class_id: string;
-            };
-            cookie?: never;
-        };
-        requestBody: {
-            content: {
-                "application/json": components["schemas"]["ClassName"];
-            };
-        };
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["ClassView"];
                 };
             };
             /** @description What went wrong */
@@ -2429,6 +3366,64 @@ export interface operations {
                 };
                 content: {
                     "image/*": unknown;
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_images: {
+        parameters: {
+            query?: {
+                /** @description Labeled so, by anyone or by a certificate. */
+                class_id?: string | null;
+                /** @description Who gave the class, or why there is none. Removed images appear only if asked for. */
+                source?: ("open" | "person" | "import" | "model" | "none" | "skipped" | "removed") | null;
+                annotator_id?: string | null;
+                predicted_class_id?: string | null;
+                min_confidence?: number | null;
+                max_confidence?: number | null;
+                /** @description A part of the image's first path, in any letter case. */
+                path?: string | null;
+                /** @description Only the images that the accuracy estimate rests on. */
+                audited?: boolean;
+                set?: ("duplicates" | "outliers" | "none-groups") | null;
+                /** @description One group of the set; 0 is the largest. */
+                group?: number | null;
+                /** @description An image's id: the 500 most like it, nearest first. */
+                similar_to?: string | null;
+                /** @description The 500 that fit best; needs `text_search`. */
+                text?: string | null;
+                /** @description A polygon on the map: x,y,x,y,x,y… */
+                lasso?: string | null;
+                /** @description `natural` is the order of a search or a set, or else of arrival. */
+                order?: "natural" | "least-sure" | "most-sure";
+                /** @description How many to pass over, so any page is one request. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PoolPage"];
                 };
             };
             /** @description What went wrong */
@@ -2748,6 +3743,68 @@ export interface operations {
             };
         };
     };
+    get_quality: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Quality"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_progress: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Progress"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     request_audits: {
         parameters: {
             query?: never;
@@ -2770,6 +3827,633 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AuditProgress"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_class: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewClass"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ClassView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_class: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                class_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    change_class: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                class_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ClassChanges"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ClassView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    merge_class: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                class_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Merge"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ClassView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_grid_classes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GridClasses"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    lease_grid_page: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GridRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Leased"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_image: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                image_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImageDetails"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_map: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PoolMap"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_images: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ImageIds"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Changed"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_images: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ImageIds"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Changed"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_suspect_labels: {
+        parameters: {
+            query?: {
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Suspects"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    forecast_certificate: {
+        parameters: {
+            query?: {
+                /** @description Of the machine labels, at most. */
+                error_rate?: number;
+                /** @description It holds for all of a project's tries together. */
+                confidence?: number;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Prospect"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_certificates: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_CertificateView_"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    start_certificate: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewCertificate"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CertificateView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_certificate: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                certificate_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CertificateView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_certificate_sample: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                certificate_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Draw_"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    cancel_certificate: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                certificate_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CertificateView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    accept_certificate: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                certificate_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CertificateView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revoke_certificate: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                certificate_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CertificateView"];
                 };
             };
             /** @description What went wrong */
@@ -3144,6 +4828,8 @@ export interface operations {
                 format?: "csv";
                 /** @description Do not put `'` before cells that a spreadsheet would run as formulas. */
                 verbatim?: boolean;
+                /** @description False leaves certified labels out. */
+                machine_labels?: boolean;
             };
             header?: never;
             path: {

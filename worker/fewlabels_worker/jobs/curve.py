@@ -31,7 +31,7 @@ def draw_curve(run: Run) -> None:
             "points": points,
             "labels": len(state.labels.rows),
             "audited": len(state.reporting),
-            "pool_size": state.project.image_count,
+            "pool_size": state.project.pool_size,
         }
         if project.evaluation and curve_is_outdated(project.curve, project.evaluation):
             run.continue_later(session, soon=False)

@@ -90,7 +90,7 @@ def _embed_chunk(run: Run, encoder: Encoder) -> None:
 def _next_images(session: Session, project_id: str, count: int) -> Sequence[Image]:
     """Answered images first, then in the order that they are served while there is no ranking."""
     images: list[Image] = []
-    for state in ("answered", "skipped", "open"):
+    for state in ("answered", "skipped", "open", "certified", "removed"):
         waiting = select(Image).filter_by(project_id=project_id, embedded=False, state=state)
         images += session.scalars(waiting.order_by(Image.random_key.desc()).limit(count - len(images)))
     return images

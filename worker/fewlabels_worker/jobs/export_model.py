@@ -38,7 +38,7 @@ def _write_files(run: Run) -> tuple[dict[str, Any], dict[str, str]]:
         version = session.get_one(ModelVersion, (project.id, run.params["number"]))
         trained = session.get(TrainedNetwork, version.network_id) if version.network_id else None
         snapshot = session.get_one(FeatureSnapshot, version.snapshot_id)
-        classes = [named.name for named in project.classes[: version.class_count]]
+        classes = [named.name for named in project.outputs_of(version)]
     state, model = read_state(run, (version.network_id, snapshot.id)), read_model(blobs, version)
     assert state
     audits = AuditSample(state.reporting.rows[:MOST_AUDITS], state.reporting.truth[:MOST_AUDITS])
@@ -64,7 +64,9 @@ def _write_files(run: Run) -> tuple[dict[str, Any], dict[str, str]]:
         }
     card = model_card(project, version, trained, classes, standalone, result["accuracy"])
     blobs.put_many({f"{folder}/{CARD}": card.encode()})
-    return result, audit_predictions(model, state.pool, state.class_ids)
+    return result, audit_predictions(
+        model, state.pool, [named.id for named in state.project.outputs_of(version)]
+    )
 
 
 def _encoder_network(run: Run, snapshot: FeatureSnapshot) -> Network:

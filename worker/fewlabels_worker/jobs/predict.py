@@ -19,7 +19,7 @@ def predict_files(run: Run) -> None:
             raise Conflict("This project has no model any more: its labels were undone.")
         version = session.get_one(ModelVersion, (project.id, project.model_version))
         snapshot = session.get_one(FeatureSnapshot, version.snapshot_id)
-        classes = [label_class.name for label_class in project.classes[: version.class_count]]
+        classes = [label_class.name for label_class in project.outputs_of(version)]
     encoder = run.resources.encoder_of(version.network_id)
     if snapshot.encoder_version != encoder.version:
         with run.publish() as session:

@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import ModelVersion, Project
 from fewlabels_core.training.promotion import request_promotion
+from fewlabels_worker.auditing import drop_unused_grants, judge_audit, publish_verdict
 from fewlabels_worker.project_state import read_state
 from fewlabels_worker.rounds import has_moved_on, is_fitted_on, publish_round, run_round, write_version
 from fewlabels_worker.run import Run
@@ -21,6 +22,7 @@ def rank_pool(run: Run) -> None:
         current = None
     seed = current.seed if current else state.project.label_revision
     ranked = run.resources.gently(run_round, run, state, method, seed)
+    audit = run.resources.gently(judge_audit, run) if state.project.certificate_id else None
     version = None
     if ranked.model and not current:
         version = write_version(run, state, ranked.model, method, seed, kept=False)
@@ -33,12 +35,16 @@ def rank_pool(run: Run) -> None:
             publish_round(session, project, ranked, number)
         if project.candidate_version is not None:
             _settle_comparison(session, project)
+        if audit:
+            publish_verdict(session, project, audit)
         if overtaken or has_moved_on(project, state):
             run.continue_later(session)
         else:
             run.finish(session)
     if overtaken and version and version.weights_key:
         run.backend.blobs.delete(version.weights_key)
+    if audit:
+        drop_unused_grants(run, audit)
     prune(run.backend, run.project_id)
 
 

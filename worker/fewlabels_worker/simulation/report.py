@@ -11,7 +11,8 @@ from fewlabels_core.errors import InvalidInput
 from fewlabels_core.settings import load_settings
 from fewlabels_ml.ranking import METHODS, STRATEGIES
 from fewlabels_worker.simulation.cache import EmbeddingCache
-from fewlabels_worker.simulation.datasets import load_dataset
+from fewlabels_worker.simulation.datasets import Dataset, embed_split, labeled_files, load_dataset
+from fewlabels_worker.simulation.finishing import Finished, finish_pool
 from fewlabels_worker.simulation.playing import Simulation
 
 log = logging.getLogger(__name__)
@@ -49,6 +50,48 @@ def simulate_folder(
     return Report(
         budgets, percent.mean(0).round(2).tolist(), spread.round(2).tolist(), round(float(percent.mean()), 2)
     )
+
+
+@dataclass(frozen=True)
+class FinishReport:
+    """Medians over seeds, but for `error`: the mean share of wrong labels in the finished pool."""
+
+    decisions: float
+    decisions_p90: float
+    audits: float
+    error: float
+    # Runs in which the machine labels were wrong more often than certified.
+    false_certificates: int
+    images: int
+    runs: list[Finished]
+
+    @classmethod
+    def of(cls, runs: list[Finished], images: int, error_rate: float) -> "FinishReport":
+        decisions = [run.decisions for run in runs]
+        return cls(
+            decisions=float(np.median(decisions)),
+            decisions_p90=round(float(np.percentile(decisions, 90)), 1),
+            audits=float(np.median([run.audits for run in runs])),
+            error=round(float(np.mean([run.wrong for run in runs])) / images, 5),
+            false_certificates=sum(run.wrong > error_rate * run.machine_labels for run in runs),
+            images=images,
+            runs=runs,
+        )
+
+
+def finish_folder(
+    root: Path, error_rate: float, confidence: float, strategy: str, method: str, batch: int, seeds: int
+) -> FinishReport:
+    _check_name("strategy", strategy, STRATEGIES)
+    _check_name("method", method, METHODS)
+    cache, files = EmbeddingCache(load_settings()), labeled_files(root / "pool")
+    names = sorted({file.class_name for file in files})
+    pool = embed_split(files, names, cache)
+    simulation, runs = Simulation(Dataset(names, pool, pool.take(pool.classes[:0])), cache.device), []
+    for seed in range(seeds):
+        log.info("Run %d of %d", seed + 1, seeds)
+        runs.append(finish_pool(simulation, error_rate, confidence, strategy, method, batch, seed))
+    return FinishReport.of(runs, len(pool), error_rate)
 
 
 def _check_name(kind: str, name: str, known: Collection[str]) -> None:

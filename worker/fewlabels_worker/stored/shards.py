@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
+from fewlabels_core.arrays import write_arrays
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import BlobStore
 from fewlabels_core.tables import EmbeddingShard, FeatureSnapshot, Image, Project, new_id
-from fewlabels_worker.stored.tensors import Tensors, read_tensors, write_tensors
+from fewlabels_worker.stored.tensors import Tensors, read_tensors
 
 _NUMBERS_AT_ONCE = 10_000
 
@@ -30,7 +31,7 @@ def write_shard(
     key = f"projects/{project_id}/embeddings/{new_id()}.safetensors"
     numbers = np.array([image.number for image in images], np.int64)
     keys = np.array([image.random_key for image in images], np.float64)
-    write_tensors(blobs, key, vars(Embedded(embeddings, numbers, keys)))
+    write_arrays(blobs, key, vars(Embedded(embeddings, numbers, keys)))
     return key
 
 

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fewlabels_core.arrays import write_arrays
 from fewlabels_core.backend import Backend
 from fewlabels_core.tables import FeatureSnapshot, new_id
 from fewlabels_ml.features import PoolFeatures, pool_features
 from fewlabels_ml.graph import PoolGraph, build_graph
 from fewlabels_worker.stored.shards import Embedded, read_shards
-from fewlabels_worker.stored.tensors import Tensors, read_tensors, write_tensors
+from fewlabels_worker.stored.tensors import Tensors, read_tensors
 
 # Raise this when the features' layout or meaning changes: older caches are then made again.
 FEATURES_LAYOUT = 1
@@ -30,6 +32,17 @@ class Pool:
         """ABSENT for an image that was embedded after this snapshot, or not yet."""
         numbers = np.array(image_numbers, np.int64)
         return self._row_by_number[np.minimum(numbers, len(self._row_by_number) - 1)]
+
+    def marked(self, image_numbers: Sequence[int] | NDArray[np.int64]) -> NDArray[np.bool_]:
+        """By row: whether it is one of these images."""
+        rows, marks = self.rows_of(image_numbers), np.zeros(len(self.numbers), np.bool_)
+        marks[rows[rows != ABSENT]] = True
+        return marks
+
+    def by_number(self, by_row: NDArray[Any], filler: float) -> NDArray[Any]:
+        spread = np.full((int(self.numbers.max()) + 1, *by_row.shape[1:]), filler, by_row.dtype)
+        spread[self.numbers] = by_row
+        return spread
 
     @cached_property
     def _row_by_number(self) -> NDArray[np.int64]:
@@ -64,8 +77,8 @@ def write_snapshot(
     )
     embedded = read_shards(backend, snapshot)
     graph = build_graph(embedded.embeddings, _read_graph(backend, previous) if previous else None, device)
-    write_tensors(backend.blobs, _graph_key(snapshot), graph.to_tensors())
-    write_tensors(backend.blobs, features_key(snapshot), _features(embedded, graph, device))
+    write_arrays(backend.blobs, _graph_key(snapshot), graph.to_tensors())
+    write_arrays(backend.blobs, features_key(snapshot), _features(embedded, graph, device))
     return snapshot
 
 
@@ -82,7 +95,7 @@ def restore_features(backend: Backend, snapshot: FeatureSnapshot, device: str) -
     """For a snapshot that comes back into use after its cache was pruned."""
     if not backend.blobs.exists(features_key(snapshot)):
         features = _features(read_shards(backend, snapshot), _read_graph(backend, snapshot), device)
-        write_tensors(backend.blobs, features_key(snapshot), features)
+        write_arrays(backend.blobs, features_key(snapshot), features)
 
 
 def _read_graph(backend: Backend, snapshot: FeatureSnapshot) -> PoolGraph:

@@ -2,10 +2,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
-from safetensors.numpy import save_file
 from safetensors.torch import load_file
 from safetensors.torch import save_file as save_torch_file
 from torch import Tensor
@@ -13,12 +11,6 @@ from torch import Tensor
 from fewlabels_core.blobs import BlobStore
 
 Tensors = dict[str, NDArray[Any]]
-
-
-def write_tensors(blobs: BlobStore, key: str, tensors: Mapping[str, NDArray[Any]]) -> None:
-    with blobs.writing(key) as path:
-        # safetensors writes an array's memory as it lies, whatever its strides.
-        save_file({name: np.asarray(array, order="C") for name, array in tensors.items()}, path)
 
 
 def read_tensors(blobs: BlobStore, key: str) -> Tensors:

@@ -3,13 +3,14 @@
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
+from fewlabels_core.arrays import write_arrays
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import BlobStore
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import FeatureSnapshot, ModelVersion, new_id
 from fewlabels_ml.ranking import Model, load_model
 from fewlabels_worker.stored.snapshots import features_key, snapshot_folder
-from fewlabels_worker.stored.tensors import read_tensors, write_tensors
+from fewlabels_worker.stored.tensors import read_tensors
 
 # Enough that a job which has just read "the current one" still finds its files.
 RECENT_VERSIONS = 20
@@ -18,7 +19,7 @@ RECENT_SNAPSHOTS = 3
 
 def write_weights(blobs: BlobStore, project_id: str, model: Model) -> str:
     key = f"projects/{project_id}/models/{new_id()}.safetensors"
-    write_tensors(blobs, key, model.to_tensors())
+    write_arrays(blobs, key, model.to_tensors())
     return key
 
 

@@ -3,7 +3,7 @@
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
-from fewlabels_core.tables import Comparison, ComparisonImage, Image, Label, LabelClass, Project
+from fewlabels_core.tables import Comparison, ComparisonImage, Image, Label, Project
 from fewlabels_core.training.promotion import end_comparison
 from fewlabels_ml.comparison import Plan, Verdict, judge, planned_images
 from fewlabels_worker.evaluation import NO_CLASS
@@ -23,12 +23,12 @@ def update_comparison(session: Session, project: Project) -> Comparison:
     """Judges the undecided one, and says which images it needs next."""
     comparison = session.get_one(Comparison, (project.id, project.candidate_version))
     images = session.execute(
-        select(Image.number, Image.id, Image.state, LabelClass.position)
+        select(Image.number, Image.id, Image.state, Label.class_id)
         .outerjoin(Label, Label.image_id == Image.id)
-        .outerjoin(LabelClass, LabelClass.id == Label.class_id)
         .where(Image.project_id == project.id, Image.number.in_(planned_images(comparison.plan)))
     ).all()
-    answers = {n: NO_CLASS if named is None else named for n, _, state, named in images if state != "open"}
+    codes = {named.id: index for index, named in enumerate(project.classes)}
+    answers = {n: codes.get(named or "", NO_CLASS) for n, _, state, named in images if state != "open"}
     verdict = judge(comparison.plan, answers)
     comparison.answered, comparison.wins, comparison.losses = verdict.answered, verdict.wins, verdict.losses
     comparison.reason = _reason(verdict, project)

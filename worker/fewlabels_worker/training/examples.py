@@ -24,7 +24,7 @@ def gather_examples(
     """The labeled images, and as many others as fit the memory and can be decoded in the time."""
     random, most = np.random.default_rng(run.params["seed"]), max(2 * _CHUNK, memory_bytes // (3 * side**2))
     answered = np.concatenate([state.labels.rows, state.rejected])
-    teaches = np.flatnonzero(state.pool.keys >= reserve_limit(state.project))
+    teaches = np.flatnonzero((state.pool.keys >= reserve_limit(state.project)) & ~state.removed)
     unlabeled = random.permutation(np.setdiff1d(teaches, answered))
     kept = _classes_in_turn(state.labels.classes, random)[: max(most // 2, most - len(unlabeled))]
     rows = np.concatenate([state.labels.rows[kept], unlabeled])[:most]

@@ -73,4 +73,5 @@ def _audit_predictions(run: Run, state: ProjectState) -> dict[str, str] | None:
     if state.current is None:
         return None
     pool = run.resources.pool(run.project_id, state.current.snapshot_id)
-    return audit_predictions(read_model(run.backend.blobs, state.current), pool, state.class_ids)
+    class_ids = [named.id for named in state.project.outputs_of(state.current)]
+    return audit_predictions(read_model(run.backend.blobs, state.current), pool, class_ids)

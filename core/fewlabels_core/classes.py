@@ -1,0 +1,60 @@
+"""Merging and deleting classes. The class stays as a tombstone, and the log as it was written."""
+
+from sqlalchemy import ColumnElement, case, delete, func, select, update
+from sqlalchemy.orm import Session
+
+from fewlabels_core.blobs import BlobStore
+from fewlabels_core.errors import Conflict, InvalidInput
+from fewlabels_core.finishing.certificates import UNDECIDED, certificates_in, machine_labels
+from fewlabels_core.projects import setup_changed
+from fewlabels_core.reserve import REPORTING
+from fewlabels_core.tables import Image, Label, LabelClass, Project, QueueEntry
+from fewlabels_core.training.promotion import end_comparison
+
+
+def merge_class(session: Session, project: Project, merged: LabelClass, into: LabelClass) -> None:
+    if merged.id == into.id:
+        raise InvalidInput("A class cannot be merged into itself.")
+    _retire(session, project, merged, into.id)
+    session.execute(
+        update(Label).filter_by(project_id=project.id, class_id=merged.id).values(class_id=into.id)
+    )
+    into.label_count, merged.label_count = into.label_count + merged.label_count, 0
+    into.must_not_miss |= merged.must_not_miss
+
+
+def delete_class(session: Session, blobs: BlobStore, project: Project, deleted: LabelClass) -> None:
+    """Its images go back to the queue."""
+    if (machine_labels(blobs, session, project).classes == deleted.position).any():
+        raise Conflict(
+            f"A certificate gives images the class {deleted.name!r}. Revoke it, or merge the class."
+        )
+    _retire(session, project, deleted, None)
+    labeled = Image.id.in_(select(Label.image_id).filter_by(project_id=project.id, class_id=deleted.id))
+
+    def count(condition: ColumnElement[bool]) -> int:
+        return session.scalar(select(func.count()).where(labeled, condition)) or 0
+
+    project.reporting_answered_count -= count(Image.random_key < REPORTING[1])
+    project.certified_count += count(Image.certificate_id.is_not(None))
+    project.labeled_count, deleted.label_count = project.labeled_count - deleted.label_count, 0
+    state = case((Image.certificate_id.is_(None), "open"), else_="certified")
+    session.execute(
+        update(Image).where(labeled).values(state=state).execution_options(synchronize_session=False)
+    )
+    session.execute(delete(Label).filter_by(project_id=project.id, class_id=deleted.id))
+
+
+def _retire(session: Session, project: Project, retired: LabelClass, heir_id: str | None) -> None:
+    if certificates_in(session, project.id, UNDECIDED):
+        raise Conflict(
+            "A certificate's audit is under way. Let it end, or cancel it, before you change classes."
+        )
+    for named in project.all_classes:
+        if named.stands_for == retired.id:
+            named.retired, named.merged_into_id = True, heir_id
+    suggested = update(QueueEntry).filter_by(project_id=project.id, class_id=retired.id)
+    session.execute(suggested.values(class_id=heir_id))
+    end_comparison(session, project, "closed", "The classes changed.")
+    project.curve = project.evaluation = None
+    setup_changed(session, project)

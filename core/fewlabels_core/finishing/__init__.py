@@ -1,0 +1,1 @@
+"""Certified machine labels. `evidence`, `planning`, `judging` and `advice` work on arrays alone."""

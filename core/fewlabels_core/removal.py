@@ -1,0 +1,33 @@
+"""Taking images out of a pool, and putting them back. Their files and their history stay."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import delete
+from sqlalchemy.orm import Session
+
+from fewlabels_core.errors import InvalidInput
+from fewlabels_core.labels.resolution import IMAGE, resolve
+from fewlabels_core.projects import setup_changed
+from fewlabels_core.reserve import REPORTING
+from fewlabels_core.tables import Lease, Project
+
+
+def set_removed(session: Session, project: Project, image_ids: Sequence[str], removed: bool) -> int:
+    """How many changed. The transaction must hold the project's lock, and roll back on an error."""
+    changed = reporting = 0
+    for image_id in dict.fromkeys(image_ids):
+        image = IMAGE.first(session, image=image_id)
+        if image is None or image.project_id != project.id:
+            raise InvalidInput(f"This project has no image {image_id!r}. Nothing was changed.")
+        if (image.state == "removed") != removed:
+            resolve(session, image, removed)
+            changed, reporting = changed + 1, reporting + (image.random_key < REPORTING[1])
+    if changed:
+        session.execute(delete(Lease).where(Lease.image_id.in_(image_ids), Lease.project_id == project.id))
+        session.refresh(project)  # resolving went past the session
+        sign = 1 if removed else -1
+        project.removed_count += sign * changed
+        project.reporting_count -= sign * reporting
+        project.removal_revision += 1
+        setup_changed(session, project)
+    return changed

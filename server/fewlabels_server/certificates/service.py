@@ -1,0 +1,129 @@
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.digests import Digest, wanted_digest
+from fewlabels_core.errors import Conflict, NotFound
+from fewlabels_core.finishing import certificates
+from fewlabels_core.finishing.certificates import IN_FORCE, UNDECIDED, certificates_in, move_to
+from fewlabels_core.finishing.evidence import risk_of_try
+from fewlabels_core.finishing.planning import Forecast, Goal, Outlook, forecast
+from fewlabels_core.jobs.states import ensure_job
+from fewlabels_core.projects import get_project
+from fewlabels_core.tables import Certificate, Project, User
+from fewlabels_server.certificates.schemas import (
+    CertificateView,
+    Draw,
+    ForecastView,
+    NewCertificate,
+    Prospect,
+    Target,
+)
+from fewlabels_server.certificates.views import certificate_view, sample
+from fewlabels_server.schemas import Page, PageRequest
+
+
+def next_forecast(session: Session, project: Project, survey: Digest, target: Target) -> Forecast | None:
+    if not survey.facts.get("outlook"):
+        return None
+    risk = risk_of_try(certificates.next_try(session, project.id), target.confidence)
+    watched = tuple(named.position for named in project.classes if named.must_not_miss)
+    sizes, errors = survey.facts["outlook"]
+    # A survey from before the last certificate counts images that are no longer open.
+    fitting = sum(size <= project.open_count for size in sizes)
+    outlook = Outlook(sizes[:fitting], errors[:fitting])
+    return forecast(outlook, Goal(target.error_rate, risk, watched), project.open_count)
+
+
+def prospect(backend: Backend, project_id: str, target: Target) -> Prospect:
+    with backend.read() as session:
+        project = get_project(session, project_id)
+        survey, number = (
+            wanted_digest(backend, session, project, "survey"),
+            certificates.next_try(session, project.id),
+        )
+        expected = next_forecast(session, project, survey, target)
+        return Prospect(
+            open_images=project.open_count,
+            try_number=number,
+            risk=risk_of_try(number, target.confidence),
+            forecast=ForecastView.model_validate(expected) if expected else None,
+            stale=survey.is_stale,
+            notice=survey.error,
+        )
+
+
+def create(backend: Backend, caller: User, project_id: str, body: NewCertificate) -> CertificateView:
+    with backend.write() as session:
+        project = get_project(session, project_id, lock=True)
+        if project.model_version is None:
+            raise Conflict("This project has no model yet. Label some images first.")
+        if not project.open_count:
+            raise Conflict("No image is left without an answer or a machine label.")
+        if certificates_in(session, project.id, UNDECIDED):
+            raise Conflict("Another certificate's audit is under way. Let it end, or cancel it.")
+        watched = [named.id for named in project.classes if named.must_not_miss]
+        certificate = Certificate(
+            project_id=project.id, user_id=caller.id, watched_class_ids=watched, **dict(body)
+        )
+        session.add(certificate)
+        session.flush()
+        ensure_job(session, "certify", project.id)
+        return certificate_view(session, project, certificate)
+
+
+def list_all(backend: Backend, project_id: str, paging: PageRequest) -> Page[CertificateView]:
+    with backend.read() as session:
+        project = get_project(session, project_id)
+        own = select(Certificate).filter_by(project_id=project.id)
+        return paging.fetch(
+            session, own, Certificate.id, lambda c: certificate_view(session, project, c), newest_first=True
+        )
+
+
+def get(backend: Backend, certificate_id: str) -> CertificateView:
+    with backend.read() as session:
+        return certificate_view(session, *_find(session, certificate_id))
+
+
+def get_sample(backend: Backend, certificate_id: str) -> Page[Draw]:
+    with backend.read() as session:
+        return Page(items=sample(session, *_find(session, certificate_id)))
+
+
+def cancel(backend: Backend, certificate_id: str) -> CertificateView:
+    with backend.write() as session:
+        project, certificate = _find(session, certificate_id, UNDECIDED, "cancelled")
+        spent = "The confidence that it took stays spent." if certificate.risk else "No confidence was spent."
+        move_to(session, project, certificate, "cancelled", f"An admin cancelled it. {spent}")
+        return certificate_view(session, project, certificate)
+
+
+def accept(backend: Backend, certificate_id: str) -> CertificateView:
+    with backend.write() as session:
+        project, certificate = _find(session, certificate_id, ("qualified",), "accepted")
+        move_to(session, project, certificate, "granting", f"{certificate.reason} An admin accepted that.")
+        return certificate_view(session, project, certificate)
+
+
+def revoke(backend: Backend, certificate_id: str) -> CertificateView:
+    with backend.write() as session:
+        project, certificate = _find(session, certificate_id, IN_FORCE, "revoked")
+        move_to(session, project, certificate, "revoked", "An admin took its machine labels back.")
+        if not certificates.reopen_some(session, project):
+            ensure_job(session, "certify", project.id)
+        return certificate_view(session, project, certificate)
+
+
+def _find(
+    session: Session, certificate_id: str, from_states: tuple[str, ...] = (), to_be: str = ""
+) -> tuple[Project, Certificate]:
+    """With `from_states`, for a change: the project is locked, and any other state is refused."""
+    project_id = session.scalar(select(Certificate.project_id).filter_by(id=certificate_id))
+    if project_id is None:
+        raise NotFound(f"There is no certificate with the id {certificate_id!r}.")
+    project = get_project(session, project_id, lock=bool(from_states))
+    certificate = session.get_one(Certificate, certificate_id)
+    if from_states and certificate.state not in from_states:
+        raise Conflict(f"This certificate is {certificate.state}, and cannot be {to_be}.")
+    return project, certificate

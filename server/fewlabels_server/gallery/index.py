@@ -1,0 +1,125 @@
+"""A project's answers as arrays by image number, so that any filter of a million images takes milliseconds.
+
+They are kept in memory, and brought up to date from the log by each request.
+"""
+
+import threading
+from dataclasses import dataclass
+from typing import get_args
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from fewlabels_core.arrays import padded
+from fewlabels_core.backend import Backend
+from fewlabels_core.digests import NOTHING
+from fewlabels_core.finishing.certificates import IN_FORCE, MachineLabels, certificates_in, machine_labels
+from fewlabels_core.tables import Image, Label, LabelEvent, Project
+from fewlabels_server.gallery.names import Names
+from fewlabels_server.gallery.schemas import Standing
+
+# An image's standing: who gave it its class, or why it has none.
+STANDINGS: tuple[Standing, ...] = get_args(Standing)
+OPEN, PERSON, IMPORT, MODEL, NONE, SKIPPED, REMOVED = range(len(STANDINGS))
+_STANDING_OF_KIND = {"none": NONE, "skip": SKIPPED}
+_PROJECTS_IN_MEMORY = 4
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Never changed once made."""
+
+    standing: NDArray[np.int8]
+    # A class position, or NOTHING. Machine labels count.
+    classes: NDArray[np.int16]
+    # An index into `user_ids`, or NOTHING.
+    users: NDArray[np.int32]
+    user_ids: list[str]
+    # The event that decided, and whether it came from the review of suspect labels.
+    events: NDArray[np.int32]
+    reviewed: NDArray[np.bool_]
+    machine: MachineLabels
+
+
+class PoolIndex:
+    def __init__(self) -> None:
+        self.names = Names()
+        self._lock = threading.Lock()
+        self._answers: Answers | None = None
+        self._layout: object = None
+        self._revision = 0
+
+    def answers(self, backend: Backend, session: Session, project: Project) -> Answers:
+        """At least as new as the session's view, and exactly as long as its pool."""
+        in_force = [certificate.id for certificate in certificates_in(session, project.id, IN_FORCE)]
+        layout = project.removal_revision, len(project.all_classes) - len(project.classes), in_force
+        with self._lock:
+            old = self._answers if layout == self._layout else None
+            if old and len(old.standing) == project.image_count and self._revision >= project.label_revision:
+                return old
+            self._answers = _read(backend, session, project, old, self._revision if old else 0)
+            self._layout, self._revision = layout, project.label_revision
+            return self._answers
+
+
+def _read(backend: Backend, session: Session, project: Project, old: Answers | None, since: int) -> Answers:
+    size = project.image_count
+    if old is None:
+        machine = machine_labels(backend.blobs, session, project)
+        standing = np.where(machine.classes == NOTHING, OPEN, MODEL).astype(np.int8)
+        zeros = np.zeros(size, np.int32)
+        old = Answers(standing, machine.classes, zeros + NOTHING, [], zeros, zeros > 0, machine)
+    machine = MachineLabels(
+        padded(old.machine.classes, size, NOTHING),
+        padded(old.machine.confidence, size, 0),
+        padded(old.machine.certificates, size, NOTHING),
+        old.machine.certificate_ids,
+    )
+    standing, classes = padded(old.standing, size, OPEN).copy(), padded(old.classes, size, NOTHING).copy()
+    users, events = padded(old.users, size, NOTHING).copy(), padded(old.events, size, 0).copy()
+    reviewed, user_codes = padded(old.reviewed, size, 0).copy(), {u: n for n, u in enumerate(old.user_ids)}
+    positions = {named.id: named.position for named in project.classes}
+
+    touched = select(LabelEvent.image_id).where(
+        LabelEvent.project_id == project.id, LabelEvent.number > since
+    )
+    decided = (LabelEvent.project_id == Label.project_id) & (LabelEvent.number == Label.event_number)
+    for number, state, kind, named, source, event, user_id, picked_by in session.execute(
+        select(Image.number, Image.state, Label.kind, Label.class_id, Label.source, Label.event_number)
+        .add_columns(LabelEvent.user_id, LabelEvent.picked_by)
+        .outerjoin(Label, Label.image_id == Image.id)
+        .outerjoin(LabelEvent, decided)
+        .where(Image.id.in_(touched))
+    ):
+        if state == "removed":
+            continue
+        if kind is None:
+            classes[number] = machine.classes[number]
+            standing[number] = OPEN if classes[number] == NOTHING else MODEL
+        else:
+            classes[number] = positions.get(named, NOTHING)
+            standing[number] = _STANDING_OF_KIND.get(kind) or STANDINGS.index(source)
+        users[number] = user_codes.setdefault(user_id, len(user_codes)) if user_id else NOTHING
+        events[number], reviewed[number] = event or 0, picked_by == "review"
+    if not since:
+        removed = list(
+            session.scalars(select(Image.number).filter_by(project_id=project.id, state="removed"))
+        )
+        standing[removed], classes[removed] = REMOVED, NOTHING
+    return Answers(standing, classes, users, list(user_codes), events, reviewed, machine)
+
+
+_indexes: WeakKeyDictionary[Backend, dict[str, PoolIndex]] = WeakKeyDictionary()
+_choosing = threading.Lock()
+
+
+def index_of(backend: Backend, project_id: str) -> PoolIndex:
+    with _choosing:
+        recent = _indexes.setdefault(backend, {})
+        index = recent[project_id] = recent.pop(project_id) if project_id in recent else PoolIndex()
+        if len(recent) > _PROJECTS_IN_MEMORY:
+            del recent[next(iter(recent))]
+        return index

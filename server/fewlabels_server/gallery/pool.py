@@ -1,0 +1,95 @@
+"""One request's view of a whole pool: answers, predictions and digests, all by image number."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from fewlabels_core.arrays import padded
+from fewlabels_core.backend import Backend
+from fewlabels_core.digests import NOTHING, Digest, Kind, wanted_digest
+from fewlabels_core.errors import InvalidInput
+from fewlabels_core.finishing.certificates import drawn_numbers, merged_positions
+from fewlabels_core.projects import get_project
+from fewlabels_core.tables import ComparisonImage, Image, LabelClass
+from fewlabels_server.gallery.index import MODEL, OPEN, REMOVED, SKIPPED, Answers, index_of
+
+
+class PoolView:
+    def __init__(self, backend: Backend, session: Session, project_id: str) -> None:
+        self.backend, self.session = backend, session
+        self.project = get_project(session, project_id)
+        self.size, self.index = self.project.image_count, index_of(backend, project_id)
+        self._digests: dict[Kind, Digest] = {}
+
+    @cached_property
+    def answers(self) -> Answers:
+        return self.index.answers(self.backend, self.session, self.project)
+
+    def digest(self, kind: Kind) -> Digest:
+        if kind not in self._digests:
+            self._digests[kind] = wanted_digest(self.backend, self.session, self.project, kind)
+        return self._digests[kind]
+
+    def column(self, kind: Kind, name: str, filler: float, dtype: type[np.generic]) -> NDArray[Any]:
+        return padded(self.digest(kind).arrays.get(name, np.empty(0, dtype)), self.size, filler)
+
+    @property
+    def freshness(self) -> dict[str, Any]:
+        """Of the digests that the request has used."""
+        used = self._digests.values()
+        return {
+            "stale": any(d.is_stale for d in used),
+            "notice": next((d.error for d in used if d.error), None),
+        }
+
+    @cached_property
+    def measuring(self) -> NDArray[np.bool_]:
+        """The images whose labels measure a model, now or once they are given."""
+        marks: NDArray[np.bool_] = self.column("survey", "reserve", False, np.bool_).copy()
+        compared = (
+            select(Image.number).join(ComparisonImage).where(ComparisonImage.project_id == self.project.id)
+        )
+        marks[list(self.session.scalars(compared))] = True
+        marks[drawn_numbers(self.backend.blobs, self.session, self.project)] = True
+        return marks
+
+    @cached_property
+    def predicted(self) -> NDArray[np.int16]:
+        """Class positions. NOTHING where a suggestion would sway an audit that is still to come."""
+        classes, standing = self.column("survey", "classes", NOTHING, np.int16), self.answers.standing
+        if len(self.project.classes) < len(self.project.all_classes):
+            classes = merged_positions(self.project)[classes]
+        hidden = self.measuring & ((standing == OPEN) | (standing == SKIPPED)) | (standing == REMOVED)
+        return np.where(hidden, np.int16(NOTHING), classes)
+
+    @cached_property
+    def confidence(self) -> NDArray[np.float16]:
+        """That of the machine label if the image has one, or else of the prediction."""
+        predicted = self.column("survey", "confidence", 0, np.float16)
+        if not self.answers.machine.certificate_ids:
+            return predicted
+        return np.where(self.answers.standing == MODEL, self.answers.machine.confidence, predicted)
+
+    def position_of(self, class_id: str) -> int:
+        for named in self.project.classes:
+            if named.id == class_id:
+                return named.position
+        raise InvalidInput(f"This project has no class with the id {class_id!r}.")
+
+    def class_at(self, position: int) -> LabelClass | None:
+        return None if position == NOTHING else self.project.all_classes[position]
+
+    def images(self, numbers: Sequence[int]) -> list[Image]:
+        wanted = select(Image).where(Image.project_id == self.project.id, Image.number.in_(numbers))
+        found = {image.number: image for image in self.session.scalars(wanted)}
+        return [found[number] for number in numbers]
+
+
+def by_confidence(confidence: NDArray[np.float16]) -> NDArray[np.int64]:
+    """The order from least sure to surest. Positive halves sort like their bits, which is far quicker."""
+    return np.argsort(confidence.view(np.uint16), kind="stable")

@@ -1,0 +1,109 @@
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from fewlabels_server.queue.schemas import Suggestion
+from fewlabels_server.schemas import Body, Fresh, View
+
+Standing = Literal["open", "person", "import", "model", "none", "skipped", "removed"]
+MAX_CHANGED = 10_000
+
+
+class Filters(Body):
+    class_id: str | None = Field(None, description="Labeled so, by anyone or by a certificate.")
+    source: Standing | None = Field(
+        None, description="Who gave the class, or why there is none. Removed images appear only if asked for."
+    )
+    annotator_id: str | None = None
+    predicted_class_id: str | None = None
+    min_confidence: float | None = Field(None, ge=0, le=1)
+    max_confidence: float | None = Field(None, ge=0, le=1)
+    path: str | None = Field(None, description="A part of the image's first path, in any letter case.")
+    audited: bool = Field(False, description="Only the images that the accuracy estimate rests on.")
+    set: Literal["duplicates", "outliers", "none-groups"] | None = None
+    group: int | None = Field(None, ge=0, description="One group of the set; 0 is the largest.")
+    similar_to: str | None = Field(None, description="An image's id: the 500 most like it, nearest first.")
+    text: str | None = Field(None, max_length=300, description="The 500 that fit best; needs `text_search`.")
+    lasso: str | None = Field(
+        None, pattern=r"^[01](\.\d+)?(,[01](\.\d+)?){5,}$", description="A polygon on the map: x,y,x,y,x,y…"
+    )
+    order: Literal["natural", "least-sure", "most-sure"] = Field(
+        "natural", description="`natural` is the order of a search or a set, or else of arrival."
+    )
+    cursor: str = Field(
+        "0", pattern=r"^\d{1,9}$", description="How many to pass over, so any page is one request."
+    )
+    limit: int = Field(100, ge=1, le=1000)
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if sum(map(bool, (self.set, self.similar_to, self.text))) > 1:
+            raise ValueError("set, similar_to and text each order the images; give one of them")
+        if self.group is not None and self.set not in ("duplicates", "none-groups"):
+            raise ValueError("group needs set=duplicates or set=none-groups")
+        if self.lasso and self.lasso.count(",") % 2 == 0:
+            raise ValueError("lasso needs an x and a y for each corner")
+        return self
+
+
+class PoolImage(View):
+    id: str
+    name: str
+    width: int
+    height: int
+    source: Standing
+    label: str | None
+    class_id: str | None
+    annotator_id: str | None
+    certificate_id: str | None = Field(description="For a machine label.")
+    confidence: float | None = Field(description="For a machine label.")
+    prediction: Suggestion | None = Field(description="Null for an image that is still to be audited.")
+    group: int | None
+
+
+class Group(View):
+    group: int
+    images: int
+
+
+class PoolPage(Fresh):
+    items: list[PoolImage]
+    next_cursor: str | None
+    total: int
+    groups: list[Group] = Field(description="The largest of the set's groups, if it has any.")
+    searched: int | None = Field(description="How many images a search could see so far.")
+
+
+class PastAnswer(View):
+    kind: str
+    label: str | None = Field(description="The class as it was given, even if merged or deleted since.")
+    source: str
+    annotator: str | None
+    picked_by: str | None
+    created_at: datetime
+
+
+class ImageDetails(PoolImage):
+    paths: list[str]
+    sha256: str
+    history: list[PastAnswer]
+
+
+class PoolMap(Fresh):
+    """A sample of the pool, column by column. Classes are indices into `class_ids`, or -1."""
+
+    class_ids: list[str]
+    x: list[float]
+    y: list[float]
+    labels: list[int]
+    machine: list[bool]
+    predictions: list[int]
+
+
+class ImageIds(Body):
+    image_ids: list[str] = Field(max_length=MAX_CHANGED)
+
+
+class Changed(View):
+    changed: int

@@ -1,0 +1,127 @@
+from typing import Any
+
+import numpy as np
+from sqlalchemy import select
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.digests import NOTHING
+from fewlabels_core.errors import NotFound
+from fewlabels_core.projects import get_project
+from fewlabels_core.removal import set_removed
+from fewlabels_core.tables import Image, ImagePath, LabelClass, LabelEvent, User
+from fewlabels_server.gallery.filtering import groups_of, matching
+from fewlabels_server.gallery.index import MODEL, REMOVED, STANDINGS
+from fewlabels_server.gallery.pool import PoolView
+from fewlabels_server.gallery.schemas import (
+    Changed,
+    Filters,
+    Group,
+    ImageDetails,
+    PastAnswer,
+    PoolImage,
+    PoolMap,
+    PoolPage,
+)
+from fewlabels_server.queue.schemas import Suggestion
+
+_GROUPS_LISTED, _MAP_POINTS = 30, 20_000
+
+
+def list_images(
+    backend: Backend, project_id: str, filters: Filters, search: dict[str, Any] | None
+) -> PoolPage:
+    with backend.read() as session:
+        pool = PoolView(backend, session, project_id)
+        numbers = matching(pool, filters, np.array(search["numbers"], np.int64) if search else None)
+        start, groups = int(filters.cursor), groups_of(pool, filters)
+        shown = pool.images(numbers[start : start + filters.limit].tolist())
+        sizes = np.bincount(groups + 1)[1:] if groups is not None else np.empty(0, np.int64)
+        return PoolPage(
+            items=[
+                describe(pool, image, None if groups is None else int(groups[image.number]))
+                for image in shown
+            ],
+            next_cursor=str(start + filters.limit) if start + filters.limit < len(numbers) else None,
+            total=len(numbers),
+            groups=[
+                Group(group=group, images=sizes[group]) for group in np.flatnonzero(sizes)[:_GROUPS_LISTED]
+            ],
+            searched=search["searched"] if search else None,
+            **pool.freshness,
+        )
+
+
+def describe(pool: PoolView, image: Image, group: int | None = None) -> PoolImage:
+    answers, number = pool.answers, image.number
+    named, predicted = pool.class_at(answers.classes[number]), pool.class_at(pool.predicted[number])
+    is_machine, user = answers.standing[number] == MODEL, answers.users[number]
+    prediction = None
+    if predicted:
+        confidence = pool.digest("survey").arrays["confidence"][number]
+        prediction = Suggestion(class_id=predicted.id, name=predicted.name, confidence=confidence)
+    return PoolImage(
+        id=image.id,
+        name=image.name,
+        width=image.width,
+        height=image.height,
+        source=STANDINGS[answers.standing[number]],
+        label=named.name if named else None,
+        class_id=named.id if named else None,
+        annotator_id=None if user == NOTHING else answers.user_ids[user],
+        certificate_id=answers.machine.certificate_ids[answers.machine.certificates[number]]
+        if is_machine
+        else None,
+        confidence=float(answers.machine.confidence[number]) if is_machine else None,
+        prediction=prediction,
+        group=group,
+    )
+
+
+def details(backend: Backend, image_id: str) -> ImageDetails:
+    with backend.read() as session:
+        if (image := session.get(Image, image_id)) is None:
+            raise NotFound(f"There is no image with the id {image_id!r}.")
+        history = session.execute(
+            select(LabelEvent.kind, LabelEvent.source, LabelEvent.picked_by, LabelEvent.created_at)
+            .add_columns(LabelClass.name.label("label"), User.name.label("annotator"))
+            .outerjoin(LabelClass, LabelClass.id == LabelEvent.class_id)
+            .outerjoin(User, User.id == LabelEvent.user_id)
+            .where(LabelEvent.image_id == image.id)
+            .order_by(LabelEvent.number)
+        )
+        return ImageDetails(
+            **dict(describe(PoolView(backend, session, image.project_id), image)),
+            paths=list(session.scalars(select(ImagePath.path).filter_by(image_id=image.id))),
+            sha256=image.sha256,
+            history=[PastAnswer.model_validate(event) for event in history],
+        )
+
+
+def pool_map(backend: Backend, project_id: str) -> PoolMap:
+    with backend.read() as session:
+        pool = PoolView(backend, session, project_id)
+        places = pool.digest("atlas").arrays.get("places", np.empty((0, 2), np.float32))[: pool.size]
+        answers, classes = pool.answers, pool.project.classes
+        numbers = np.arange(len(places))
+        if len(numbers) > _MAP_POINTS:
+            numbers = np.random.default_rng(0).choice(len(places), _MAP_POINTS, replace=False)
+        numbers = numbers[~np.isnan(places[numbers, 0]) & (answers.standing[numbers] != REMOVED)]
+        indices = np.full(len(pool.project.all_classes) + 1, NOTHING)
+        indices[[named.position for named in classes]] = np.arange(len(classes))
+        x, y = places[numbers].astype(float).round(4).T.tolist()
+        return PoolMap(
+            class_ids=[named.id for named in classes],
+            x=x,
+            y=y,
+            labels=indices[answers.classes[numbers]].tolist(),
+            machine=(answers.standing[numbers] == MODEL).tolist(),
+            predictions=indices[pool.predicted[numbers]].tolist(),
+            **pool.freshness,
+        )
+
+
+def change_pool(backend: Backend, project_id: str, image_ids: list[str], removed: bool) -> Changed:
+    with backend.write() as session:
+        return Changed(
+            changed=set_removed(session, get_project(session, project_id, lock=True), image_ids, removed)
+        )

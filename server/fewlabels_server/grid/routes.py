@@ -1,0 +1,17 @@
+from fewlabels_server.access import Caller, Routers, TheBackend
+from fewlabels_server.grid import service
+from fewlabels_server.grid.schemas import GridClasses, GridRequest
+from fewlabels_server.queue.schemas import Leased
+
+routes = Routers("grid")
+
+
+@routes.member.get("/projects/{project_id}/grid")
+def list_grid_classes(backend: TheBackend, project_id: str) -> GridClasses:
+    return service.list_classes(backend, project_id)
+
+
+@routes.member.post("/projects/{project_id}/grid/lease")
+def lease_grid_page(backend: TheBackend, caller: Caller, project_id: str, body: GridRequest) -> Leased:
+    """Images that the model puts in one class and that nobody holds. Never one that is to be audited."""
+    return service.lease_page(backend, caller, project_id, body)

@@ -1,0 +1,22 @@
+from typing import Literal
+
+from pydantic import Field
+
+from fewlabels_server.schemas import Body, Fresh, View
+
+
+class GridRequest(Body):
+    class_id: str
+    count: int = Field(24, ge=1, le=200)
+    order: Literal["most-sure", "least-sure"] = "most-sure"
+
+
+class GridClass(View):
+    id: str
+    name: str
+    images: int = Field(description="Open images that the model puts in this class.")
+
+
+class GridClasses(Fresh):
+    items: list[GridClass]
+    next_cursor: None = None

@@ -1,0 +1,54 @@
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import func, select
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.digests import NOTHING
+from fewlabels_core.labels.leasing import free_images, hold
+from fewlabels_core.projects import lock_project
+from fewlabels_core.tables import Lease, User
+from fewlabels_server.gallery.index import OPEN
+from fewlabels_server.gallery.pool import PoolView, by_confidence
+from fewlabels_server.grid.schemas import GridClass, GridClasses, GridRequest
+from fewlabels_server.queue.schemas import Leased
+from fewlabels_server.queue.service import lease_end, queue_item
+
+# For those that others lease between the look at the pool and the lock.
+_SPARE = 400
+
+
+def _open_predictions(pool: PoolView) -> NDArray[np.int16]:
+    return np.where(pool.answers.standing == OPEN, pool.predicted, np.int16(NOTHING))
+
+
+def list_classes(backend: Backend, project_id: str) -> GridClasses:
+    with backend.read() as session:
+        pool = PoolView(backend, session, project_id)
+        counts = np.bincount(_open_predictions(pool) + 1, minlength=len(pool.project.all_classes) + 1)[1:]
+        items = [GridClass(id=c.id, name=c.name, images=counts[c.position]) for c in pool.project.classes]
+        return GridClasses(items=items, **pool.freshness)
+
+
+def lease_page(backend: Backend, caller: User, project_id: str, body: GridRequest) -> Leased:
+    with backend.read() as session:
+        pool = PoolView(backend, session, project_id)
+        named = pool.project.all_classes[pool.position_of(body.class_id)]
+        numbers = np.flatnonzero(_open_predictions(pool) == named.position)
+        numbers = numbers[by_confidence(pool.confidence[numbers])[:: 1 if body.order == "least-sure" else -1]]
+        held = session.scalar(select(func.count()).where(Lease.project_id == project_id)) or 0
+        wanted = numbers[: body.count + held + _SPARE].tolist()
+    with backend.write(durable=False) as session:
+        project = lock_project(session, project_id)._replace(
+            model_version=pool.digest("survey").facts.get("model_version")
+        )
+        free = free_images(session, project, wanted, "grid")
+        picks = [
+            free[number]._replace(
+                class_id=named.id, class_name=named.name, confidence=float(pool.confidence[number])
+            )
+            for number in wanted
+            if number in free
+        ][: body.count]
+        hold(session, project, caller.id, picks, lease_end(backend))
+    items = [queue_item(pick) for pick in picks]
+    return Leased(items=items, model_version=project.model_version, expires_in=backend.settings.lease_seconds)

@@ -1,0 +1,66 @@
+"""Where the model errs on the audit images, and whether more labels still help."""
+
+from collections import Counter
+
+from fewlabels_core.accuracy import accuracy_interval
+from fewlabels_core.backend import Backend
+from fewlabels_core.digests import NOTHING
+from fewlabels_core.reserve import REPORTING, answered_prefix
+from fewlabels_server.gallery.pool import PoolView
+from fewlabels_server.reports.schemas import Cell, ClassQuality, Quality, Share, Trend
+
+# A gain from doubling the labels that is not worth the work.
+_SMALL_GAIN = 0.03
+
+
+def project_quality(backend: Backend, project_id: str) -> Quality:
+    with backend.read() as session:
+        pool = PoolView(backend, session, project_id)
+        facts, prefix = pool.digest("survey").facts, answered_prefix(session, pool.project, REPORTING)
+        cells: Counter[tuple[str | None, str]] = Counter()
+        for number, kind, given in prefix if facts.get("model_version") else ():
+            if kind != "skip" and pool.predicted[number] != NOTHING:
+                cells[given, pool.project.all_classes[pool.predicted[number]].id] += 1
+        labeled, predicted = Counter[str | None](), Counter[str]()
+        for (given, said), count in cells.items():
+            labeled[given] += count
+            predicted[said] += count
+        return Quality(
+            model_version=facts.get("model_version"),
+            audited=cells.total(),
+            skipped=sum(kind == "skip" for _, kind, _ in prefix),
+            classes=[
+                ClassQuality(
+                    id=named.id,
+                    name=named.name,
+                    precision=_share(cells[named.id, named.id], predicted[named.id]),
+                    recall=_share(cells[named.id, named.id], labeled[named.id]),
+                )
+                for named in pool.project.classes
+            ],
+            confusion=[
+                Cell(class_id=a, predicted_class_id=b, images=count) for (a, b), count in cells.items()
+            ],
+            trend=trend_of(**facts["trend"]) if facts.get("trend") else None,
+            **pool.freshness,
+        )
+
+
+def _share(right: int, of: int) -> Share | None:
+    low, high = accuracy_interval(right, 0, of)
+    return Share(estimate=right / of, low=low, high=high, right=right, of=of) if of else None
+
+
+def trend_of(labels: int, audited: int, gained: int, lost: int) -> Trend:
+    from scipy.special import bdtrc  # would slow the server's start
+
+    # An exact sign test. The gain is at most the share of images that turned right.
+    helps = gained > lost and bdtrc(gained - 1, gained + lost, 0.5) < 0.05
+    most = accuracy_interval(gained, 0, audited)[1] - accuracy_interval(lost, 0, audited)[0]
+    return Trend(
+        verdict="helps" if helps else "flat" if most < _SMALL_GAIN else "unknown",
+        labels=labels,
+        audited=audited,
+        gain=(gained - lost) / audited,
+        gain_at_most=most,
+    )

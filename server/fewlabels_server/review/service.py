@@ -1,0 +1,58 @@
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.digests import NOTHING
+from fewlabels_core.finishing.certificates import IN_FORCE, merged_positions
+from fewlabels_core.tables import Certificate, CertificateDraw, Image
+from fewlabels_server.gallery.index import IMPORT, PERSON
+from fewlabels_server.gallery.pool import PoolView
+from fewlabels_server.gallery.service import describe
+from fewlabels_server.queue.schemas import Suggestion
+from fewlabels_server.review.schemas import Suspect, Suspects
+
+
+def waiting_suspects(pool: PoolView) -> NDArray[np.int64]:
+    """Places in the survey's list: those whose label is still the one that it judged, and is not reviewed."""
+    survey, answers = pool.digest("survey"), pool.answers
+    if not survey.arrays:
+        return np.empty(0, np.int64)
+    numbers, instead = (
+        survey.arrays["suspects"],
+        merged_positions(pool.project)[survey.arrays["suspect_classes"]],
+    )
+    waits = np.isin(answers.standing[numbers], (PERSON, IMPORT)) & ~answers.reviewed[numbers]
+    waits &= (answers.events[numbers] <= survey.facts["label_revision"]) & (instead != NOTHING)
+    # Mending only the audit answers that a model disputes would flatter it.
+    waits &= (
+        (instead != answers.classes[numbers]) & ~pool.measuring[numbers] & ~np.isin(numbers, _audited(pool))
+    )
+    return np.flatnonzero(waits)
+
+
+def _audited(pool: PoolView) -> list[int]:
+    drawn = (
+        select(Image.number)
+        .join(CertificateDraw)
+        .join(Certificate, Certificate.id == CertificateDraw.certificate_id)
+    )
+    in_force = Certificate.project_id == pool.project.id, Certificate.state.in_(IN_FORCE)
+    in_sample = CertificateDraw.position < Certificate.verdict["answered"].as_integer()
+    return list(pool.session.scalars(drawn.where(*in_force, in_sample)))
+
+
+def list_suspects(backend: Backend, project_id: str, start: int, limit: int) -> Suspects:
+    with backend.read() as session:
+        pool = PoolView(backend, session, project_id)
+        waiting, arrays, items = waiting_suspects(pool), pool.digest("survey").arrays, []
+        places = waiting[start : start + limit]
+        images = pool.images([int(arrays["suspects"][place]) for place in places])
+        for place, image in zip(places, images, strict=True):
+            named = pool.project.all_classes[merged_positions(pool.project)[arrays["suspect_classes"][place]]]
+            instead = Suggestion(
+                class_id=named.id, name=named.name, confidence=arrays["suspect_confidence"][place]
+            )
+            items.append(Suspect(**dict(describe(pool, image)), suggestion=instead))
+        next_cursor = str(start + limit) if start + limit < len(waiting) else None
+        return Suspects(items=items, next_cursor=next_cursor, total=len(waiting), **pool.freshness)
