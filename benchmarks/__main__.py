@@ -47,6 +47,11 @@ def _benchmarks(data: Path, work: Path) -> dict[str, Benchmark]:
         "fixmatch": Benchmark("retraining", ["training_methods", "fixmatch", data / "eurosat", *resume]),
         "simclr": Benchmark("retraining", ["training_methods", "simclr", data / "eurosat", *resume]),
         "methods": Benchmark("retraining", ["training_methods", "every", data / "eurosat", *resume]),
+        "guarantee": Benchmark("finishing-figures", ["guarantee"]),
+        "finish": Benchmark("finishing-figures", ["finishing", data / "cifar10", data / "eurosat"]),
+        "review": Benchmark("finishing-figures", ["review", data / "cifar10", data / "eurosat"]),
+        "zero-shot": Benchmark("finishing-figures", ["zero_shot", data / "cifar10"]),
+        "gallery": Benchmark("finishing-figures", ["gallery", pools[-1]]),
         "batchbald": Benchmark("speed", ["batchbald"]),
         "embedding": Benchmark(
             "speed", ["embedding", small_jpegs, *(f"--compare={data / other}" for other in others)]

@@ -28,7 +28,8 @@ WHO_MAY = {
 }
 # These admit the caller, and then find no model, worker or file, or a certificate that has ended.
 LACKING = {
-    409: "predict roll_back dismiss_model start_certificate cancel_certificate accept_certificate revoke_certificate",
+    409: """predict roll_back dismiss_model
+        start_certificate cancel_certificate accept_certificate revoke_certificate""",
     404: "get_model promote_model export_model download_job_file",
     503: "preview_augmentation",
 }

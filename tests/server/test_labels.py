@@ -104,5 +104,5 @@ def test_the_log_and_the_resolved_labels_agree_after_any_answers(site):
         counters = ("labeled_count", "none_count", "skipped_count", "reporting_answered_count")
         session.execute(update(Project).values(dict.fromkeys(counters, 0)))
         for image in session.scalars(select(Image)).all():
-            resolve(session, image)
+            resolve(session, image, removed=False)
     check()

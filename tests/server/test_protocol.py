@@ -82,7 +82,7 @@ def test_settings_and_class_names_change_and_ids_stay(site):
     refused(site.admin.post(f"{project.path}/classes", json={"name": "green"}), 409)
     stored = ok(site.admin.get(project.path))
     assert changes.items() <= stored.items()
-    assert stored["classes"][0] == {"id": project.classes["red"], "name": "crimson"}
+    assert stored["classes"][0].items() >= {"id": project.classes["red"], "name": "crimson"}.items()
 
 
 def test_pages_come_from_the_built_app_and_from_nowhere_else(site, tmp_path, monkeypatch):

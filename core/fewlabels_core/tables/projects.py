@@ -1,6 +1,6 @@
 from typing import Any
 
-from sqlalchemy import UniqueConstraint, false
+from sqlalchemy import UniqueConstraint, false, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from fewlabels_core.tables.base import Base, Count, CreatedAt, Id, ProjectId
@@ -16,7 +16,7 @@ class LabelClass(Base):
     position: Mapped[int]
     name: Mapped[str]
     label_count: Mapped[Count]
-    description: Mapped[str] = mapped_column(default="", server_default="")
+    description: Mapped[str] = mapped_column(default="", server_default=text("''"))
     example_ids: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
     must_not_miss: Mapped[bool] = mapped_column(default=False, server_default=false())
     # A tombstone. `merged_into_id` never names another one.

@@ -35,8 +35,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_certificates_user_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_certificates")),
     )
-    with op.batch_alter_table("certificates", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_certificates_project_id"), ["project_id"], unique=False)
+    op.create_index(op.f("ix_certificates_project_id"), "certificates", ["project_id"], unique=False)
 
     op.create_table(
         "pool_digests",
@@ -63,31 +62,34 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["image_id"], ["images.id"], name=op.f("fk_certificate_draws_image_id")),
         sa.PrimaryKeyConstraint("certificate_id", "position", name=op.f("pk_certificate_draws")),
     )
-    with op.batch_alter_table("classes", schema=None) as batch_op:
-        batch_op.add_column(sa.Column("description", sa.String(), server_default="", nullable=False))
-        batch_op.add_column(sa.Column("example_ids", sa.JSON(), server_default="[]", nullable=False))
-        batch_op.add_column(
-            sa.Column("must_not_miss", sa.Boolean(), server_default=sa.false(), nullable=False)
-        )
-        batch_op.add_column(sa.Column("retired", sa.Boolean(), server_default=sa.false(), nullable=False))
-        batch_op.add_column(sa.Column("merged_into_id", sa.String(), nullable=True))
+    op.add_column(
+        "classes", sa.Column("description", sa.String(), server_default=sa.text("''"), nullable=False)
+    )
+    op.add_column("classes", sa.Column("example_ids", sa.JSON(), server_default="[]", nullable=False))
+    op.add_column(
+        "classes", sa.Column("must_not_miss", sa.Boolean(), server_default=sa.false(), nullable=False)
+    )
+    op.add_column("classes", sa.Column("retired", sa.Boolean(), server_default=sa.false(), nullable=False))
+    op.add_column("classes", sa.Column("merged_into_id", sa.String(), nullable=True))
 
-    with op.batch_alter_table("images", schema=None) as batch_op:
-        batch_op.add_column(sa.Column("certificate_id", sa.String(), nullable=True))
-        batch_op.create_index(
-            batch_op.f("ix_images_certificate_id"),
-            ["certificate_id"],
-            unique=False,
-            sqlite_where=sa.text("certificate_id IS NOT NULL"),
-            postgresql_where=sa.text("certificate_id IS NOT NULL"),
-        )
+    op.add_column("images", sa.Column("certificate_id", sa.String(), nullable=True))
+    op.create_index(
+        op.f("ix_images_certificate_id"),
+        "images",
+        ["certificate_id"],
+        unique=False,
+        sqlite_where=sa.text("certificate_id IS NOT NULL"),
+        postgresql_where=sa.text("certificate_id IS NOT NULL"),
+    )
 
-    with op.batch_alter_table("model_versions", schema=None) as batch_op:
-        batch_op.add_column(sa.Column("retired_positions", sa.JSON(), server_default="[]", nullable=False))
+    op.add_column(
+        "model_versions", sa.Column("retired_positions", sa.JSON(), server_default="[]", nullable=False)
+    )
 
-    with op.batch_alter_table("projects", schema=None) as batch_op:
-        batch_op.add_column(sa.Column("text_search", sa.Boolean(), server_default=sa.false(), nullable=False))
-        batch_op.add_column(sa.Column("certified_count", sa.Integer(), server_default="0", nullable=False))
-        batch_op.add_column(sa.Column("removed_count", sa.Integer(), server_default="0", nullable=False))
-        batch_op.add_column(sa.Column("certificate_id", sa.String(), nullable=True))
-        batch_op.add_column(sa.Column("removal_revision", sa.Integer(), server_default="0", nullable=False))
+    op.add_column(
+        "projects", sa.Column("text_search", sa.Boolean(), server_default=sa.false(), nullable=False)
+    )
+    op.add_column("projects", sa.Column("certified_count", sa.Integer(), server_default="0", nullable=False))
+    op.add_column("projects", sa.Column("removed_count", sa.Integer(), server_default="0", nullable=False))
+    op.add_column("projects", sa.Column("certificate_id", sa.String(), nullable=True))
+    op.add_column("projects", sa.Column("removal_revision", sa.Integer(), server_default="0", nullable=False))

@@ -32,7 +32,9 @@ def cropped(images: Tensor, least_area: float) -> Tensor:
 
 def warped(images: Tensor, matrices: Tensor) -> Tensor:
     """Each [2, 3] matrix takes a point of the result to its source; the image spans -1 to 1."""
-    grid = affine_grid(matrices.to(images.device), list(images.shape), align_corners=False)
+    # In 16 bits, a coordinate is off by a good part of a pixel.
+    with torch.autocast(images.device.type, enabled=False):
+        grid = affine_grid(matrices.to(images.device), list(images.shape), align_corners=False)
     return grid_sample(images.float(), grid, padding_mode="reflection", align_corners=False).round().byte()
 
 

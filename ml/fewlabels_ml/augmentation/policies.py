@@ -43,7 +43,7 @@ class AugMix(Policy):
     def forward(self, images: Tensor) -> Tensor:
         chains = torch.stack([self.at_random(images, depth, most=0.4) for depth in (1, 2, 3)], 1)
         shares = Dirichlet(torch.ones(3)).sample((len(images),)).to(images.device)
-        mixture = torch.einsum("nk,nkchw->nchw", shares, chains.float())
+        mixture = (shares[:, :, None, None, None] * chains).sum(1)
         blend = torch.rand(len(images), 1, 1, 1).to(images.device)
         return images.float().lerp(mixture, blend).round().byte()
 

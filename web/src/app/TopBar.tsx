@@ -10,14 +10,20 @@ import { UserMenu } from "./UserMenu";
 export function TopBar() {
   const { projectId } = useParams();
   const isAdmin = useIsAdmin();
-  const labeling = useMatch("/projects/:projectId/label") !== null;
+  const labeling = ["label", "grid", "review"].includes(
+    useMatch("/projects/:projectId/:page")?.params.page ?? "",
+  );
   return (
     <header className="top-bar">
       <Link to="/" aria-label="fewlabels: all projects" className="top-bar-home">
         <Logo />
       </Link>
       {projectId && <ProjectName projectId={projectId} />}
-      {isAdmin && (projectId ? <ProjectTabs base={`/projects/${projectId}`} /> : <HomeTabs />)}
+      {projectId ? (
+        <ProjectTabs base={`/projects/${projectId}`} isAdmin={isAdmin} />
+      ) : (
+        isAdmin && <HomeTabs />
+      )}
       <div className="top-bar-end row">
         {projectId && <UploadBadge projectId={projectId} />}
         <SaveState showWhenSaved={labeling} />
@@ -48,17 +54,31 @@ function HomeTabs() {
   );
 }
 
-function ProjectTabs({ base }: { base: string }) {
+const FOR_ANNOTATORS = ["Label", "Grid"];
+const FOR_ADMINS = [
+  ...FOR_ANNOTATORS,
+  "Review",
+  "Explore",
+  "Finish",
+  "Images",
+  "Models",
+  "People",
+  "Settings",
+];
+
+function ProjectTabs({ base, isAdmin }: { base: string; isAdmin: boolean }) {
   return (
     <nav className="tabs" aria-label="Project">
-      <NavLink to={base} end>
-        Overview
-      </NavLink>
-      <NavLink to={`${base}/label`}>Label</NavLink>
-      <NavLink to={`${base}/images`}>Images</NavLink>
-      <NavLink to={`${base}/models`}>Models</NavLink>
-      <NavLink to={`${base}/people`}>People</NavLink>
-      <NavLink to={`${base}/settings`}>Settings</NavLink>
+      {isAdmin && (
+        <NavLink to={base} end>
+          Overview
+        </NavLink>
+      )}
+      {(isAdmin ? FOR_ADMINS : FOR_ANNOTATORS).map((name) => (
+        <NavLink key={name} to={`${base}/${name.toLowerCase()}`}>
+          {name}
+        </NavLink>
+      ))}
     </nav>
   );
 }

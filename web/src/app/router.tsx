@@ -1,5 +1,8 @@
 import { createBrowserRouter } from "react-router";
 import { JoinPage } from "../auth/JoinPage";
+import { FinishPage } from "../finish/FinishPage";
+import { GalleryPage } from "../gallery/GalleryPage";
+import { GridPage } from "../grid/GridPage";
 import { LabelingPage } from "../labeling/LabelingPage";
 import { ModelsPage } from "../models/ModelsPage";
 import { OverviewPage } from "../overview/OverviewPage";
@@ -8,6 +11,7 @@ import { TeamPage } from "../people/TeamPage";
 import { NewProjectPage } from "../projects/NewProjectPage";
 import { ProjectFrame } from "../projects/ProjectFrame";
 import { ProjectsPage } from "../projects/ProjectsPage";
+import { ReviewPage } from "../review/ReviewPage";
 import { SettingsPage } from "../settings/SettingsPage";
 import { TokensPage } from "../tokens/TokensPage";
 import { ImagesPage } from "../upload/ImagesPage";
@@ -35,10 +39,14 @@ export const router = createBrowserRouter([
         element: <ProjectFrame />,
         children: [
           { path: "label", element: <LabelingPage /> },
+          { path: "grid", element: <GridPage /> },
           {
             element: <AdminOnly otherwise="label" />,
             children: [
               { index: true, element: <OverviewPage /> },
+              { path: "review", element: <ReviewPage /> },
+              { path: "explore", element: <GalleryPage /> },
+              { path: "finish", element: <FinishPage /> },
               { path: "images", element: <ImagesPage /> },
               { path: "models", element: <ModelsPage /> },
               { path: "people", element: <MembersPage /> },

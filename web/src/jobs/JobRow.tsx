@@ -17,6 +17,10 @@ const TITLES: Record<string, string> = {
   embed: "Embed the images",
   promote: "Put a model in use",
   "export-model": "Export a model",
+  survey: "Predict for the whole pool",
+  atlas: "Lay out the map",
+  certify: "Prepare or apply a certificate",
+  "zero-shot": "Prepare search by text",
   rank: "Rank the pool",
   curve: "Draw the learning curve",
 };
@@ -27,7 +31,8 @@ function titleOf({ kind, method, automatic }: Job): string {
 }
 
 function howFar({ kind, result, done, total }: Job): string {
-  if (kind === "train" || kind === "promote") return (result?.stage as string | undefined) ?? "Starting";
+  if (["train", "promote", "zero-shot"].includes(kind))
+    return (result?.stage as string | undefined) ?? "Starting";
   return total ? `${count(done)} of ${count(total)}` : done ? `${count(done)} so far` : "Starting";
 }
 

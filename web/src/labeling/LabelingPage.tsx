@@ -46,7 +46,10 @@ export function LabelingPage() {
   const takeFocus = () => page.current?.focus({ preventScroll: true });
   useLayoutEffect(takeFocus, []);
 
-  const label = useCallback((picked: ProjectClass) => queue.answer(classAnswer(picked)), [queue]);
+  const label = useCallback(
+    (picked: Pick<ProjectClass, "id" | "name">) => queue.answer(classAnswer(picked)),
+    [queue],
+  );
   const undo = useCallback((step?: Step) => queue.undo(step), [queue]);
 
   function accept() {

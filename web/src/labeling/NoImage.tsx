@@ -85,7 +85,11 @@ function QueueEnd({ queue }: { queue: LabelingQueue }) {
     );
   }
   return (
-    <Empty icon={PartyPopper} title="Every image has an answer" actions={adminLink("..", "See the results")}>
+    <Empty
+      icon={PartyPopper}
+      title={`Every image has an answer${status.machine_labeled > 0 ? " or a machine label" : ""}`}
+      actions={adminLink("..", "See the results")}
+    >
       Images that are added later will appear here.
     </Empty>
   );

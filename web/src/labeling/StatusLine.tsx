@@ -15,6 +15,7 @@ export function StatusLine({ onHelp }: { onHelp: () => void }) {
         <div className="grow">
           <p className="numeric clip">
             <strong>{count(status.labeled)}</strong> of {count(status.images)} labeled
+            {status.machine_labeled > 0 && `, ${count(status.machine_labeled)} by machine`}
             {isAdmin && <AccuracyRange />}
           </p>
           <p className="status-order soft" data-order={status.order}>

@@ -4,14 +4,15 @@ import { Unreachable } from "../api/errors";
 import { ownsCookie, useUser } from "../auth/session";
 import { afterPaint } from "../lib/afterPaint";
 import { browserStorage } from "../lib/storage";
-import { type Entry, Outbox, OUTBOX_PREFIX } from "./outbox";
+import { type Entry, labelsIn, Outbox, OUTBOX_PREFIX } from "./outbox";
 
-async function send(userId: string, { key, projectId, label }: Entry): Promise<void> {
+async function send(userId: string, entry: Entry): Promise<void> {
+  const { key, projectId, via } = entry;
   await afterPaint();
   if (!ownsCookie(userId)) throw new Error("Someone else has signed in to this browser.");
   const request = api.POST("/api/v1/projects/{project_id}/labels", {
     params: { ...inProject(projectId), header: { "idempotency-key": key } },
-    body: { labels: [label] },
+    body: { labels: labelsIn(entry), via },
     signal: deadline(),
   });
   await unwrap(request);

@@ -1,5 +1,5 @@
 import { isRefusal } from "../api/errors";
-import type { Label } from "../api/types";
+import type { Label, Via } from "../api/types";
 import { messageOf } from "../lib/format";
 import type { JsonStorage } from "../lib/storage";
 import { Store } from "../lib/store";
@@ -11,9 +11,16 @@ export interface Entry {
   order: number;
   projectId: string;
   label: Label;
+  /** Those that go with it, all or none. */
+  others?: Label[];
+  via?: Via;
   /** The answer in words, for showing it without the project at hand. */
   caption: string;
   refusal?: string;
+}
+
+export function labelsIn({ label, others = [] }: Entry): Label[] {
+  return [label, ...others];
 }
 
 export interface OutboxState {
@@ -68,17 +75,26 @@ export class Outbox extends Store<OutboxState> {
   }
 
   add(projectId: string, label: Label, caption: string): void {
+    this.addMany(projectId, [label], caption);
+  }
+
+  addMany(projectId: string, [label, ...others]: Label[], caption: string, via?: Via): void {
+    if (!label) return;
     // A newer answer replaces a refused one, which could otherwise be retried on top of it.
-    const replaced = this.state.refused.filter((entry) => entry.label.image_id === label.image_id);
-    for (const entry of replaced) this.forget(entry.key);
+    const answered = new Set([label, ...others].map((each) => each.image_id));
+    for (const entry of this.state.refused) {
+      const [first, ...rest] = labelsIn(entry).filter((each) => !answered.has(each.image_id));
+      if (first) this.keep({ ...entry, label: first, others: rest });
+      else this.forget(entry.key);
+    }
     this.lastOrder = Math.max(Date.now(), this.lastOrder + 1);
-    this.keep({ key: randomKey(), order: this.lastOrder, projectId, label, caption });
+    this.keep({ key: randomKey(), order: this.lastOrder, projectId, label, others, via, caption });
     this.publish();
     if (this.failures === 0) this.flush();
   }
 
   retry(entry: Entry): void {
-    this.add(entry.projectId, entry.label, entry.caption);
+    this.addMany(entry.projectId, labelsIn(entry), entry.caption, entry.via);
   }
 
   discard(entry: Entry): void {

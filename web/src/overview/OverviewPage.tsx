@@ -10,7 +10,9 @@ import { Page } from "../ui/Page";
 import { AccuracyCard } from "./AccuracyCard";
 import { ClassCounts } from "./ClassCounts";
 import { CurveCard } from "./CurveCard";
+import { Journey } from "./Journey";
 import { ModelCard } from "./ModelCard";
+import { QualityCard } from "./QualityCard";
 import { Totals } from "./Totals";
 import { UpNext } from "./UpNext";
 import "./overview.css";
@@ -46,7 +48,7 @@ export function OverviewPage() {
       <a className="button" href={`/api/v1/projects/${id}/export?format=csv`} download>
         <Download /> Export CSV
       </a>
-      <Link className="button primary" to="label">
+      <Link className="button" to="label">
         {status.labeled > 0 ? "Go on labeling" : "Start labeling"} <ArrowRight />
       </Link>
     </>
@@ -55,11 +57,13 @@ export function OverviewPage() {
     <Page title={name} actions={actions}>
       <ErrorNotice error={error} />
       {status.notice && <Notice>{status.notice}</Notice>}
+      <Journey status={status} />
       <Totals status={status} />
       <div className="columns">
         <AccuracyCard report={report} status={status} />
         <CurveCard report={report} />
       </div>
+      <QualityCard />
       <div className="columns">
         <ClassCounts classes={report.classes} />
         <ModelCard status={status} />

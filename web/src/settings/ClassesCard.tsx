@@ -1,31 +1,26 @@
-import { useMutation } from "@tanstack/react-query";
-import { Plus } from "lucide-react";
+import { Ellipsis, Plus } from "lucide-react";
 import { useMemo, useState } from "react";
-import { api, unwrap } from "../api/client";
-import { refresh } from "../api/queryClient";
-import type { ProjectClass } from "../api/types";
 import { AddClassesDialog } from "../classes/AddClassesDialog";
 import { searcher } from "../classes/search";
+import { useChangeClass } from "../classes/useChangeClass";
 import { count } from "../lib/format";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { ErrorNotice } from "../ui/Notice";
+import { ClassDialog } from "./ClassDialog";
 import { NameInput } from "./NameInput";
 
 const SHOWN = 30;
 
 export function ClassesCard() {
-  const project = useProject();
-  const { classes } = project;
+  const { classes } = useProject();
   const [query, setQuery] = useState("");
   const [adding, setAdding] = useState(false);
   const search = useMemo(() => searcher(classes), [classes]);
   const matches = query.trim() ? search(query) : classes;
-  const rename = useMutation({
-    mutationFn: ({ id, name }: ProjectClass) =>
-      unwrap(api.PATCH("/api/v1/classes/{class_id}", { params: { path: { class_id: id } }, body: { name } })),
-    onSuccess: () => refresh("project", project.id),
-  });
+  const rename = useChangeClass();
+  const [openId, setOpenId] = useState<string>();
+  const opened = classes.find((each) => each.id === openId);
   const add = (
     <button className="button" onClick={() => setAdding(true)}>
       <Plus /> Add classes
@@ -34,7 +29,7 @@ export function ClassesCard() {
   return (
     <Card
       title="Classes"
-      about={classes.length > 0 ? "Edit a name to rename the class. Its labels stay." : "None yet."}
+      about={classes.length > 0 ? "Rename, describe, merge or delete a class at any time." : "None yet."}
       action={add}
     >
       {classes.length > SHOWN && (
@@ -56,12 +51,20 @@ export function ClassesCard() {
               name={name}
               onRename={(renamed) => rename.mutate({ id, name: renamed })}
             />
+            <button
+              className="button quiet icon"
+              aria-label={`Describe, merge or delete ${name}`}
+              onClick={() => setOpenId(id)}
+            >
+              <Ellipsis />
+            </button>
           </li>
         ))}
       </ul>
       {matches.length > SHOWN && (
         <p className="soft small">Search to reach the other {count(matches.length - SHOWN)}.</p>
       )}
+      {opened && <ClassDialog value={opened} onClose={() => setOpenId(undefined)} />}
       {adding && <AddClassesDialog onClose={() => setAdding(false)} />}
     </Card>
   );

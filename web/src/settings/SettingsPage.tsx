@@ -35,6 +35,12 @@ function ProjectCard() {
         checked={project.annotators_add_classes}
         onChange={(event) => change({ annotators_add_classes: event.target.checked })}
       />
+      <Choice
+        label="Search by text, and suggest from the class names"
+        hint="Downloads SigLIP 2 (1.5 GB) and embeds the pool a second time, more slowly. Suggestions then come before the first label."
+        checked={project.text_search}
+        onChange={(event) => change({ text_search: event.target.checked })}
+      />
       <ErrorNotice error={error} />
     </Card>
   );

@@ -3,7 +3,7 @@ import { useState } from "react";
 import { imageUrl } from "../api/client";
 import "./thumbnail.css";
 
-export function Thumbnail({ imageId }: { imageId: string }) {
+export function Thumbnail({ imageId, eager }: { imageId: string; eager?: boolean }) {
   const [failedId, setFailedId] = useState<string>();
   return (
     <span className="thumbnail">
@@ -14,7 +14,7 @@ export function Thumbnail({ imageId }: { imageId: string }) {
           src={imageUrl(imageId, "thumbnail")}
           alt=""
           draggable={false}
-          loading="lazy"
+          loading={eager ? "eager" : "lazy"}
           decoding="async"
           onError={() => setFailedId(imageId)}
         />

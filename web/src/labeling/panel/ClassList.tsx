@@ -47,7 +47,7 @@ const ClassButton = memo(function ClassButton({ value, cap, suggested, onPick }:
     <button
       className="class-button"
       data-suggested={suggested}
-      title={value.name}
+      title={value.description ? `${value.name}: ${value.description}` : value.name}
       aria-keyshortcuts={cap}
       // The search reaches these; a thousand tab stops would bury what follows.
       tabIndex={cap ? undefined : -1}

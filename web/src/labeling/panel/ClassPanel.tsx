@@ -1,7 +1,8 @@
-import { Plus } from "lucide-react";
+import { BookOpen, Plus } from "lucide-react";
 import { type RefObject, useState } from "react";
 import type { ProjectClass } from "../../api/types";
 import { AddClassesDialog } from "../../classes/AddClassesDialog";
+import { ClassGuide, isExplained } from "../../classes/ClassGuide";
 import { useAddClasses, useCanAddClasses } from "../../classes/useAddClasses";
 import { useProject } from "../../projects/queries";
 import { ErrorNotice } from "../../ui/Notice";
@@ -22,6 +23,7 @@ export function ClassPanel({ answer, queue, keys, suggestedId, searchRef }: Prop
   const canAdd = useCanAddClasses();
   const add = useAddClasses();
   const [adding, setAdding] = useState(false);
+  const [reading, setReading] = useState(false);
 
   function createAndLabel(name: string) {
     const imageId = queue.state.shownId;
@@ -31,6 +33,11 @@ export function ClassPanel({ answer, queue, keys, suggestedId, searchRef }: Prop
     });
   }
 
+  const guideButton = (
+    <button className="button" onClick={() => setReading(true)}>
+      <BookOpen /> Guide
+    </button>
+  );
   const addButton = (
     <button
       className="button icon"
@@ -48,11 +55,17 @@ export function ClassPanel({ answer, queue, keys, suggestedId, searchRef }: Prop
         inputRef={searchRef}
         onPick={answer}
         onCreate={canAdd ? createAndLabel : undefined}
-        action={canAdd && addButton}
+        action={
+          <>
+            {classes.some(isExplained) && guideButton}
+            {canAdd && addButton}
+          </>
+        }
       >
         <ClassList classes={classes} keys={keys} suggestedId={suggestedId} onPick={answer} />
       </ClassSearch>
       <ErrorNotice error={add.error} />
+      {reading && <ClassGuide onClose={() => setReading(false)} />}
       {adding && <AddClassesDialog onClose={() => setAdding(false)} />}
     </>
   );

@@ -6,6 +6,6 @@ export type Answer =
 export const NONE: Answer = { kind: "none", caption: "None of these" };
 export const SKIP: Answer = { kind: "skip", caption: "Skipped" };
 
-export function classAnswer({ id, name }: ProjectClass): Answer {
+export function classAnswer({ id, name }: Pick<ProjectClass, "id" | "name">): Answer {
   return { kind: "class", classId: id, caption: name };
 }

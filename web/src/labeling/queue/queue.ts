@@ -2,7 +2,7 @@ import type { Label, Lease, QueueItem } from "../../api/types";
 import { messageOf } from "../../lib/format";
 import type { JsonStorage } from "../../lib/storage";
 import { Store } from "../../lib/store";
-import type { Outbox } from "../../outbox/outbox";
+import { labelsIn, type Outbox } from "../../outbox/outbox";
 import { type Answer, SKIP } from "./answers";
 
 export interface Card extends QueueItem {
@@ -220,7 +220,7 @@ export class LabelingQueue extends Store<QueueState> {
 
   /** Images whose last word from here has not reached the server. */
   private unsavedIds(): Set<string> {
-    return new Set(this.outbox.state.pending.map((entry) => entry.label.image_id));
+    return new Set(this.outbox.state.pending.flatMap(labelsIn).map((label) => label.image_id));
   }
 
   /** A failure is harmless: leases expire. */

@@ -1,42 +1,10 @@
 import { useEffect, useState } from "react";
-import { api, deadline, inProject, unwrap } from "../../api/client";
 import { useUser } from "../../auth/session";
-import { afterPaint } from "../../lib/afterPaint";
 import { tabStorage } from "../../lib/storage";
 import { useOutbox } from "../../outbox/OutboxProvider";
 import { useProject, useStatus } from "../../projects/queries";
-import { LabelingQueue, type Leases } from "./queue";
-
-function leasesOf(projectId: string): Leases {
-  const options = () => ({ params: inProject(projectId), signal: deadline() });
-  return {
-    lease: async (count, include_skipped) => {
-      await afterPaint();
-      return unwrap(
-        api.POST("/api/v1/projects/{project_id}/queue/lease", {
-          ...options(),
-          body: { count, include_skipped },
-        }),
-      );
-    },
-    renew: async (image_ids) =>
-      (
-        await unwrap(
-          api.POST("/api/v1/projects/{project_id}/queue/renew", { ...options(), body: { image_ids } }),
-        )
-      ).image_ids,
-    // `keepalive` lets the request outlive a closing tab.
-    release: async (image_ids) => {
-      await unwrap(
-        api.POST("/api/v1/projects/{project_id}/queue/release", {
-          ...options(),
-          body: { image_ids },
-          keepalive: true,
-        }),
-      );
-    },
-  };
-}
+import { leasesOf } from "./leases";
+import { LabelingQueue } from "./queue";
 
 /** The project's queue, holding leases for as long as the page is open. */
 export function useQueue(): LabelingQueue {

@@ -1,0 +1,89 @@
+import { X } from "lucide-react";
+import type { ReactNode } from "react";
+import { ClassOptions } from "../classes/ClassOptions";
+import { useUsers } from "../people/useUsers";
+import { useProject } from "../projects/queries";
+import { Form } from "../ui/Form";
+import type { ChangeFilters, Filters } from "./filters";
+
+const SOURCES = {
+  open: "Unlabeled",
+  person: "By people",
+  import: "Imported",
+  model: "Machine labels",
+  none: "None of these",
+  skipped: "Skipped",
+  removed: "Removed",
+};
+const CONFIDENCES = { ",0.5": "Under 50%", ",0.8": "Under 80%", "0.8,": "Over 80%", "0.95,": "Over 95%" };
+const ORDERS = { "least-sure": "Least sure first", "most-sure": "Surest first" };
+const CHIPS = { similar_to: "Similar to an image", lasso: "Inside the lasso", audited: "Audit images" };
+
+function options(names: Record<string, string>): ReactNode {
+  return Object.entries(names).map(([value, text]) => (
+    <option key={value} value={value}>
+      {text}
+    </option>
+  ));
+}
+
+export function FilterBar({ filters, change }: { filters: Filters; change: ChangeFilters }) {
+  const { classes, text_search } = useProject();
+  const users = useUsers().data ?? [];
+  const select = (label: string, value: string, onPick: (value: string) => void, children: ReactNode) => (
+    <select
+      className="input"
+      aria-label={label}
+      data-set={value !== ""}
+      value={value}
+      onChange={(e) => onPick(e.target.value)}
+    >
+      <option value="">{label}</option>
+      {children}
+    </select>
+  );
+  const by = (name: keyof Filters, label: string, children: ReactNode) =>
+    select(label, String(filters[name] ?? ""), (value) => change({ [name]: value }), children);
+  const typed = (name: "path" | "text", label: string) => (
+    <Form
+      key={`${name} ${filters[name]}`}
+      className=""
+      onValues={(value) => change({ [name]: value(name).trim() })}
+    >
+      <input
+        className="input"
+        type="search"
+        name={name}
+        aria-label={label}
+        placeholder={label}
+        defaultValue={filters[name] ?? ""}
+        onChange={(event) => event.target.value === "" && change({ [name]: null })}
+      />
+    </Form>
+  );
+  const confidence = `${filters.min_confidence ?? ""},${filters.max_confidence ?? ""}`;
+  function pickConfidence(range: string) {
+    const [low, high] = range.split(",");
+    change({ min_confidence: low, max_confidence: high });
+  }
+  return (
+    <div className="filters" role="search">
+      {text_search && typed("text", "Describe an image")}
+      {by("class_id", "Label", <ClassOptions classes={classes} />)}
+      {by("source", "Source", options(SOURCES))}
+      {by("annotator_id", "Annotator", options(Object.fromEntries(users.map(({ id, name }) => [id, name]))))}
+      {by("predicted_class_id", "Prediction", <ClassOptions classes={classes} />)}
+      {select("Confidence", confidence === "," ? "" : confidence, pickConfidence, options(CONFIDENCES))}
+      {by("order", "Order", options(ORDERS))}
+      {typed("path", "Path contains")}
+      {Object.entries(CHIPS).map(
+        ([name, text]) =>
+          name in filters && (
+            <button key={name} className="button" data-set onClick={() => change({ [name]: null })}>
+              {text} <X aria-label="Drop this filter" />
+            </button>
+          ),
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,82 @@
+import { useQuery } from "@tanstack/react-query";
+import { api, imageUrl, unwrap } from "../api/client";
+import { useChangeClass } from "../classes/useChangeClass";
+import { dateTime, percent } from "../lib/format";
+import { useProject } from "../projects/queries";
+import { Dialog } from "../ui/Dialog";
+import { ErrorNotice } from "../ui/Notice";
+import { Caption } from "./Caption";
+
+const KINDS: Record<string, string> = { none: "None of these", skip: "Skipped", retract: "Undone" };
+
+interface Props {
+  imageId: string;
+  onSimilar: () => void;
+  onClose: () => void;
+}
+
+export function ImageDialog({ imageId, onSimilar, onClose }: Props) {
+  const { id, classes } = useProject();
+  const { data: image, error } = useQuery({
+    queryKey: ["gallery", id, "image", imageId],
+    queryFn: () => unwrap(api.GET("/api/v1/images/{image_id}", { params: { path: { image_id: imageId } } })),
+  });
+  const change = useChangeClass();
+  const own = image?.source === "model" ? undefined : classes.find((each) => each.id === image?.class_id);
+  const isExample = own?.example_ids.includes(imageId);
+  return (
+    <Dialog title={image?.name.split("/").at(-1) ?? "Image"} onClose={onClose}>
+      <img className="large-picture" src={imageUrl(imageId, "display")} alt="" />
+      {image && (
+        <dl className="facts small">
+          <dt>Label</dt>
+          <dd className="row">
+            <Caption image={image} />
+          </dd>
+          {image.prediction && image.source !== "open" && (
+            <>
+              <dt>Model says</dt>
+              <dd>
+                {image.prediction.name}, {percent(image.prediction.confidence)}
+              </dd>
+            </>
+          )}
+          <dt>File</dt>
+          <dd className="breaks">
+            {image.paths.join(", ")} · {image.width} × {image.height}
+          </dd>
+          {image.history.length > 0 && (
+            <>
+              <dt>History</dt>
+              <dd>
+                {image.history.map(({ kind, label, source, annotator, created_at }, at) => (
+                  <p key={at}>
+                    {label ?? KINDS[kind]}{" "}
+                    <span className="soft">
+                      · {source === "import" ? "imported" : annotator} · {dateTime(created_at)}
+                    </span>
+                  </p>
+                ))}
+              </dd>
+            </>
+          )}
+        </dl>
+      )}
+      <ErrorNotice error={error ?? change.error} />
+      <div className="row wrap">
+        <button className="button primary" onClick={onSimilar}>
+          Find similar
+        </button>
+        {own && (
+          <button
+            className="button"
+            disabled={isExample}
+            onClick={() => change.mutate({ id: own.id, example_ids: [...own.example_ids, imageId] })}
+          >
+            {isExample ? "An example of its class" : "Make it an example"}
+          </button>
+        )}
+      </div>
+    </Dialog>
+  );
+}

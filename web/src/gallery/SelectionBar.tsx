@@ -1,0 +1,80 @@
+import { useId, useState } from "react";
+import { useAddClasses } from "../classes/useAddClasses";
+import { count } from "../lib/format";
+import { useProject } from "../projects/queries";
+import { Form } from "../ui/Form";
+import { ErrorNotice } from "../ui/Notice";
+import type { useBulkChanges } from "./useBulkChanges";
+
+interface Props {
+  imageIds: string[];
+  areRemoved: boolean;
+  bulk: ReturnType<typeof useBulkChanges>;
+  onDone: () => void;
+}
+
+export function SelectionBar({ imageIds, areRemoved, bulk, onDone }: Props) {
+  const { classes } = useProject();
+  const listId = useId();
+  const add = useAddClasses();
+  const [typed, setTyped] = useState("");
+  const name = typed.trim();
+  const known =
+    classes.find((each) => each.name === name) ??
+    classes.find((each) => each.name.toLowerCase() === name.toLowerCase());
+
+  function then(act: () => void) {
+    act();
+    onDone();
+  }
+  const label = ({ id, name }: { id: string; name: string }) =>
+    then(() => bulk.label(imageIds, { class_id: id }, name));
+  const submit = () =>
+    known ? label(known) : add.mutate([name], { onSuccess: ([made]) => made && label(made) });
+
+  return (
+    <div className="selection-bar row wrap" role="toolbar" aria-label="Selection">
+      <strong className="numeric">{count(imageIds.length)} selected</strong>
+      {areRemoved ? (
+        <button className="button primary" onClick={() => then(() => bulk.shift("restore", imageIds))}>
+          Restore
+        </button>
+      ) : (
+        <>
+          <Form className="row" onValues={submit}>
+            <input
+              className="input"
+              list={listId}
+              aria-label="Class"
+              placeholder="Class"
+              required
+              value={typed}
+              onChange={(event) => setTyped(event.target.value)}
+            />
+            <datalist id={listId}>
+              {classes.map((each) => (
+                <option key={each.id} value={each.name} />
+              ))}
+            </datalist>
+            <button className="button primary" disabled={!name || add.isPending}>
+              {known || !name ? "Label" : "Add class and label"}
+            </button>
+          </Form>
+          <button
+            className="button"
+            onClick={() => then(() => bulk.label(imageIds, { kind: "none" }, "None of these"))}
+          >
+            None of these
+          </button>
+          <button className="button" onClick={() => then(() => bulk.shift("remove", imageIds))}>
+            Remove
+          </button>
+        </>
+      )}
+      <button className="button quiet" onClick={onDone}>
+        Clear
+      </button>
+      <ErrorNotice error={add.error} />
+    </div>
+  );
+}

@@ -1,0 +1,117 @@
+import { useMutation } from "@tanstack/react-query";
+import { useEffect, useRef, useState } from "react";
+import { api, deadline, inProject, unwrap } from "../api/client";
+import { refresh } from "../api/queryClient";
+import { leasesOf } from "../labeling/queue/leases";
+import { plural } from "../lib/format";
+import { useOutbox } from "../outbox/OutboxProvider";
+import { useWhenSaved } from "../outbox/useWhenSaved";
+import { useProject } from "../projects/queries";
+import { labelsOf, type Sheet } from "./sheet";
+
+const PAGE = 24;
+const RENEW_MS = 60_000;
+const MOST_RENEWED = 1000;
+
+export interface Wanted {
+  class_id: string;
+  order: "most-sure" | "least-sure";
+}
+
+/** The pages of the grid. Images marked wrong stay leased until the person leaves, so they do not come again. */
+export function useSheets() {
+  const { id } = useProject();
+  const outbox = useOutbox();
+  // The first is on screen; the others were set aside by an undo.
+  const [ahead, setAhead] = useState<Sheet[]>([]);
+  const [done, setDone] = useState<Sheet[]>([]);
+  const held = useRef(new Set<string>());
+  const latest = useRef<Wanted>(undefined);
+  useWhenSaved(() => void refresh("grid", id));
+
+  function release(imageIds: string[]) {
+    for (const imageId of imageIds) held.current.delete(imageId);
+    // A lease that cannot be given back runs out by itself.
+    return leasesOf(id)
+      .release(imageIds)
+      .catch(() => undefined);
+  }
+
+  const next = useMutation({
+    scope: { id: `grid ${id}` },
+    mutationFn: async ({ wanted, instead = [] }: { wanted: Wanted; instead?: Sheet[] }) => {
+      if (instead.length > 0) await release(instead.flatMap(({ items }) => items.map((item) => item.id)));
+      const body = { ...wanted, count: PAGE };
+      const { items } = await unwrap(
+        api.POST("/api/v1/projects/{project_id}/grid/lease", {
+          params: inProject(id),
+          body,
+          signal: deadline(),
+        }),
+      );
+      if (latest.current !== wanted) return release(items.map((item) => item.id));
+      for (const item of items) held.current.add(item.id);
+      if (items.length > 0) setAhead((sheets) => [...sheets, { classId: wanted.class_id, items, marks: {} }]);
+    },
+  });
+
+  useEffect(() => {
+    const [leases, mine] = [leasesOf(id), held.current];
+    const recent = () => [...mine].slice(-MOST_RENEWED);
+    const leave = () => void leases.release(recent()).catch(() => undefined);
+    const timer = setInterval(
+      () => !document.hidden && void leases.renew(recent()).catch(() => undefined),
+      RENEW_MS,
+    );
+    addEventListener("pagehide", leave);
+    return () => {
+      clearInterval(timer);
+      removeEventListener("pagehide", leave);
+      latest.current = undefined;
+      leave();
+    };
+  }, [id]);
+
+  function show(wanted: Wanted) {
+    latest.current = wanted;
+    next.mutate({ wanted, instead: ahead });
+    setAhead([]);
+  }
+
+  function confirm() {
+    const [sheet, ...rest] = ahead;
+    if (!sheet) return;
+    const labels = labelsOf(sheet);
+    outbox.addMany(id, labels, `A page of ${plural(labels.length, "image")}`, "grid");
+    // Their leases end when the labels arrive. Until then nobody else should get them.
+    for (const { image_id } of labels) held.current.delete(image_id);
+    setDone([...done, sheet]);
+    setAhead(rest);
+    if (rest.length === 0 && latest.current) next.mutate({ wanted: latest.current });
+  }
+
+  function undo() {
+    const sheet = done.at(-1);
+    if (!sheet) return;
+    const retractions = labelsOf(sheet).map(({ image_id }) => ({ image_id, kind: "retract" as const }));
+    outbox.addMany(id, retractions, "Undo of a page", "grid");
+    for (const item of sheet.items) held.current.add(item.id);
+    setDone(done.slice(0, -1));
+    setAhead([sheet, ...ahead]);
+  }
+
+  const edit = (change: (sheet: Sheet) => Sheet) =>
+    setAhead(([first, ...rest]) => (first ? [change(first), ...rest] : []));
+  const labeled = done.reduce((sum, sheet) => sum + labelsOf(sheet).length, 0);
+  return {
+    sheet: ahead[0],
+    show,
+    edit,
+    confirm,
+    undo,
+    canUndo: done.length > 0,
+    labeled,
+    isLoading: next.isPending,
+    error: next.error,
+  };
+}

@@ -1,0 +1,95 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { ArrowRight, Check, Download } from "lucide-react";
+import { Link, useNavigate } from "react-router";
+import { api, inProject, unwrap } from "../api/client";
+import type { Progress, Status } from "../api/types";
+import { PoolBar } from "../finish/PoolBar";
+import { count, plural } from "../lib/format";
+import { useProject } from "../projects/queries";
+import { ErrorNotice } from "../ui/Notice";
+import "./journey.css";
+
+const STAGES = [
+  { stage: "teach", name: "Teach", about: "Label a few images", to: "label" },
+  { stage: "check", name: "Check", about: "Measure, and mend labels", to: "review" },
+  { stage: "finish", name: "Finish", about: "Certify, and label the rest", to: "finish" },
+  { stage: "export", name: "Export", about: "Take labels and model", to: "models" },
+];
+
+export function Journey({ status }: { status: Status }) {
+  const { id } = useProject();
+  const { data: progress, error } = useQuery({
+    queryKey: ["progress", id],
+    queryFn: () => unwrap(api.GET("/api/v1/projects/{project_id}/progress", { params: inProject(id) })),
+    refetchInterval: 2000,
+  });
+  const reached = STAGES.findIndex(({ stage }) => stage === progress?.stage);
+  return (
+    <section className="card journey" aria-label="Next step">
+      <ol>
+        {STAGES.map(({ stage, name, about, to }, at) => (
+          <li key={stage} aria-current={at === reached ? "step" : undefined} data-done={at < reached}>
+            <Link to={to}>
+              <span className="journey-mark">{at < reached ? <Check aria-label="Done" /> : at + 1}</span>
+              <span>
+                <strong>{name}</strong>
+                <small className="soft">{about}</small>
+              </span>
+            </Link>
+          </li>
+        ))}
+      </ol>
+      <div className="journey-next row wrap">
+        <p className="grow">{progress?.advice}</p>
+        {progress && <NextStep progress={progress} />}
+      </div>
+      <ErrorNotice error={error ?? progress?.notice} />
+      <PoolBar status={status} />
+    </section>
+  );
+}
+
+function NextStep({ progress: { action, count: images, suspects } }: { progress: Progress }) {
+  const { id } = useProject();
+  const navigate = useNavigate();
+  const audit = useMutation({
+    mutationFn: () =>
+      unwrap(
+        api.POST("/api/v1/projects/{project_id}/audits", {
+          params: inProject(id),
+          body: { count: images ?? 0 },
+        }),
+      ),
+    onSuccess: () => navigate("label"),
+  });
+  const link = (to: string, text: string) => (
+    <Link className="button primary" to={to}>
+      {text} <ArrowRight />
+    </Link>
+  );
+  switch (action) {
+    case "upload":
+      return link("images", "Add images");
+    case "label":
+      return link("label", images ? `Label about ${count(images)}` : "Label");
+    case "review":
+      return link("review", `Review ${plural(suspects, "label")}`);
+    case "certify":
+      return link("finish", "Certify");
+    case "audit":
+      return (
+        <>
+          <ErrorNotice error={audit.error} />
+          <button className="button primary" onClick={() => audit.mutate()}>
+            Answer {plural(images ?? 0, "spot check")} <ArrowRight />
+          </button>
+        </>
+      );
+    case "export":
+      return (
+        <a className="button primary" href={`/api/v1/projects/${id}/export?format=csv`} download>
+          <Download /> Download the labels
+        </a>
+      );
+  }
+}

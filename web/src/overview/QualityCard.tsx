@@ -1,0 +1,118 @@
+import { useQuery } from "@tanstack/react-query";
+import type { CSSProperties } from "react";
+import { Link } from "react-router";
+import { api, inProject, unwrap } from "../api/client";
+import type { Quality } from "../api/types";
+import { count, outward, percent, plural } from "../lib/format";
+import { useProject } from "../projects/queries";
+import { Card } from "../ui/Card";
+import "./quality.css";
+
+/** With more classes, the matrix holds those that are confused most. */
+const MOST_CLASSES = 20;
+
+export function QualityCard() {
+  const { id } = useProject();
+  const { data: quality } = useQuery({
+    queryKey: ["quality", id],
+    queryFn: () => unwrap(api.GET("/api/v1/projects/{project_id}/quality", { params: inProject(id) })),
+    refetchInterval: 4000,
+  });
+  if (!quality?.audited) return null;
+  const cells = new Map(
+    quality.confusion.map((cell) => [`${cell.class_id} ${cell.predicted_class_id}`, cell.images]),
+  );
+  const most = Math.max(...cells.values());
+  const classes = mostConfused(quality);
+  const hasNone = quality.confusion.some((cell) => cell.class_id === null);
+  const rows = hasNone
+    ? [...classes, { id: null, name: "None of these", precision: null, recall: null }]
+    : classes;
+  const fewer =
+    classes.length < quality.classes.length ? ` The ${MOST_CLASSES} most confused classes are shown.` : "";
+  return (
+    <Card
+      title="Where the model errs"
+      about={`On ${plural(quality.audited, "audit image")}. Rows are people's answers, columns the model's. A number opens its images.${fewer}`}
+    >
+      <div className="confusion">
+        <table>
+          <thead>
+            <tr>
+              <td />
+              {classes.map((each) => (
+                <th key={each.id} scope="col" className="upright" title={each.name}>
+                  <span className="clip">{each.name}</span>
+                </th>
+              ))}
+              <th scope="col">Recall</th>
+              <th scope="col">Precision</th>
+            </tr>
+          </thead>
+          <tbody>
+            {rows.map((row) => (
+              <tr key={row.id}>
+                <th scope="row" className="clip" title={row.name}>
+                  {row.name}
+                </th>
+                {classes.map((column) => {
+                  const images = cells.get(`${row.id} ${column.id}`);
+                  const given = row.id ? `class_id=${row.id}` : "source=none";
+                  return (
+                    <td key={column.id} className="cell">
+                      {images && (
+                        <Link
+                          to={`explore?audited=true&${given}&predicted_class_id=${column.id}`}
+                          aria-label={`${count(images)} ${row.name} taken for ${column.name}`}
+                          data-right={row.id === column.id}
+                          style={{ "--share": `${20 + (45 * images) / most}%` } as CSSProperties}
+                        >
+                          {count(images)}
+                        </Link>
+                      )}
+                    </td>
+                  );
+                })}
+                <Share share={row.recall} />
+                <Share share={row.precision} />
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      {quality.trend && <p>{describe(quality.trend)}</p>}
+    </Card>
+  );
+}
+
+function mostConfused({ classes, confusion }: Quality): Quality["classes"] {
+  const errors = new Map<string | null, number>();
+  for (const { class_id, predicted_class_id, images } of confusion)
+    for (const id of class_id === predicted_class_id ? [] : [class_id, predicted_class_id])
+      errors.set(id, (errors.get(id) ?? 0) + images);
+  const worst = classes
+    .toSorted((a, b) => (errors.get(b.id) ?? 0) - (errors.get(a.id) ?? 0))
+    .slice(0, MOST_CLASSES);
+  return classes.filter((each) => worst.includes(each));
+}
+
+function Share({ share }: { share: Quality["classes"][number]["recall"] }) {
+  return (
+    <td className="share numeric" title={share ? `${share.right} of ${share.of}` : undefined}>
+      {share && (
+        <>
+          {percent(share.estimate)} <span className="soft">{outward(share).join("–")}</span>
+        </>
+      )}
+    </td>
+  );
+}
+
+function describe({ verdict, gain, gain_at_most }: NonNullable<Quality["trend"]>): string {
+  const points = (fraction: number) => (100 * fraction).toFixed(1);
+  if (verdict === "helps")
+    return `More labels still help: the second half of them gained ${points(gain)} points.`;
+  if (verdict === "flat")
+    return `More labels help little now: the second half of them gained at most ${points(gain_at_most)} points.`;
+  return `It takes more audits to tell whether labels still help: the second half of them changed the accuracy by ${points(gain)} points, and may have gained up to ${points(gain_at_most)}.`;
+}

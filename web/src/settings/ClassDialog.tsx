@@ -1,0 +1,117 @@
+import { useMutation } from "@tanstack/react-query";
+import { X } from "lucide-react";
+import { useState } from "react";
+import { Link } from "react-router";
+import { api, unwrap } from "../api/client";
+import { refresh } from "../api/queryClient";
+import type { ProjectClass } from "../api/types";
+import { ClassOptions } from "../classes/ClassOptions";
+import { useChangeClass } from "../classes/useChangeClass";
+import { useProject } from "../projects/queries";
+import { ConfirmButton } from "../ui/ConfirmButton";
+import { Dialog } from "../ui/Dialog";
+import { Choice, TextArea } from "../ui/Field";
+import { Form } from "../ui/Form";
+import { ErrorNotice } from "../ui/Notice";
+import { Thumbnail } from "../ui/Thumbnail";
+import "../classes/classes.css";
+
+export function ClassDialog({ value, onClose }: { value: ProjectClass; onClose: () => void }) {
+  const { id, name, description, example_ids, must_not_miss } = value;
+  const change = useChangeClass();
+  return (
+    <Dialog title={name} onClose={onClose}>
+      <Form
+        onValues={(field) =>
+          change.mutate(
+            { id, description: field("description"), must_not_miss: field("must_not_miss") !== "" },
+            { onSuccess: onClose },
+          )
+        }
+      >
+        <TextArea
+          label="Description"
+          name="description"
+          rows={3}
+          maxLength={2000}
+          defaultValue={description}
+        />
+        <div className="class-examples">
+          {example_ids.map((example) => (
+            <div key={example}>
+              <Thumbnail imageId={example} />
+              <button
+                type="button"
+                className="button icon"
+                aria-label="Drop this example"
+                onClick={() => change.mutate({ id, example_ids: example_ids.filter((e) => e !== example) })}
+              >
+                <X />
+              </button>
+            </div>
+          ))}
+        </div>
+        <p className="soft small">
+          Annotators see the description with its examples.{" "}
+          <Link to={`../explore?class_id=${id}`}>Open an image</Link> of this class to make it an example.
+        </p>
+        <Choice
+          label="Must not be missed"
+          hint="A certificate then bounds how many of its images got another machine label."
+          name="must_not_miss"
+          defaultChecked={must_not_miss}
+        />
+        <ErrorNotice error={change.error} />
+        <div className="row">
+          <button className="button primary">Save</button>
+        </div>
+      </Form>
+      <Retirement value={value} />
+    </Dialog>
+  );
+}
+
+function Retirement({ value: { id, name } }: { value: ProjectClass }) {
+  const project = useProject();
+  const others = project.classes.filter((each) => each.id !== id);
+  const [intoId, setIntoId] = useState("");
+  const heir = others.find((each) => each.id === intoId);
+  const params = { path: { class_id: id } };
+  const retire = useMutation({
+    mutationFn: (into: string | null): Promise<unknown> =>
+      into
+        ? unwrap(api.POST("/api/v1/classes/{class_id}/merge", { params, body: { into } }))
+        : unwrap(api.DELETE("/api/v1/classes/{class_id}", { params })),
+    onSuccess: () => refresh("project", project.id),
+  });
+  return (
+    <div className="class-retirement stack tight">
+      <div className="row wrap">
+        <select
+          className="input"
+          aria-label="Merge into"
+          value={intoId}
+          onChange={(e) => setIntoId(e.target.value)}
+        >
+          <option value="">Merge into…</option>
+          <ClassOptions classes={others} />
+        </select>
+        {heir && (
+          <ConfirmButton
+            verb="Merge"
+            question={`Merge “${name}” into “${heir.name}”?`}
+            onConfirm={() => retire.mutate(heir.id)}
+          >
+            Its labels will count for “{heir.name}”, and it cannot be split off again. Each image's history
+            keeps what was said.
+          </ConfirmButton>
+        )}
+        <span className="grow" />
+        <ConfirmButton verb="Delete" question={`Delete “${name}”?`} onConfirm={() => retire.mutate(null)}>
+          Its images go back to the queue without a label. Each image's history keeps what was said.
+        </ConfirmButton>
+      </div>
+      <ErrorNotice error={retire.error} />
+    </div>
+  );
+}
