@@ -58,7 +58,7 @@ def certify(scenario: Scenario, seed: int) -> tuple[bool, bool, int]:
         classes = np.zeros(plan.rungs[-1], np.int64)
         answers = np.full(len(classes), OPEN)
         while (verdict := judge(plan, classes, answers, {})).offered > verdict.answered:
-            asked = plan.draws[verdict.answered : verdict.offered]
+            asked = plan.draws[verdict.answered : verdict.answered + max(10, verdict.answered // 20)]
             answers[asked] = given[asked]
         audits += verdict.answered
         if verdict.state == "passed":

@@ -30,7 +30,7 @@ def test_a_grid_page_is_corrected_confirmed_and_undone_by_keys(admin_page, ranki
     page.goto(f"{project.url}/grid")
     tiles, confirm = page.locator("[data-tile-id]"), page.get_by_role("button", name="Confirm")
     expect(tiles).to_have_count(24)
-    page.wait_for_function("[...document.images].every((image) => image.complete)")
+    wait_until(lambda: page.evaluate("[...document.images].every((image) => image.complete)"))
     ids = tiles.evaluate_all("(all) => all.map((tile) => tile.dataset.tileId)")
     for key in ("ArrowRight", "Space", "2"):
         page.keyboard.press(key)

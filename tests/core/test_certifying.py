@@ -21,7 +21,7 @@ def audited(plan, truth, labeled=None):
     """The model says 0 throughout."""
     classes, answers = np.zeros(len(truth), int), np.full(len(truth), OPEN)
     while (verdict := judge(plan, classes, answers, labeled or {})).offered > verdict.answered:
-        asked = plan.draws[verdict.answered : verdict.offered]
+        asked = plan.draws[verdict.answered : verdict.answered + 10]
         answers[asked] = truth[asked]
     return verdict
 

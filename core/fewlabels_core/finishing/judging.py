@@ -12,7 +12,7 @@ from fewlabels_core.finishing.planning import Ints, Plan
 
 # In place of a class. An image that was skipped or removed is WITHHELD.
 NO_CLASS, WITHHELD, OPEN = -1, -2, -3
-_FEWEST_OFFERED, _MOST_OFFERED = 10, 200
+_FEWEST_OFFERED = 20
 # An audit is given up when the lowest rung is this unlikely to lie clearly under the target.
 _HOPELESS, _CLEARLY, _FEWEST_ERRORS_TO_FAIL = 0.03, 0.75, 3
 # The model's own idea of its error rate weighs as much as this many errors seen.
@@ -90,7 +90,6 @@ def judge(plan: Plan, classes: Ints, answers: Ints, labeled: Mapping[int, int]) 
         not spare and not is_withheld.any()
     ):
         state = "failed"
-    step = int(np.clip(expected_more // 3, _FEWEST_OFFERED, _MOST_OFFERED))
     return Verdict(
         state,
         answered=len(sample),
@@ -102,7 +101,7 @@ def judge(plan: Plan, classes: Ints, answers: Ints, labeled: Mapping[int, int]) 
         unanswered=int(unanswered[rung]) if reached else 0,
         missed=missed,
         expected_more=expected_more if state == "auditing" else 0,
-        offered=len(sample) + min(step, spare) if state == "auditing" else 0,
+        offered=len(sample) + min(max(expected_more, _FEWEST_OFFERED), spare) if state == "auditing" else 0,
     )
 
 

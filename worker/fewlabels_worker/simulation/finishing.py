@@ -66,12 +66,12 @@ class _Pool:
         order = order[: plan.rungs[-1] if plan else 0]
         return plan, rows[order], classes[order]
 
-    def audit(self, plan: Plan, rows: Rows, classes: Rows) -> bool:
+    def audit(self, plan: Plan, rows: Rows, classes: Rows, batch: int) -> bool:
         while True:
             verdict = judge(plan, classes, np.where(self.open[rows], OPEN, self.truth[rows]), {})
             if verdict.state != "auditing":
                 break
-            self.ask(rows[plan.draws[verdict.answered : verdict.offered]])
+            self.ask(rows[plan.draws[verdict.answered : verdict.answered + batch]])
         self.audits += verdict.answered
         granted = np.flatnonzero(self.open[rows[: verdict.covered]])
         self.machine_labels += len(granted)
@@ -99,7 +99,7 @@ def finish_pool(
             taught = plan and len(pool.asked) >= labels_to_teach(len(ranked.model.taught), plan.forecast)
             if plan and taught and is_worth_certifying(plan.forecast, int(pool.open.sum())):
                 tries += 1
-                if not pool.audit(plan, rows, classes):
+                if not pool.audit(plan, rows, classes, batch):
                     retry_at = labels_before_retry(len(pool.asked))
                 continue
         pool.ask(np.array([pick.row for pick in ranked.picks], np.int64))
