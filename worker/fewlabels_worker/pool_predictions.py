@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewlabels_core.finishing.planning import surest_first
-from fewlabels_core.tables import LabelClass, ModelVersion
+from fewlabels_core.tables import ModelVersion
 from fewlabels_worker.project_state import ProjectState
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.versions import read_model
@@ -23,14 +23,11 @@ class Predicted(NamedTuple):
     keys: NDArray[np.float32]
 
 
-def predict_pool(
-    run: Run, state: ProjectState, version: ModelVersion, watched: list[LabelClass]
-) -> Predicted:
+def predict_pool(run: Run, state: ProjectState, version: ModelVersion, watched_ids: list[str]) -> Predicted:
     """By row of the state's pool. An image that the version's snapshot lacks has the class -1."""
     model, outputs = read_model(run.backend.blobs, version), state.project.outputs_of(version)
     pool = run.resources.pool(run.project_id, version.snapshot_id)
     positions, size = np.array([named.position for named in outputs]), len(state.pool.numbers)
-    watched_ids = {named.id for named in watched}
     columns = tuple(index for index, named in enumerate(outputs) if named.stands_for in watched_ids)
     found = Predicted(np.full(size, -1), np.zeros(size, np.float32), np.full(size, np.inf, np.float32))
     rows = pool.rows_of(state.pool.numbers)

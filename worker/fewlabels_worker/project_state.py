@@ -37,7 +37,6 @@ class ProjectState:
     # Each by row. Open images have no answer and no machine label.
     open: NDArray[np.bool_]
     removed: NDArray[np.bool_]
-    certified: NDArray[np.bool_]
     reporting: AuditSample
     # False while some answered image is not in the snapshot yet.
     sees_every_answer: bool
@@ -105,8 +104,7 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
     pending = pool.rows_of(leased)
     pending = pending[(pending != ABSENT) & outside_reserve[pending]]
     is_removed, is_answered = pool.marked(removed), pool.marked([number for number, _, _ in answers])
-    is_certified = has_machine_label[pool.numbers] & ~is_answered & ~is_removed
-    is_open = ~(is_answered | is_removed | is_certified)
+    is_open = ~(is_answered | is_removed | has_machine_label[pool.numbers])
     # A ranked image comes with the current model's suggestion, which would sway a comparison or an audit.
     available = outside_reserve & is_open & ~pool.marked([*leased, *compared, *drawn])
     has_class = teaches & (coded >= 0)
@@ -123,7 +121,6 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         available=available,
         open=is_open,
         removed=is_removed,
-        certified=is_certified,
         reporting=as_sample(reporting),
         sees_every_answer=bool((rows != ABSENT).all()),
     )

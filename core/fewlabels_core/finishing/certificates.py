@@ -14,6 +14,7 @@ from fewlabels_core.jobs.states import ensure_job
 from fewlabels_core.projects import setup_changed
 from fewlabels_core.tables import Certificate, Image, Project, now
 from fewlabels_core.tables.certificates import CertificateState
+from fewlabels_core.training.promotion import end_comparison
 
 UNDECIDED = ("preparing", "auditing", "qualified")
 IN_FORCE = ("granting", "certified")
@@ -91,6 +92,8 @@ def move_to(
         setup_changed(session, project)
     if state == "granting":
         ensure_job(session, "certify", project.id)
+        # It would go on asking about images that now have a label.
+        end_comparison(session, project, "closed", "Machine labels were certified before it was settled.")
 
 
 def grant_some(session: Session, project: Project, certificate: Certificate, numbers: list[int]) -> None:

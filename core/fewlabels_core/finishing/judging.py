@@ -82,7 +82,9 @@ def judge(plan: Plan, classes: Ints, answers: Ints, labeled: Mapping[int, int]) 
 
     missed, more_for_classes = _watched(plan, classes, answers, labeled, sample, int(rungs[rung]))
     state: Literal["auditing", "passed", "qualified", "failed"] = "auditing"
-    if reached and best < reached:
+    if reached and best < reached and not unanswered[rung]:
+        state = "failed"
+    elif reached and best < reached:
         expected_more = int(more_for_classes) if more_for_classes <= spare else 0
         if not expected_more:
             state = "qualified" if more_for_classes else "passed"

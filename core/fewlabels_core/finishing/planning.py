@@ -19,6 +19,8 @@ _RUNGS, _RUNG_STEP = 32, 0.88
 _SAFE, _DARING = 0.3, 3.0
 _LOWEST_OF_PLANNED = 0.7
 _AUDITS_OVER_EXPECTED = 5
+# Fewer machine labels are not worth the confidence that a try spends.
+_LEAST_SAVED = 10
 # Missing a watched class counts as this many other errors.
 _MISS_COST = 10
 # A watched class is left to people if it is not this many times larger than the errors allowed.
@@ -92,7 +94,7 @@ def coverable(classes: Ints, keys: NDArray[np.float32], goal: Goal) -> Ints:
 
 
 def forecast(outlook: Outlook, goal: Goal, open_count: int) -> Forecast | None:
-    """The cheapest way to finish, if the model's confidence were right. None if certifying saves nothing."""
+    """The cheapest way to finish, if the model's confidence were right. None if that saves too little."""
     if not outlook.sizes:
         return None
     sizes, zeros = np.array(outlook.sizes, float), np.zeros(len(outlook.sizes))
@@ -100,7 +102,7 @@ def forecast(outlook: Outlook, goal: Goal, open_count: int) -> Forecast | None:
     audits = draws_needed(sizes, too_many, zeros, zeros, rates, goal.error_rate, goal.total_risk)
     audits[(rates >= goal.error_rate) | (audits > MOST_AUDITS / 2)] = np.inf
     best = int((sizes - audits).argmax())
-    if sizes[best] - audits[best] < 1:
+    if sizes[best] - audits[best] < max(_LEAST_SAVED, audits[best] / 4):
         return None
     return Forecast(int(sizes[best]), int(audits[best]), int(open_count - sizes[best] + audits[best]))
 

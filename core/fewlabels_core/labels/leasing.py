@@ -42,6 +42,7 @@ class Pick(NamedTuple):
 _images = select(Image.id, Image.name, Image.width, Image.height).limit(given("count"))
 _unleased = ~exists().where(Lease.image_id == Image.id)
 _free = _images.where(Image.project_id == given("project"), Image.state == "open", _unleased)
+_unanswered = Image.state.in_(list(map(literal, UNANSWERED)))
 _teaches = Image.random_key >= given("reserve")
 _ranked = (
     _images.add_columns(QueueEntry.picked_by, QueueEntry.score)
@@ -62,7 +63,7 @@ _AUDITS = Query(Pick, _free.add_columns(literal("audit")).where(~_teaches).order
 _AUDITS_AMONG_CERTIFIED = Query(
     Pick,
     _images.add_columns(literal("audit"))
-    .where(Image.project_id == given("project"), Image.state.in_(list(map(literal, UNANSWERED))))
+    .where(Image.project_id == given("project"), _unanswered)
     .where(_unleased, ~_teaches)
     .order_by(Image.random_key),
 )
@@ -88,7 +89,7 @@ _COMPARED = Query(
     Pick,
     _images.add_columns(literal("comparison"))
     .join_from(ComparisonImage, Image)
-    .where(ComparisonImage.project_id == given("project"), Image.state == "open", _unleased)
+    .where(ComparisonImage.project_id == given("project"), _unanswered, _unleased)
     .order_by(ComparisonImage.rank),
 )
 _in_project = Lease.project_id == given("project")

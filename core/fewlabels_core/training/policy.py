@@ -13,8 +13,8 @@ PAUSED = "paused"
 
 
 def next_training_at(project: Project) -> int | None:
-    """The number of labels. None in a pool too small to learn from or to compare models on."""
-    if project.image_count < MIN_POOL:
+    """In labels. None in a pool too small to compare models on, and in one that is being finished."""
+    if project.image_count < MIN_POOL or project.certificate_id or project.certified_count:
         return None
     return max(FEWEST_LABELS, FEWEST_PER_CLASS * len(project.classes), GROWTH * project.trained_label_count)
 

@@ -54,4 +54,6 @@ class TrainingView(View):
     backbones: list[str]
     automatic_runs: int
     automatic_seconds: float = Field(description="What training by itself has cost so far.")
-    next_at_labels: int | None = Field(description="When it starts next. Null in a pool under 200 images.")
+    next_at_labels: int | None = Field(
+        description="When it starts next. Null in a pool under 200 images, or one that is being certified."
+    )

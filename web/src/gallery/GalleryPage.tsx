@@ -44,7 +44,7 @@ export function GalleryPage() {
     <main className="gallery">
       <title>{`Explore ${name} · fewlabels`}</title>
       <h1 className="visually-hidden">Explore {name}</h1>
-      <div className="row wrap">
+      <div className="row">
         <div className="segments sets">
           {Object.entries(SETS).map(([set, text]) => (
             <button key={set} aria-pressed={set === (filters.set ?? "")} onClick={() => change({ set })}>
@@ -52,7 +52,6 @@ export function GalleryPage() {
             </button>
           ))}
         </div>
-        <span className="grow" />
         <button
           className="button"
           aria-pressed={showsMap}
@@ -144,7 +143,7 @@ function Results({ filters, change, bulk, onSimilar }: Props) {
                 aria-pressed={isShown}
                 onClick={() => change({ group: isShown ? null : String(group) })}
               >
-                Group {group + 1} <span className="soft numeric">{count(images)}</span>
+                Group {group + 1} <span className="soft numeric">({count(images)})</span>
               </button>
             );
           })}

@@ -68,7 +68,7 @@ export function GridPage() {
       <section className="sheet" aria-label="Page">
         {chosen && (
           <header className="row wrap">
-            <h1>Are these all</h1>
+            <h1>The model says</h1>
             <select
               className="input"
               aria-label="Class of the page"

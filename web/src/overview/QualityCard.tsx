@@ -114,5 +114,5 @@ function describe({ verdict, gain, gain_at_most }: NonNullable<Quality["trend"]>
     return `More labels still help: the second half of them gained ${points(gain)} points.`;
   if (verdict === "flat")
     return `More labels help little now: the second half of them gained at most ${points(gain_at_most)} points.`;
-  return `It takes more audits to tell whether labels still help: the second half of them changed the accuracy by ${points(gain)} points, and may have gained up to ${points(gain_at_most)}.`;
+  return `Whether more labels still help takes more audits to tell. The second half of them gained ${points(gain)} points here, but it could be ${points(gain_at_most)}.`;
 }

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import ModelVersion, Project
 from fewlabels_core.training.promotion import request_promotion
-from fewlabels_worker.auditing import drop_unused_grants, judge_audit, publish_verdict
+from fewlabels_worker.certifying.auditing import drop_unused_grants, judge_audit, publish_verdict
 from fewlabels_worker.project_state import read_state
 from fewlabels_worker.rounds import has_moved_on, is_fitted_on, publish_round, run_round, write_version
 from fewlabels_worker.run import Run

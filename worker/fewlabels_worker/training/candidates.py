@@ -54,7 +54,7 @@ def plan_against_current(run: Run, candidate: Candidate) -> Plan:
     old = old.with_answers_of(new)
     current = _fit(run, old, old.project.method, old.current.seed if old.current else 0)
     unseen = (new.pool.keys >= min(REPORTING[1], reserve_limit(new.project))) & ~new.taught_rows()
-    unseen &= ~new.removed & ~new.certified
+    unseen &= ~new.removed
     rows = np.flatnonzero(unseen & (old.pool.rows_of(new.pool.numbers) != ABSENT))
     if len(rows) > TRIAL_IMAGES:
         rows = np.random.default_rng(0).choice(rows, TRIAL_IMAGES, replace=False)

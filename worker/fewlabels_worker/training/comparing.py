@@ -3,6 +3,7 @@
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
+from fewlabels_core.reserve import UNANSWERED
 from fewlabels_core.tables import Comparison, ComparisonImage, Image, Label, Project
 from fewlabels_core.training.promotion import end_comparison
 from fewlabels_ml.comparison import Plan, Verdict, judge, planned_images
@@ -28,7 +29,9 @@ def update_comparison(session: Session, project: Project) -> Comparison:
         .where(Image.project_id == project.id, Image.number.in_(planned_images(comparison.plan)))
     ).all()
     codes = {named.id: index for index, named in enumerate(project.classes)}
-    answers = {n: codes.get(named or "", NO_CLASS) for n, _, state, named in images if state != "open"}
+    answers = {
+        n: codes.get(named or "", NO_CLASS) for n, _, state, named in images if state not in UNANSWERED
+    }
     verdict = judge(comparison.plan, answers)
     comparison.answered, comparison.wins, comparison.losses = verdict.answered, verdict.wins, verdict.losses
     comparison.reason = _reason(verdict, project)

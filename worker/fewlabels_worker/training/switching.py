@@ -39,7 +39,7 @@ def switch_to(run: Run, number: int, result_for: Callable[[int | None], dict[str
     refit = None
     if ranked.model and not is_fitted_on(target, state, target.method):
         refit = write_version(run, state, ranked.model, target.method, target.seed, kept=False)
-    farewell = gently(_audit_predictions, run, outgoing)
+    farewell = gently(current_audit_predictions, run, outgoing)
     embedded = embedded_numbers(run.backend, project.id, encoder_version) if source else None
 
     with run.publish() as session:
@@ -69,7 +69,7 @@ def switch_to(run: Run, number: int, result_for: Callable[[int | None], dict[str
         run.finish(session, result_for(in_use))
 
 
-def _audit_predictions(run: Run, state: ProjectState) -> dict[str, str] | None:
+def current_audit_predictions(run: Run, state: ProjectState) -> dict[str, str] | None:
     if state.current is None:
         return None
     pool = run.resources.pool(run.project_id, state.current.snapshot_id)

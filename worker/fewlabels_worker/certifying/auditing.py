@@ -16,7 +16,7 @@ from fewlabels_worker.run import Run
 
 _REASONS = {
     "qualified": "The error rate holds, but too many images of a must-not-miss class may be missed.",
-    "failed": "The audit found {errors} errors in {answered} images: too many to certify this error rate.",
+    "failed": "With {errors} errors in {answered} images, the audit can certify no label at this error rate.",
 }
 
 
