@@ -213,7 +213,7 @@ def test_the_advice_leads_from_teaching_to_the_export(site):
             start(project)
         else:
             if step["action"] == "audit":
-                ok(site.admin.post(f"{project.path}/audits", json={"count": step["count"]}))
+                ok(site.admin.post(f"{project.path}/audits", json={"count": step["images"]}))
             project.label_truly(project.lease(20))
     assert [stage for stage, _ in steps] == ["teach", "teach", "check", "finish", "finish", "export"]
     assert all(row["label"] for row in project.export()) and sources(project)["model"] > 100

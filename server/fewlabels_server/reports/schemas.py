@@ -112,6 +112,7 @@ class Quality(Fresh):
 class Progress(Fresh):
     stage: Stage
     action: Action
-    count: int | None = Field(description="About how many images the step takes.")
+    images: int | None = Field(description="About how many the step takes.")
+    error_rate: float | None = Field(description="The one that a certificate is advised at.")
     advice: str
     suspects: int = Field(description="Labels in the review queue.")

@@ -2400,10 +2400,15 @@ export interface components {
              */
             action: "upload" | "label" | "audit" | "review" | "certify" | "export";
             /**
-             * Count
-             * @description About how many images the step takes.
+             * Images
+             * @description About how many the step takes.
              */
-            count: number | null;
+            images: number | null;
+            /**
+             * Error Rate
+             * @description The one that a certificate is advised at.
+             */
+            error_rate: number | null;
             /** Advice */
             advice: string;
             /**
@@ -2899,7 +2904,7 @@ export interface components {
             automatic_seconds: number;
             /**
              * Next At Labels
-             * @description When it starts next. Null in a pool under 200 images.
+             * @description When it starts next. Null in a pool under 200 images, or one that is being certified.
              */
             next_at_labels: number | null;
         };

@@ -1,6 +1,6 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { Link } from "react-router";
+import { Link, useSearchParams } from "react-router";
 import { api, inProject, unwrap } from "../api/client";
 import { untilFresh } from "../api/freshness";
 import { refresh } from "../api/queryClient";
@@ -15,7 +15,8 @@ import { exactPercent } from "./queries";
 
 export function NewCertificate({ last }: { last: Certificate | undefined }) {
   const { id, classes } = useProject();
-  const [rate, setRate] = useState(exactPercent(last?.error_rate ?? 0.02).slice(0, -1));
+  const advised = Number(useSearchParams()[0].get("error_rate")) || undefined;
+  const [rate, setRate] = useState(exactPercent(advised ?? last?.error_rate ?? 0.02).slice(0, -1));
   const [sureness, setSureness] = useState(exactPercent(last?.confidence ?? 0.95).slice(0, -1));
   const target = { error_rate: Number(rate) / 100, confidence: Number(sureness) / 100 };
   const isValid =

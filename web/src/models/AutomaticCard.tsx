@@ -12,7 +12,8 @@ export function AutomaticCard({ training }: { training: Training }) {
   const isOn = project.auto_train;
   function nextRun(): string {
     if (!isOn) return "Paused";
-    if (next === null) return project.images < 200 ? "Once the pool has 200 images" : "None: the pool is being finished";
+    if (next === null)
+      return project.images < 200 ? "Once the pool has 200 images" : "None: the pool is being finished";
     return next > project.labeled
       ? `At ${count(next)} labels; there are ${count(project.labeled)}`
       : "Due now";

@@ -49,7 +49,7 @@ export function Journey({ status }: { status: Status }) {
   );
 }
 
-function NextStep({ progress: { action, count: images, suspects } }: { progress: Progress }) {
+function NextStep({ progress: { action, images, suspects, error_rate } }: { progress: Progress }) {
   const { id } = useProject();
   const navigate = useNavigate();
   const audit = useMutation({
@@ -71,11 +71,11 @@ function NextStep({ progress: { action, count: images, suspects } }: { progress:
     case "upload":
       return link("images", "Add images");
     case "label":
-      return link("label", images ? `Label about ${count(images)}` : "Label");
+      return link("label", images ? `Label about ${count(images)}` : "Label more");
     case "review":
       return link("review", `Review ${plural(suspects, "label")}`);
     case "certify":
-      return link("finish", "Certify");
+      return link(error_rate ? `finish?error_rate=${error_rate}` : "finish", "Certify");
     case "audit":
       return (
         <>

@@ -1,6 +1,5 @@
 """The slow steps of certificates: freezing a model and drawing its sample, granting, and revoking."""
 
-
 from fewlabels_core.arrays import read_arrays
 from fewlabels_core.errors import Conflict
 from fewlabels_core.finishing import certificates
