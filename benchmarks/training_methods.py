@@ -46,7 +46,7 @@ def fixmatch(dataset: Path, steps: int = 2000, resume: Path | None = None) -> No
 
 
 @app.command()
-def simclr(dataset: Path, steps: int = 1200, resume: Path | None = None) -> None:
+def simclr(dataset: Path, steps: int = 2000, resume: Path | None = None) -> None:
     runs = {
         name: replace(_run(dataset, "simclr", steps=count, pretrained=False), probed=True)
         for name, count in (("random weights", 0), (f"after {steps} steps of SimCLR", steps))

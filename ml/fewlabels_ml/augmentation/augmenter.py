@@ -17,7 +17,7 @@ POLICIES: dict[str, type[Policy]] = {
     "augmix": AugMix,
     "none": Policy,
 }
-_WEAK_AREA, _CONTRASTIVE_AREA = 0.7, 0.25
+_WEAK_AREAS, _CONTRASTIVE_AREAS, _HALVED_AREAS = (0.7, 1.0), (0.25, 1.0), (0.15, 0.6)
 _JITTER, _GREY_CHANCE = 0.4, 0.2
 
 
@@ -28,19 +28,24 @@ class Augmenter(nn.Module):
         self.policy = POLICIES[policy](allowed_operations(allowed))
         self._cuts_out = cutout and allowed.crop
 
-    def weak(self, images: Tensor, least_area: float = _WEAK_AREA) -> Tensor:
+    def weak(self, images: Tensor) -> Tensor:
         images = flipped_and_turned(images, self.allowed)
-        return cropped(images, least_area) if self.allowed.crop else images
+        return cropped(images, _WEAK_AREAS) if self.allowed.crop else images
 
     def strong(self, images: Tensor) -> Tensor:
         changed: Tensor = self.policy(self.weak(images))
         return cutout(changed) if self._cuts_out else changed
 
-    def contrastive(self, images: Tensor) -> Tensor:
-        """Small crops with distorted colours, so that two views share little but their subject."""
-        if not self.allowed.crop:
+    def contrastive(self, images: Tensor, halved: bool = False) -> Tensor:
+        """Small crops with distorted colours, so that two views share little but their subject.
+
+        `halved` crops are not enlarged again, and so cost a quarter (Caron et al., 2020).
+        """
+        if self.allowed.crop:
+            areas, shrink = (_HALVED_AREAS, 2) if halved else (_CONTRASTIVE_AREAS, 1)
+            images = cropped(flipped_and_turned(images, self.allowed), areas, shrink)
+        else:
             images = self.strong(images)
-        images = self.weak(images, _CONTRASTIVE_AREA)
         return _distorted(images) if self.allowed.colour else images
 
 

@@ -20,21 +20,22 @@ def flipped_and_turned(images: Tensor, allowed: Invariances) -> Tensor:
     return images
 
 
-def cropped(images: Tensor, least_area: float) -> Tensor:
-    """A random part of each image, at the same size."""
+def cropped(images: Tensor, areas: tuple[float, float], shrink: int = 1) -> Tensor:
+    """A random part of each image, with sides `shrink` times shorter than the image's."""
     count = len(images)
-    area = torch.empty(count, 1).uniform_(least_area, 1)
+    area = torch.empty(count, 1).uniform_(*areas)
     aspect = _MAX_ASPECT ** torch.empty(count, 1).uniform_(-1, 1)
     sides = torch.cat([area * aspect, area / aspect], 1).sqrt().clamp(max=1)
     centres = (1 - sides + 2 * _OVERHANG) * torch.empty(count, 2).uniform_(-1, 1)
-    return warped(images, torch.cat([sides.diag_embed(), centres[:, :, None]], 2))
+    return warped(images, torch.cat([sides.diag_embed(), centres[:, :, None]], 2), shrink)
 
 
-def warped(images: Tensor, matrices: Tensor) -> Tensor:
+def warped(images: Tensor, matrices: Tensor, shrink: int = 1) -> Tensor:
     """Each [2, 3] matrix takes a point of the result to its source; the image spans -1 to 1."""
+    shape = [*images.shape[:2], *(side // shrink for side in images.shape[2:])]
     # In 16 bits, a coordinate is off by a good part of a pixel.
     with torch.autocast(images.device.type, enabled=False):
-        grid = affine_grid(matrices.to(images.device), list(images.shape), align_corners=False)
+        grid = affine_grid(matrices.to(images.device), shape, align_corners=False)
     return grid_sample(images.float(), grid, padding_mode="reflection", align_corners=False).round().byte()
 
 

@@ -46,6 +46,9 @@ class Method(nn.Module):
     def images(self, rows: Tensor) -> Tensor:
         return self.examples.pixels[rows].to(self.network.mean.device)
 
+    def contrastive_view(self, images: Tensor) -> Tensor:
+        return self.augment.contrastive(images, halved=self.network.takes_half_size)
+
     def pool_rows(self) -> Tensor:
         """A whole step's worth, for a method that needs no labels."""
         return self.random_rows(self.batch_size * (1 + self.recipe.unlabeled_ratio))

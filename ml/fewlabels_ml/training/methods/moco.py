@@ -28,10 +28,10 @@ class MoCo(Method):
     def losses(self) -> Losses:
         rows = self.pool_rows()
         images, rows = self.images(rows), rows.to(self.queue.device)
-        keys = self.key_maker(self.augment.contrastive(images))
+        keys = self.key_maker(self.contrastive_view(images))
         # The batch's other keys count too. They share the true key's batch statistics, so those give no hint.
         queue, queued_rows = torch.cat([keys, self.queue]), torch.cat([rows, self.queued_rows])
-        loss = info_nce(self.projector(self.augment.contrastive(images)), queue, queued_rows)
+        loss = info_nce(self.projector(self.contrastive_view(images)), queue, queued_rows)
         self.queue.copy_(queue[: len(self.queue)])
         self.queued_rows.copy_(queued_rows[: len(self.queue)])
         return {"contrastive": loss}

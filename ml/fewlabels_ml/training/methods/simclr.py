@@ -33,7 +33,7 @@ class SimCLR(Method):
 
     def losses(self) -> Losses:
         images = self.images(self.pool_rows())
-        return {"contrastive": nt_xent(self.projector(self.augment.contrastive(images.repeat(2, 1, 1, 1))))}
+        return {"contrastive": nt_xent(self.projector(self.contrastive_view(images.repeat(2, 1, 1, 1))))}
 
 
 def nt_xent(points_nd: Tensor) -> Tensor:
