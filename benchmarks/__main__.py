@@ -64,6 +64,7 @@ def _benchmarks(data: Path, work: Path) -> dict[str, Benchmark]:
         "key-to-paint": Benchmark("speed", ["key_to_paint", small_jpegs]),
         "first-image": Benchmark("speed", ["first_image", small_jpegs]),
         "upload": Benchmark("speed", ["upload", small_jpegs]),
+        "files": Benchmark("speed", ["files"]),
     }
 
 

@@ -45,7 +45,7 @@ class InstalledPool:
             self._class_ids = {named.name: named.id for named in project.classes}
         self.id, self._user_id, root = project.id, user.id, dataset / "pool"
         files = folder_files(root, list_folder(root, leave_out=backend.settings.data_dir))
-        list(Ingest(backend, self.id, None, False, backend.write).batches(files))
+        list(Ingest(backend, self.id, None, None, backend.write).batches(files))
         with backend.write() as session:
             images = session.scalars(select(Image).order_by(Image.sha256)).all()
             embeddings = self._cache.embed([(i.sha256, (root / i.name).read_bytes) for i in images])

@@ -13,7 +13,7 @@ from sqlalchemy import select
 
 from fewlabels_core.accounts import seed_admin_token
 from fewlabels_core.backend import Backend
-from fewlabels_core.ingest import files
+from fewlabels_core.ingest import rows
 from fewlabels_core.jobs.states import QUEUES
 from fewlabels_core.settings import Settings
 from fewlabels_core.tables import Image, Job
@@ -155,10 +155,20 @@ class ProjectUnderTest:
             wait_until(lambda: self.installation.work("predict", "preview", "search") or asked.done())
             return asked.result()
 
-    def export(self, **options):
-        response = self.admin.get(f"{self.path}/export", params={"format": "csv", **options})
+    def import_labels(self, data, **options):
+        file = ("labels.csv", data.encode() if isinstance(data, str) else data)
+        return self.admin.post(f"{self.path}/labels/import", files={"file": file}, data=options)
+
+    def labels(self):
+        return {row["file_name"]: row["label"] for row in self.export(verbatim=True) if row["label"]}
+
+    def download(self, format, **options):
+        response = self.admin.get(f"{self.path}/export", params={"format": format, **options})
         assert response.status_code == 200, response.text
-        return list(csv.DictReader(io.StringIO(response.text, newline="")))
+        return response.content
+
+    def export(self, **options):
+        return list(csv.DictReader(io.StringIO(self.download("csv", **options).decode(), newline="")))
 
 
 @pytest.fixture
@@ -166,7 +176,7 @@ def backend(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("FEWLABELS_") and "TEST" not in name]:
         monkeypatch.delenv(name)
     # The same images fall into the reserve in every run.
-    monkeypatch.setattr(files, "_keys", random.Random(0))
+    monkeypatch.setattr(rows, "_keys", random.Random(0))
     settings = Settings(data_dir=tmp_path / "data", device="cpu", worker_timeout_seconds=3600)
     with closing(Backend(settings)) as opened:
         upgrade(opened.database)

@@ -5,24 +5,47 @@ import sys
 import typer
 
 from fewlabels.client import ApiError
+from fewlabels.commands.exports import export
+from fewlabels.commands.imports import import_labels, list_imports, undo_import
+from fewlabels.commands.models import export_model, train
+from fewlabels.commands.output import Failure, exit_code
+from fewlabels.commands.predict import predict
+from fewlabels.commands.projects import projects, status
+from fewlabels.commands.upload import upload
+from fewlabels.commands.users import users
 from fewlabels.local.simulate import simulate
 from fewlabels.local.up import up
-from fewlabels.models import export_model, train
-from fewlabels.predict import predict
-from fewlabels.upload import upload
 
 app = typer.Typer(
     help="Label a pool of images with as few human decisions as possible.",
+    epilog="Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done but for the files or rows listed, "
+    "4 not allowed, 5 no server.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (up, upload, train, export_model, predict, simulate):
-    app.command()(command)
+_NAMES = {import_labels: "import", list_imports: "imports"}
+for command in (
+    up,
+    upload,
+    import_labels,
+    list_imports,
+    undo_import,
+    status,
+    train,
+    export,
+    export_model,
+    predict,
+    simulate,
+):
+    app.command(_NAMES.get(command))(command)
+app.add_typer(projects, name="projects")
+app.add_typer(users, name="users")
 
 
 def main() -> None:
     try:
         app(prog_name="fewlabels")
-    except ApiError as error:
-        sys.exit(f"fewlabels: {error}")
+    except (ApiError, Failure, OSError) as error:
+        print(f"fewlabels: {error}", file=sys.stderr)
+        sys.exit(exit_code(error))

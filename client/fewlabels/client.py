@@ -6,31 +6,22 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, cast
 
-import httpx
+from fewlabels import answers
+from fewlabels.answers import FileResult, Job, Json
+from fewlabels.files import WatchedFile, named_files, over_the_limit
+from fewlabels.transport import DEFAULT_URL, ApiError, OnBytes, Transport
+from fewlabels.uploading import send_batch, upload_files
 
-Json = dict[str, Any]
-DEFAULT_URL = "http://localhost:8000"
-_RETRY_WAITS = (0.5, 1, 2, 4)
+__all__ = ["DEFAULT_URL", "ApiError", "Client", "ExportFormat", "Json"]
 
-
-class ApiError(Exception):
-    """The server refused or could not be reached. `status` is None in the second case."""
-
-    def __init__(self, message: str, status: int | None = None) -> None:
-        super().__init__(message)
-        self.status = status
+ExportFormat = Literal["csv", "xlsx", "jsonl", "label-studio", "folders", "imagefolder"]
 
 
 class Client:
     def __init__(self, url: str = DEFAULT_URL, token: str = "") -> None:
-        self._url = url.rstrip("/")
-        self._http = httpx.Client(
-            base_url=f"{self._url}/api/v1",
-            headers={"Authorization": f"Bearer {token}"} if token else {},
-            timeout=httpx.Timeout(600, connect=10),
-        )
+        self._http = Transport(url, token)
 
     def __enter__(self) -> Self:
         return self
@@ -41,132 +32,203 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
-    def projects(self) -> Iterator[Json]:
-        return self._items("/projects")
+    def call(self, method: str, path: str, body: Json | None = None, **params: Any) -> Any:
+        """Any route under `/api/v1` that has no method here. Returns the answer's JSON."""
+        return self._http.call(method, path, json=body, params=params or None)
 
-    def create_project(self, name: str, classes: Sequence[str] = ()) -> Json:
-        return self._call("POST", "/projects", json={"name": name, "classes": list(classes)})
+    def projects(self) -> Iterator[answers.Project]:
+        return self._http.items("/projects")
+
+    def project(self, project_id: str) -> answers.Project:
+        return cast(answers.Project, self.call("GET", f"/projects/{project_id}"))
+
+    def create_project(self, name: str, classes: Sequence[str] = ()) -> answers.Project:
+        return cast(answers.Project, self.call("POST", "/projects", {"name": name, "classes": list(classes)}))
+
+    def status(self, project_id: str) -> answers.Status:
+        return cast(answers.Status, self.call("GET", f"/projects/{project_id}/status"))
+
+    def report(self, project_id: str) -> answers.Report:
+        return cast(answers.Report, self.call("GET", f"/projects/{project_id}/report"))
+
+    def limits(self) -> answers.Limits:
+        return cast(answers.Limits, self.call("GET", "/limits"))
+
+    def upload(
+        self,
+        project_id: str,
+        *paths: Path | str,
+        labels_from_folders: bool = False,
+        on_progress: Callable[[int, int], object] | None = None,
+    ) -> list[FileResult]:
+        """Files and folders of any size. Repeat it after a break: what arrived is not sent again.
+
+        `on_progress` takes the files done and their total.
+        """
+        files, results = list(named_files([Path(path) for path in paths])), []
+        for result in upload_files(self._http, project_id, files, labels_from_folders):
+            results.append(result)
+            if on_progress:
+                on_progress(len(results), len(files))
+        return results
 
     def upload_images(
         self, project_id: str, files: Sequence[tuple[str, bytes]], *, labels_from_folders: bool = False
-    ) -> list[Json]:
+    ) -> list[FileResult]:
         """One request, of (relative path, bytes) pairs. Returns a result for each."""
-        answer = self._call(
-            "POST",
-            f"/projects/{project_id}/images",
-            files=[("files", file) for file in files],
-            data={"labels_from_folders": labels_from_folders},
-            retry=True,  # the same bytes again add nothing
-        )
-        results: list[Json] = answer["results"]
-        return results
+        return send_batch(self._http, project_id, files, {"labels_from_folders": labels_from_folders})
 
-    def upload_archive(self, project_id: str, archive: Path, *, labels_from_folders: bool = False) -> Json:
+    def upload_archive(
+        self,
+        project_id: str,
+        archive: Path | str,
+        *,
+        labels_from_folders: bool = False,
+        name_encoding: str | None = None,
+        on_progress: OnBytes | None = None,
+    ) -> Job:
         """Returns the import's job."""
-        with archive.open("rb") as stream:
-            return self._call(
-                "POST",
-                f"/projects/{project_id}/archives",
-                files={"file": ("archive", stream)},
-                data={"labels_from_folders": labels_from_folders},
-            )
+        options = {"labels_from_folders": labels_from_folders, "name_encoding": name_encoding}
+        path = f"/projects/{project_id}/archives"
+        return cast(Job, self._send_file(path, Path(archive), "max_upload_bytes", options, on_progress))
 
-    def status(self, project_id: str) -> Json:
-        return self._call("GET", f"/projects/{project_id}/status", retry=True)
+    def import_labels(
+        self,
+        project_id: str,
+        file: Path | str,
+        *,
+        dry_run: bool = False,
+        create_classes: bool | None = None,
+        overwrite: bool = False,
+        on_progress: OnBytes | None = None,
+        **options: str | bool | None,
+    ) -> answers.ImportResult:
+        """`options` are the route's others, such as `label_column`."""
+        options |= {"dry_run": dry_run, "create_classes": create_classes, "overwrite": overwrite}
+        path = f"/projects/{project_id}/labels/import"
+        answer = self._send_file(path, Path(file), "max_label_file_bytes", options, on_progress)
+        return cast(answers.ImportResult, answer)
 
-    def lease(self, project_id: str, count: int = 1) -> list[Json]:
+    def imports(self, project_id: str) -> Iterator[answers.LabelImport]:
+        """Newest first."""
+        return self._http.items(f"/projects/{project_id}/imports")
+
+    def undo_import(self, import_id: str) -> answers.LabelImport:
+        return cast(answers.LabelImport, self._http.call("POST", f"/imports/{import_id}/undo", retry=True))
+
+    def lease(self, project_id: str, count: int = 1) -> list[answers.QueueItem]:
         """The next images to label. Fewer than `count` means that no more are free."""
-        answer = self._call("POST", f"/projects/{project_id}/queue/lease", json={"count": count})
-        items: list[Json] = answer["items"]
-        return items
+        return list(self.call("POST", f"/projects/{project_id}/queue/lease", {"count": count})["items"])
 
     def label(self, project_id: str, class_ids: Mapping[str, str]) -> None:
         """Stores a class id for each image id: all of them once, or none."""
         labels = [{"image_id": image, "class_id": named} for image, named in class_ids.items()]
         once = {"Idempotency-Key": uuid.uuid4().hex}
-        self._call(
-            "POST", f"/projects/{project_id}/labels", json={"labels": labels}, headers=once, retry=True
-        )
+        path = f"/projects/{project_id}/labels"
+        self._http.call("POST", path, json={"labels": labels}, headers=once, retry=True)
 
     def picture(self, image_id: str) -> bytes:
         """The image as annotators see it, as a PNG or JPEG file."""
-        return self._request("GET", f"/images/{image_id}/display", retry=True).content
+        return self._http.request("GET", f"/images/{image_id}/display").content
 
-    def train(self, project_id: str, method: str = "head", **options: Any) -> Json:
-        """Returns the training's job."""
-        return self._call("POST", f"/projects/{project_id}/train", json={"method": method, **options})
+    def train(self, project_id: str, method: str = "head", **options: Any) -> Job:
+        return self._start(f"/projects/{project_id}/train", {"method": method, **options})
 
-    def models(self, project_id: str) -> Iterator[Json]:
+    def models(self, project_id: str) -> Iterator[answers.Model]:
         """Newest first: the version in use, and the kept ones."""
-        return self._items(f"/projects/{project_id}/models")
+        return self._http.items(f"/projects/{project_id}/models")
 
-    def promote(self, project_id: str, number: int) -> Json:
+    def promote(self, project_id: str, number: int) -> Job:
         """Returns the job that puts the version in use."""
-        return self._call("POST", f"/projects/{project_id}/models/{number}/promote")
+        return self._start(f"/projects/{project_id}/models/{number}/promote")
 
-    def export_model(self, project_id: str, number: int) -> Json:
-        """Returns the export's job. Once it is done, `download` fetches its files."""
-        return self._call("POST", f"/projects/{project_id}/models/{number}/export")
+    def export_model(self, project_id: str, number: int) -> Job:
+        """Once the job is done, `download` fetches its files."""
+        return self._start(f"/projects/{project_id}/models/{number}/export")
 
-    def download(self, job_id: str, name: str) -> bytes:
-        return self._request("GET", f"/jobs/{job_id}/files/{name}", retry=True).content
-
-    def cancel_job(self, job_id: str) -> Json:
-        return self._call("POST", f"/jobs/{job_id}/cancel")
-
-    def predict(self, project_id: str, files: Sequence[tuple[str, bytes]]) -> list[Json]:
+    def predict(self, project_id: str, files: Sequence[tuple[str, bytes]]) -> list[answers.Prediction]:
         """A prediction for each (name, bytes) pair. The files do not join the pool."""
-        answer = self._call("POST", f"/projects/{project_id}/predict", files=[("files", f) for f in files])
-        predictions: list[Json] = answer["predictions"]
-        return predictions
-
-    def export(self, project_id: str) -> list[dict[str, str]]:
-        """The CSV export's rows, with names exactly as they are stored."""
-        response = self._request(
-            "GET", f"/projects/{project_id}/export", params={"verbatim": True}, retry=True
+        answer = self._http.call(
+            "POST", f"/projects/{project_id}/predict", files=[("files", f) for f in files]
         )
+        return list(answer["predictions"])
+
+    def export(self, project_id: str, *, machine_labels: bool = True) -> list[dict[str, str]]:
+        """The CSV export's rows, with names exactly as they are stored."""
+        params = {"verbatim": True, "machine_labels": machine_labels}
+        response = self._http.request("GET", f"/projects/{project_id}/export", params=params)
         return list(csv.DictReader(io.StringIO(response.text, newline="")))
 
-    def wait_for_job(self, job_id: str, on_progress: Callable[[Json], object] | None = None) -> Json:
+    def save_export(
+        self,
+        project_id: str,
+        target: Path | str,
+        format: ExportFormat = "csv",
+        *,
+        machine_labels: bool = True,
+        on_progress: OnBytes | None = None,
+        **options: str | bool,
+    ) -> None:
+        """`options` are the route's others: `verbatim`, `provenance` and `pictures`."""
+        options |= {"format": format, "machine_labels": machine_labels}
+        self._http.save(f"/projects/{project_id}/export", Path(target), on_progress, **options)
+
+    def export_predictions(
+        self, project_id: str, format: Literal["csv", "jsonl"] = "csv", *, verbatim: bool = False
+    ) -> Job:
+        """Once the job is done, its result names the file under `files`."""
+        return self._start(
+            f"/projects/{project_id}/export/predictions", {"format": format, "verbatim": verbatim}
+        )
+
+    def download(self, job_id: str, name: str) -> bytes:
+        return self._http.request("GET", f"/jobs/{job_id}/files/{name}").content
+
+    def save_download(
+        self, job_id: str, name: str, target: Path | str, on_progress: OnBytes | None = None
+    ) -> None:
+        self._http.save(f"/jobs/{job_id}/files/{name}", Path(target), on_progress)
+
+    def cancel_job(self, job_id: str) -> Job:
+        return self._start(f"/jobs/{job_id}/cancel")
+
+    def wait_for_job(self, job_id: str, on_progress: Callable[[Job], object] | None = None) -> Job:
         """Returns the job once it has ended, in whatever state."""
-        while (job := self._call("GET", f"/jobs/{job_id}", retry=True))["state"] in ("queued", "running"):
+        while (job := cast(Job, self.call("GET", f"/jobs/{job_id}")))["state"] in ("queued", "running"):
             if on_progress:
                 on_progress(job)
             time.sleep(0.3)
         return job
 
-    def _items(self, path: str) -> Iterator[Json]:
-        page = self._call("GET", path, retry=True)
-        yield from page["items"]
-        while page["next_cursor"]:
-            page = self._call("GET", path, params={"cursor": page["next_cursor"]}, retry=True)
-            yield from page["items"]
+    def users(self) -> Iterator[answers.User]:
+        return self._http.items("/users")
 
-    def _call(self, method: str, path: str, **options: Any) -> Json:
-        return _json(self._request(method, path, **options))
+    def create_user(self, name: str, password: str, role: answers.Role = "annotator") -> answers.User:
+        return cast(
+            answers.User, self.call("POST", "/users", {"name": name, "password": password, "role": role})
+        )
 
-    def _request(self, method: str, path: str, *, retry: bool = False, **options: Any) -> httpx.Response:
-        waits = list(_RETRY_WAITS if retry else ())
-        while True:
-            try:
-                return _accepted(self._http.request(method, path, **options))
-            except httpx.TransportError as error:
-                if not waits or isinstance(error, httpx.UnsupportedProtocol):
-                    raise ApiError(f"Cannot reach fewlabels at {self._url}: {error}") from error
-            time.sleep(waits.pop(0))
+    def create_token(self, user_id: str, name: str) -> str:
+        """It is shown this once."""
+        return str(self.call("POST", f"/users/{user_id}/tokens", {"name": name})["token"])
 
+    def add_member(self, project_id: str, user_id: str) -> None:
+        self._http.call("PUT", f"/projects/{project_id}/members/{user_id}", json={}, retry=True)
 
-def _accepted(response: httpx.Response) -> httpx.Response:
-    if not response.is_success:
-        problem = _json(response)
-        raise ApiError(str(problem.get("detail", problem)), response.status_code)
-    return response
+    def invite(self, project_id: str | None = None, role: answers.Role = "annotator") -> str:
+        """A link that is good for one person."""
+        return str(self.call("POST", "/invitations", {"project_id": project_id, "role": role})["url"])
 
+    def _start(self, path: str, body: Json | None = None) -> Job:
+        return cast(Job, self.call("POST", path, body))
 
-def _json(response: httpx.Response) -> Json:
-    try:
-        body: Json = response.json()
-    except ValueError:
-        message = f"{response.url} answered {response.status_code}, but not as fewlabels would."
-        raise ApiError(message, response.status_code) from None
-    return body
+    def _send_file(
+        self, path: str, file: Path, limit_name: str, options: Json, on_progress: OnBytes | None
+    ) -> Any:
+        if (size := file.stat().st_size) > (limit := self.call("GET", "/limits")[limit_name]):
+            raise ApiError(f"{over_the_limit(size, limit, f'FEWLABELS_{limit_name.upper()}')}.", 413)
+        given = {name: value for name, value in options.items() if value is not None}
+        name = file.name.encode(errors="replace").decode()
+        with WatchedFile(file, on_progress) as stream:
+            # Either import changes nothing when it is sent again.
+            return self._http.call("POST", path, files={"file": (name, stream)}, data=given, retry=True)

@@ -1,49 +1,93 @@
-"""Finding the files under a path, and reading them in batches that suit one request."""
+"""Finding the files under some paths, and reading them in batches that suit one request."""
 
+import io
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+
+from fewlabels.transport import OnBytes
 
 BATCH_FILES = 200
 BATCH_BYTES = 50 * 2**20
+# Takes a file's name and why it was left out.
+Refuse = Callable[[str, str], None]
 
 
-def files_in(path: Path) -> Iterator[tuple[str, Path]]:
-    """Names are relative to the folder given, as they are for `fewlabels up`."""
-    if not path.is_dir():
-        yield path.name, path
-        return
+def named_files(paths: Sequence[Path]) -> Iterator[tuple[str, Path]]:
+    """One folder's files are named from within it. Several folders keep the names that tell them apart."""
+    places = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (a link keeps its own name)
+    folders = [place for place in places if place.is_dir()]
+    loose = [place for place in places if not place.is_dir()]
+    shared = os.path.commonpath(folders) if folders else ""
+    for folder in folders:
+        yield from ((_text(file.relative_to(shared)), file) for file in _walk(folder))
+    shared = os.path.commonpath([file.parent for file in loose]) if loose else ""
+    yield from ((_text(file.relative_to(shared)), file) for file in loose)
+
+
+def _text(path: Path) -> str:
+    """As `fewlabels up` reads a name."""
+    try:
+        return bytes(path).decode()
+    except UnicodeDecodeError:
+        return bytes(path).decode("cp1252", "replace")
+
+
+def _walk(root: Path) -> Iterator[Path]:
     seen = set()
     unreadable: list[OSError] = []
-    for folder, subfolders, names in os.walk(path, onerror=unreadable.append, followlinks=True):
+    for folder, subfolders, names in os.walk(root, onerror=unreadable.append, followlinks=True):
         if (real := Path(folder).resolve()) in seen:
             subfolders.clear()
             continue
         seen.add(real)
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        for name in sorted(names):
-            yield Path(folder, name).relative_to(path).as_posix(), Path(folder, name)
-    for error in unreadable:
-        yield Path(error.filename).relative_to(path).as_posix(), Path(error.filename)
+        yield from (Path(folder, name) for name in sorted(names))
+    yield from (Path(error.filename) for error in unreadable)
+
+
+def over_the_limit(size: int, limit: int, variable: str) -> str:
+    return f"{size:,} bytes is over the limit of {limit:,} ({variable})"
 
 
 def batches(
-    files: Iterable[tuple[str, Path]], refuse: Callable[[str, str], None], most: int = BATCH_FILES
+    files: Iterable[tuple[str, Path]],
+    refuse: Refuse,
+    most: int = BATCH_FILES,
+    most_bytes: int = BATCH_BYTES,
+    max_image_bytes: int | None = None,
 ) -> Iterator[list[tuple[str, bytes]]]:
     batch: list[tuple[str, bytes]] = []
     size = 0
-    for raw_name, path in files:
-        name = raw_name.encode("utf-8", "replace").decode()
+    for name, path in files:
         try:
             if path.is_fifo() or path.is_char_device():
                 raise OSError(0, "it is a pipe or a device")
-            batch.append((name, path.read_bytes()))
+            if max_image_bytes and (own := path.stat().st_size) > max_image_bytes:
+                refuse(name, over_the_limit(own, max_image_bytes, "FEWLABELS_MAX_IMAGE_BYTES"))
+                continue
+            data = path.read_bytes()
         except OSError as error:
             refuse(name, f"it cannot be read: {error.strerror}")
             continue
-        size += len(batch[-1][1])
-        if len(batch) >= most or size >= BATCH_BYTES:
+        if batch and (len(batch) >= most or size + len(data) > most_bytes):
             yield batch
             batch, size = [], 0
+        batch.append((name, data))
+        size += len(data)
     if batch:
         yield batch
+
+
+class WatchedFile(io.FileIO):
+    """Says how much of it has been read."""
+
+    def __init__(self, path: Path, on_progress: OnBytes | None) -> None:
+        super().__init__(path)
+        self._on_progress, self._size = on_progress, path.stat().st_size
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        if self._on_progress:
+            self._on_progress(self.tell(), self._size)
+        return data

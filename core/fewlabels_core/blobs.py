@@ -24,8 +24,9 @@ def job_folder(job_id: str) -> str:
 class BlobStore:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._partial = root / "partial"
-        self._partial.mkdir(parents=True, exist_ok=True)
+        # For files that are still being written. `tidy` clears it.
+        self.scratch = root / "partial"
+        self.scratch.mkdir(parents=True, exist_ok=True)
         # Syncs that wait together share one journal commit.
         self._syncers = ThreadPoolExecutor(16, thread_name_prefix="sync")
 
@@ -68,7 +69,7 @@ class BlobStore:
 
     @contextmanager
     def _staging(self, keys: Iterable[str]) -> Iterator[dict[str, Path]]:
-        staged = {key: self._partial / secrets.token_hex(12) for key in keys}
+        staged = {key: self.scratch / secrets.token_hex(12) for key in keys}
         try:
             yield staged
             self._sync_all(staged.values())

@@ -1,31 +1,37 @@
 """The one image decoder: the browser and the model both see what it returns."""
 
 import io
+import logging
 import re
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
-import numpy as np
 import pi_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
-from fewlabels_core.errors import InvalidInput
+from fewlabels_core.deep_pixels import TIFF_SIGNATURES, DeepImage, deep_png, deep_tiff, is_deep
+from fewlabels_core.errors import BadImage
 
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF")
 BACKGROUND = (255, 255, 255)
-_MARKUP = re.compile(rb"\s*(\xef\xbb\xbf)?<(\?xml|svg|!doctype|html)", re.IGNORECASE)
+_MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|svg|!doctype|!--|html|head|body)", re.IGNORECASE)
+_SIGNATURES = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|....ftyp(avi[fs]|hei[cx]|mif1)", re.DOTALL
+)
 _QUARTER_TURNS = {5, 6, 7, 8}
+# A few kilobytes of PNG can unfold into a gigabyte, so such pictures take turns.
+_HUGE_PIXELS = 32_000_000
+_one_huge_picture = threading.Lock()
 
 pi_heif.register_heif_opener()
 # `inspect_image` applies the configured limit at the door, with a message that names it.
 Image.MAX_IMAGE_PIXELS = None
 warnings.filterwarnings("ignore", module=r"PIL\.")
-
-
-class BadImage(InvalidInput):
-    code = "bad-image"
+for _name in ("tifffile", "imagecodecs", "PIL.TiffImagePlugin"):
+    logging.getLogger(_name).setLevel(logging.CRITICAL)
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,7 @@ class ImageFacts:
     media_type: str
     width: int
     height: int
+    has_more_frames: bool = False
 
 
 def inspect_image(data: bytes, max_pixels: int) -> ImageFacts:
@@ -43,11 +50,20 @@ def inspect_image(data: bytes, max_pixels: int) -> ImageFacts:
             raise BadImage(
                 f"{width} x {height} pixels is over the limit of {max_pixels:,} (FEWLABELS_MAX_IMAGE_PIXELS)"
             )
-        media_type = "image/jpeg" if image.format == "MPO" else Image.MIME[str(image.format)]
-        if image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS and image.format != "TIFF":
-            width, height = height, width
-        _upright_rgb(image, at_least=1)
-        return ImageFacts(media_type, width, height)
+        if isinstance(image, DeepImage):
+            has_more_frames = image.has_more_frames
+        else:
+            # The further pictures in a camera's JPEG are previews and depth maps.
+            has_more_frames = image.format != "MPO" and getattr(image, "is_animated", False)
+        media_type = "image/jpeg" if image.format == "MPO" else _media_type(str(image.format))
+        if media_type == "image/jpeg":
+            # It is decoded at a reduced scale, which does not tell the size.
+            is_turned = isinstance(image, Image.Image) and _orientation(image) in _QUARTER_TURNS
+            size = (height, width) if is_turned else (width, height)
+            _upright_rgb(image, at_least=1)
+        else:
+            size = _upright_rgb(image, None).size
+        return ImageFacts(media_type, *size, has_more_frames)
 
 
 def decode_image(data: bytes, at_least: int | None = None) -> Image.Image:
@@ -59,52 +75,76 @@ def decode_image(data: bytes, at_least: int | None = None) -> Image.Image:
         return _upright_rgb(image, at_least)
 
 
+def _media_type(format_name: str) -> str:
+    return Image.MIME.get(format_name, f"image/{format_name.lower()}")
+
+
+def _orientation(image: Image.Image) -> int | None:
+    return image.getexif().get(ExifTags.Base.Orientation)
+
+
 @contextmanager
-def _opened(data: bytes) -> Iterator[Image.Image]:
+def _opened(data: bytes) -> Iterator[Image.Image | DeepImage]:
     if not data:
         raise BadImage("the file is empty")
     try:
-        yield Image.open(io.BytesIO(data), formats=FORMATS)
-    except UnidentifiedImageError:
-        if _MARKUP.match(data):
-            raise BadImage("SVG and HTML are not raster images") from None
-        raise BadImage("not a readable JPEG, PNG, WebP, TIFF, BMP, GIF, AVIF or HEIC image") from None
+        yield _open(data)
     except (BadImage, MemoryError):
         raise
-    except Exception as error:  # Pillow's decoders raise almost any type on damaged data
+    except Exception as error:  # decoders raise almost any type on damaged data
         raise BadImage(f"the image is damaged or cut short: {error}") from error
 
 
-def _upright_rgb(image: Image.Image, at_least: int | None) -> Image.Image:
-    if at_least:
-        image.draft(None, (at_least, at_least))
-    image.load()
-    ImageOps.exif_transpose(image, in_place=True)
-    profile = image.info.get("icc_profile")
-    if image.mode.startswith(("I", "F")):
-        image = _to_eight_bits(image)
-    if image.has_transparency_data:
-        backdrop = Image.new("RGBA", image.size, BACKGROUND)
-        image = Image.alpha_composite(backdrop, image.convert("RGBA")).convert("RGB")
-    if profile:
-        image = _to_srgb(image, profile)
-    if image.mode != "RGB":
-        image = image.convert("RGB")
+def _open(data: bytes) -> Image.Image | DeepImage:
+    try:
+        image = Image.open(io.BytesIO(data), formats=FORMATS)
+    except UnidentifiedImageError:
+        if data.startswith(TIFF_SIGNATURES):
+            return deep_tiff(data)
+        if _MARKUP.match(data):
+            raise BadImage("SVG and HTML are not raster images") from None
+        if _SIGNATURES.match(data):
+            raise BadImage("the image is damaged or cut short: its header cannot be read") from None
+        raise BadImage("not a readable JPEG, PNG, WebP, TIFF, BMP, GIF, AVIF or HEIC image") from None
+    if is_deep(image, data):
+        return deep_png(image, data) if image.format == "PNG" else deep_tiff(data)
+    return image
+
+
+def _upright_rgb(source: Image.Image | DeepImage, at_least: int | None) -> Image.Image:
+    if at_least and isinstance(source, Image.Image):
+        source.draft(None, (at_least, at_least))
+    with _one_huge_picture if source.size[0] * source.size[1] > _HUGE_PIXELS else nullcontext():
+        if isinstance(source, DeepImage):
+            image = source.load()
+            image.getexif()[ExifTags.Base.Orientation] = source.orientation
+        else:
+            (image := source).load()
+        _turn_upright(image)
+        image = _flat_srgb(image)
     image.info = {}
     return image
 
 
-def _to_eight_bits(image: Image.Image) -> Image.Image:
-    """Scale by the smallest usual range that holds the data, so that 12 bits kept in 16 are not black."""
-    stored = np.asarray(image)
-    values = np.nan_to_num(stored.astype(np.float32), posinf=0, neginf=0)
-    low, high = min(float(values.min()), 0.0), float(values.max())
-    ranges = (1, 255, 4095, 65535) if image.mode == "F" else (255, 4095, 65535)
-    top = next((limit for limit in ranges if low == 0 and high <= limit), high)
-    grey = Image.fromarray(np.rint((values - low) * (255 / ((top - low) or 1))).astype(np.uint8))
-    if isinstance(clear := image.info.get("transparency"), int):
-        grey.putalpha(Image.fromarray(np.where(stored == clear, 0, 255).astype(np.uint8)))
-    return grey
+def _turn_upright(image: Image.Image) -> None:
+    # Without the stored block, a damaged tag elsewhere in it cannot fail the attempt to write it again.
+    image.getexif()
+    image.info.pop("exif", None)
+    ImageOps.exif_transpose(image, in_place=True)
+
+
+def _flat_srgb(image: Image.Image) -> Image.Image:
+    profile, alpha = image.info.get("icc_profile"), None
+    if image.has_transparency_data:
+        is_grey, image = image.mode in ("L", "LA"), image.convert("RGBA")
+        alpha, image = image.getchannel("A"), image.convert("L" if is_grey else "RGB")
+    if profile:
+        image = _to_srgb(image, profile)
+    if image.mode != "RGB":
+        image = image.convert("RGB")
+    if alpha is not None:
+        image.paste(BACKGROUND, mask=ImageOps.invert(alpha))
+    return image
 
 
 def _to_srgb(image: Image.Image, profile: bytes) -> Image.Image:

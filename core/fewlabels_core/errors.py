@@ -36,6 +36,10 @@ class InvalidInput(FewlabelsError):
     code = "invalid-input"
 
 
+class BadImage(InvalidInput):
+    code = "bad-image"
+
+
 class TooManyAttempts(FewlabelsError):
     status = 429
     code = "too-many-attempts"

@@ -3,15 +3,19 @@
 import re
 import unicodedata
 
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
-_UNLABELED_FOLDERS = {"no_label", "_unlabeled"}
+# Windows keeps these for devices, with any extension.
+RESERVED_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
+# File systems allow 255; the rest is for an extension and whatever sets a name apart.
+_MAX_NAME_BYTES = 200
 
 
 def clean_path(raw: str) -> str:
     """One spelling for each path: forward slashes, composed accents, nothing that climbs or controls."""
     text = raw.encode("utf-8", "replace").decode()
-    text = unicodedata.normalize("NFC", text).replace("\\", "/")
-    text = "".join(letter for letter in text if unicodedata.category(letter) != "Cc")
+    text = unicodedata.normalize("NFC", _CONTROLS.sub("", text)).replace("\\", "/")
     return "/".join(part for part in text.split("/") if part not in ("", ".", "..")) or "unnamed"
 
 
@@ -26,7 +30,27 @@ def is_ignored(path: str) -> bool:
     return any(part.startswith(".") or part.lower() in _CLUTTER for part in path.split("/"))
 
 
-def folder_class(path: str) -> str | None:
-    """The class that the folder around a file stands for."""
-    folder = path.rpartition("/")[0].rpartition("/")[2].strip()
-    return folder if folder and folder.lower() not in _UNLABELED_FOLDERS else None
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def decoded_name(stored: bytes, otherwise: str) -> str:
+    try:
+        return stored.decode()
+    except UnicodeDecodeError:
+        return stored.decode(otherwise, "replace")
+
+
+def caseless(name: str) -> str:
+    """The same for any two names that some file system would take for one."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).upper().casefold())
+
+
+def loosely(name: str) -> str:
+    """The same for names that differ only in case, in spacing or in invisible marks."""
+    name = name.lower() if name.isascii() else caseless(_INVISIBLE.sub("", name))
+    return " ".join(name.split()).replace(" /", "/").replace("/ ", "/")
+
+
+def shortened(name: str) -> str:
+    return name.encode()[:_MAX_NAME_BYTES].decode(errors="ignore")

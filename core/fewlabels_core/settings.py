@@ -44,6 +44,9 @@ class Settings(BaseSettings):
     max_image_bytes: PositiveInt = 256 * 2**20
     max_image_pixels: PositiveInt = 200_000_000
     max_upload_bytes: PositiveInt = 64 * 2**30
+    max_files_per_request: PositiveInt = 1000
+    max_unpacked_bytes: PositiveInt = 256 * 2**30
+    max_label_file_bytes: PositiveInt = 2**30
 
     @field_validator("allowed_hosts", "backbones", mode="before")
     @classmethod

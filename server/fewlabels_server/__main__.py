@@ -1,8 +1,10 @@
 """The server as a child of `fewlabels up`, which holds the listening socket across restarts."""
 
 import gc
+import resource
 import socket
 import sys
+import tempfile
 
 import uvicorn
 
@@ -11,11 +13,19 @@ from fewlabels_core.processes import exit_with_parent, log_to_stderr
 from fewlabels_core.settings import load_settings
 from fewlabels_server.app import create_app
 
+OPEN_FILES = 10_000
+
 if __name__ == "__main__":
     exit_with_parent()
     log_to_stderr()
+    backend = Backend(load_settings())
+    # Uploads are spooled to temporary files, and the system's folder for those may be held in memory.
+    tempfile.tempdir = str(backend.blobs.scratch.resolve())
+    # Each of them is an open file, and macOS allows 256 unless asked.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))
     config = uvicorn.Config(
-        create_app(Backend(load_settings())),
+        create_app(backend),
         log_config=None,
         access_log=False,
         server_header=False,

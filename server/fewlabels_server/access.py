@@ -7,16 +7,15 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 from sqlalchemy import select
-from starlette.types import Message
 
 from fewlabels_core.backend import Backend
-from fewlabels_core.errors import Forbidden, InvalidInput, NotFound, TooLarge
+from fewlabels_core.errors import Forbidden, InvalidInput, NotFound
 from fewlabels_core.labels.resolution import IMAGE
 from fewlabels_core.prepared import Link, Prepared, given
 from fewlabels_core.tables import Membership, User
+from fewlabels_server.request_limits import limited_json, read_form
 from fewlabels_server.sessions.credentials import authenticate
 
-MAX_JSON_BYTES = 4 * 2**20
 _MEMBERSHIP = Prepared(select(Membership.role).filter_by(project_id=given("project"), user_id=given("user")))
 
 
@@ -28,14 +27,16 @@ class PublicRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
-        options = _query_names(self.dependant)
+        options, body = _query_names(self.dependant), self.body_field and self.body_field.field_info
+        form = body.annotation if body and "form-data" in getattr(body, "media_type", "") else None
 
         async def guarded(request: Request) -> Response:
             if self.needs_user:
                 request.state.user = self._admit(request)
             if unknown := set(request.query_params) - options:
                 raise InvalidInput(f"{min(unknown)}: unknown option")
-            return await handle(self._with_body_limit(request))
+            # A form is streamed to disk, and any other body is held in memory.
+            return await handle(await read_form(request, form) if form else limited_json(request))
 
         return guarded
 
@@ -45,27 +46,6 @@ class PublicRoute(APIRoute):
             user = authenticate(link, request)
             self.permit(link, user, request.path_params)
             return user
-
-    def _with_body_limit(self, request: Request) -> Request:
-        limit, name = MAX_JSON_BYTES, "the limit for JSON"
-        # FastAPI streams a form to disk, and holds any other body in memory.
-        if self.body_field and "form-data" in getattr(self.body_field.field_info, "media_type", ""):
-            limit, name = request.app.state.backend.settings.max_upload_bytes, "FEWLABELS_MAX_UPLOAD_BYTES"
-        announced, received = int(request.headers.get("content-length", 0)), 0
-
-        def check(size: int) -> None:
-            if size > limit:
-                raise TooLarge(f"The request is larger than {limit:,} bytes ({name}).")
-
-        async def receive() -> Message:
-            nonlocal received
-            message = await request.receive()
-            received += len(message.get("body", b""))
-            check(received)
-            return message
-
-        check(announced)
-        return Request(request.scope, receive)
 
 
 def _query_names(dependant: Dependant) -> set[str]:

@@ -13,6 +13,7 @@ from fewlabels_server.exports.routes import routes as exports
 from fewlabels_server.gallery.routes import routes as gallery
 from fewlabels_server.grid.routes import routes as grid
 from fewlabels_server.images.routes import routes as images
+from fewlabels_server.imports.routes import routes as imports
 from fewlabels_server.invitations.routes import routes as invitations
 from fewlabels_server.jobs.routes import routes as jobs
 from fewlabels_server.labels.routes import routes as labels
@@ -31,6 +32,7 @@ NOUNS = (
     images,
     queue,
     labels,
+    imports,
     reports,
     classes,
     grid,

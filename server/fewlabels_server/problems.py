@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from fewlabels_core.errors import FewlabelsError, NotSignedIn
 
@@ -57,12 +58,14 @@ def answer_errors_as_problems(app: FastAPI) -> None:
         # FastAPI wraps whatever is raised while it reads a body.
         if isinstance(error.__cause__, FewlabelsError):
             return await named(request, error.__cause__)
-        if isinstance(error.__cause__, OSError):
-            return await unexpected(request, error.__cause__)
         detail = error.detail
         if error.status_code in (404, 405):
             detail = f"There is no route {request.method} {request.url.path}."
         return problem(error.status_code, "bad-request", detail, error.headers)
+
+    @app.exception_handler(ClientDisconnect)
+    async def gone(_request: Request, _error: ClientDisconnect) -> JSONResponse:
+        return problem(400, "bad-request", "The request broke off.")
 
     @app.exception_handler(Exception)
     async def unexpected(_request: Request, error: Exception) -> JSONResponse:

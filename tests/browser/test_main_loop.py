@@ -88,7 +88,8 @@ def test_from_the_admin_link_to_the_export(new_page, tmp_path):
         expect(card(page, "Learning curve").get_by_text("labels trained on")).to_be_visible()
 
         with page.expect_download() as download:
-            page.get_by_role("link", name="Export CSV").click()
+            page.get_by_role("button", name="Export", exact=True).click()
+            page.get_by_role("link", name="Download").click()
         with download.value.path().open(newline="") as file:
             rows = [(row["file_name"], row["label"], row["sha256"]) for row in csv.DictReader(file)]
 

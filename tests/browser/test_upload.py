@@ -29,7 +29,7 @@ def test_a_dropped_folder_goes_in_batches_and_bad_files_are_named(page, server, 
     outcome = card(page, "Upload finished")
     for text in ("230 added", "1 already in the pool", "1 ignored", "2 refused"):
         expect(outcome).to_contain_text(text)
-    refused = outcome.get_by_role("list", name="Refused files").get_by_role("listitem")
+    refused = outcome.get_by_role("list", name="Files to look at").get_by_role("listitem")
     expect(refused.filter(has_text="scans/notes.txt")).to_contain_text("not a readable")
     expect(refused.filter(has_text="scans/cut.png")).to_contain_text("damaged")
 
@@ -77,6 +77,19 @@ def test_an_upload_outlasts_a_failed_request(page, server, tmp_path, expected_er
         page.get_by_role("button", name="Choose files").click()
     chooser.value.set_files(list(write_digits(tmp_path, digits(3)).iterdir()))
     expect(card(page, "Upload finished")).to_contain_text("3 added")
+
+
+def test_an_interrupted_upload_sends_only_what_is_missing(page, server, tmp_path):
+    pool, sent = digits(5), []
+    project = Project(server, NAMES, pool[:3])
+    page.on(
+        "response",
+        lambda answer: answer.url.endswith("/images") and answer.status == 201 and sent.append(answer),
+    )
+    open_images(page, project)
+    drop(page, write_digits(tmp_path / "scans", pool))
+    expect(card(page, "Upload finished")).to_contain_text("3 already in the pool")
+    assert [result["status"] for answer in sent for result in answer.json()["results"]] == ["added"] * 2
 
 
 def test_folder_names_are_offered_as_classes_and_label_nothing(page, server, tmp_path):

@@ -7,8 +7,7 @@ import subprocess
 
 import pytest
 
-from fewlabels import ApiError, Client
-from fewlabels import client as client_module
+from fewlabels import ApiError, Client, transport
 from tests.pictures import COLOURS, colour_of, picture, pool, write_folder, zipped
 from tests.running import COMMAND, wait_until
 
@@ -37,16 +36,16 @@ def test_upload_sends_folders_files_and_archives_and_lists_what_was_refused(runn
 
 
 def test_upload_explains_a_wrong_project_or_token_in_one_line(running, tmp_path):
-    for token, cause in ((None, "--create"), ("wrong", "token")):
+    for token, cause, code in ((None, "--create", 1), ("wrong", "token", 4)):
         done = upload(running, "--project", "absent", tmp_path, token=token)
-        assert done.returncode == 1 and cause in done.stderr and done.stderr.count("\n") == 1
+        assert done.returncode == code and cause in done.stderr and done.stderr.count("\n") == 1
 
 
 def test_the_client_names_a_refusal_and_a_server_that_is_not_there(client, monkeypatch):
     with pytest.raises(ApiError, match="no project") as refusal:
         client.status("absent")
     assert refusal.value.status == 404
-    monkeypatch.setattr(client_module, "_RETRY_WAITS", (0,))
+    monkeypatch.setattr(transport, "_RETRY_WAITS", (0,))
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with (

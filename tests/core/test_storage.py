@@ -8,7 +8,6 @@ from sqlalchemy.exc import OperationalError
 
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.jobs.sweep import tidy
-from fewlabels_core.paths import clean_path, folder_class
 from fewlabels_core.settings import load_settings
 from fewlabels_core.tables import Project
 
@@ -56,21 +55,6 @@ def test_tidying_removes_only_old_leavings(site):
         os.utime(blobs.path(key), (0, 0))
     tidy(site.backend)
     assert [key for key in [*old, "partial/new"] if blobs.exists(key)] == [f"inputs/{job_id}", "partial/new"]
-
-
-@pytest.mark.parametrize(
-    ("raw", "clean", "folder"),
-    [
-        ("a/b/c.png", "a/b/c.png", "b"),
-        ("..\\..\\cat\\c.png", "cat/c.png", "cat"),
-        ("/./c\r\n.png", "c.png", None),
-        ("cafe\u0301/\udce9.png", "caf\u00e9/?.png", "caf\u00e9"),
-        ("_unlabeled/c.png", "_unlabeled/c.png", None),
-        ("..", "unnamed", None),
-    ],
-)
-def test_a_path_has_one_spelling(raw, clean, folder):
-    assert (clean_path(raw), folder_class(clean_path(raw))) == (clean, folder)
 
 
 def test_a_bad_setting_is_named(monkeypatch):

@@ -24,17 +24,18 @@ WHO_MAY = {
         dismiss_model export_model download_job_file get_quality get_progress merge_class delete_class
         list_images get_image get_map remove_images restore_images list_suspect_labels
         forecast_certificate start_certificate list_certificates get_certificate get_certificate_sample
-        cancel_certificate accept_certificate revoke_certificate""",
+        cancel_certificate accept_certificate revoke_certificate offer_images get_limits
+        import_labels list_imports undo_import get_export_contents export_predictions""",
 }
 # These admit the caller, and then find no model, worker or file, or a certificate that has ended.
 LACKING = {
-    409: """predict roll_back dismiss_model
+    409: """predict roll_back dismiss_model export_predictions
         start_certificate cancel_certificate accept_certificate revoke_certificate""",
-    404: "get_model promote_model export_model download_job_file",
+    404: "get_model promote_model export_model download_job_file undo_import",
     503: "preview_augmentation",
 }
 ONCE_ADMITTED = {name: status for status, names in LACKING.items() for name in names.split()}
-WITHOUT_BODY = """cancel_job retry_job promote_model roll_back dismiss_model export_model
+WITHOUT_BODY = """undo_import cancel_job retry_job promote_model roll_back dismiss_model export_model
     cancel_certificate accept_certificate revoke_certificate"""
 LEAST_ROLE = {name: role for role, names in WHO_MAY.items() for name in names.split()}
 ROUTES = [
@@ -70,6 +71,7 @@ class World:
             "job_id": ok(site.admin.get("/jobs"))["items"][0]["id"],
             "invitation_id": ok(site.admin.post("/invitations", json={}))["id"],
             "number": 1,
+            "import_id": "absent",
             "name": "model.onnx",
             "certificate_id": "ended",
         }
@@ -84,6 +86,8 @@ class World:
         label = {"image_id": self.ids["image_id"], "class_id": self.ids["class_id"]}
         if name in ("upload_images", "predict"):
             return {"files": {"files": pool(1)[0]}}
+        if name == "import_labels":
+            return {"files": {"file": b"file_name,label"}}
         if name == "upload_archive":
             return {"files": {"file": ("a.zip", zipped(pool(1)))}}
         if name in ("preview_invitation", "join_by_invitation"):
@@ -93,6 +97,7 @@ class World:
         bodies = {
             "sign_in": {"name": "other", "password": PASSWORD},
             "create_user": {"name": "new", "password": PASSWORD},
+            "offer_images": {"files": []},
             "renew_leases": {"image_ids": []},
             "record_labels": {"labels": [label]},
             "request_audits": {"count": 0},

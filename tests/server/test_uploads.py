@@ -1,11 +1,13 @@
+import hashlib
 import io
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from fewlabels_core.blobs import original_key
+from fewlabels_core.decoding import decode_image
 from tests.installation import ok, refused
 from tests.pictures import encoded, picture, pool
 from tests.requirements import require_dataset
@@ -91,10 +93,58 @@ def test_folders_are_labels_only_on_request_and_overrule_no_answer(site):
     assert labels == [("mine", "person"), ("green", "import"), ("blue", "import"), ("", "")]
 
 
+def test_a_wrapper_or_split_is_no_class_even_in_a_request_of_its_own(site):
+    project, folders = site.project(classes=[]), "set\nset/train/cat\nset/test"
+    for seed, name in enumerate(["set/cover.png", "set/test/1.png", "set/train/cat/1.png"]):
+        project.upload([(name, picture(seed))], labels_from_folders=True, folders=folders)
+    assert [row["label"] for row in project.export()] == ["", "", "cat"]
+
+
+def test_an_animation_says_so_and_is_labeled_all_the_same(site):
+    frames = [Image.new("RGB", (4, 4), colour) for colour in ("red", "blue")]
+    data, project = encoded(frames[0], "GIF", save_all=True, append_images=frames[1:]), site.project()
+    [result] = project.upload([("red/a.gif", data)], labels_from_folders=True)
+    assert result["status"] == "added" and "only the first" in result["reason"]
+    assert project.export()[0]["label"] == "red"
+
+
+def test_an_offer_takes_known_bytes_as_if_they_were_sent(site):
+    project = site.project(images=2)
+    first, second = sorted(project.images(), key=lambda image: image.number)
+    site.backend.blobs.delete(original_key(second.sha256))
+    new = hashlib.sha256(picture(9)).hexdigest()
+    offered = {"blue/again.png": first.sha256, "lost.png": second.sha256, "new.png": new, "._x": new}
+    body = {"files": [{"name": n, "sha256": h} for n, h in offered.items()], "labels_from_folders": True}
+    known, lost, unknown, hidden = ok(site.admin.post(f"{project.path}/images/offer", json=body))["results"]
+    assert (known["status"], known["id"], lost, unknown) == ("duplicate", first.id, None, None)
+    assert hidden["status"] == "ignored"
+    assert ("blue/again.png", "blue") in [(row["file_name"], row["label"]) for row in project.export()]
+    assert ok(site.admin.post(f"{site.project().path}/images/offer", json=body))["results"][0] is None
+
+
+def test_a_rendition_is_the_model_s_picture_without_its_place(site):
+    exif = Image.Exif()
+    exif[ExifTags.IFD.GPSInfo] = {
+        ExifTags.GPS.GPSLatitude: (48.0, 51.0, 29.0),
+        ExifTags.GPS.GPSAreaInformation: b"home",
+    }
+    for size in ((60, 40), (600, 400)):
+        data = encoded(Image.effect_noise(size, 9), "JPEG", exif=exif, xmp=b"<x>home</x>", comment=b"home")
+        [result] = site.project().upload([("a.jpg", data)])
+        for what in ("display", "thumbnail"):
+            assert b"home" not in site.admin.get(f"/images/{result['id']}/{what}").content
+            assert not shown(site, result["id"], what).getexif()
+        assert np.abs(np.asarray(shown(site, result["id"]), float) - decode_image(data)).mean() < 4
+
+
 def test_requests_that_are_too_much_or_no_archive_are_refused(site):
     project = site.project()
     many = [("files", (f"{i}.png", b"x")) for i in range(1001)]
-    assert "1000" in refused(site.admin.post(f"{project.path}/images", files=many), 400)
+    assert "FEWLABELS_MAX_FILES_PER_REQUEST" in refused(
+        site.admin.post(f"{project.path}/images", files=many), 413
+    )
+    site.settings.max_files_per_request = 1001
+    assert len(ok(site.admin.post(f"{project.path}/images", files=many))["results"]) == 1001
     assert "not a zip or tar" in refused(
         site.admin.post(f"{project.path}/archives", files={"file": b"x"}), 422
     )

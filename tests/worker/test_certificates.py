@@ -80,6 +80,21 @@ def test_a_passed_audit_labels_the_rest_until_it_is_revoked(site, taught, monkey
     assert "is revoked" in refused(act(taught, done, "revoke"), 409)
 
 
+def test_machine_labels_are_marked_in_every_export_and_imported_only_on_request(site, taught):
+    done = audit(taught, start(taught))
+    count, people = done["claim"]["machine_labels"], taught.get("status")["labeled"]
+    certified = next(row for row in taught.export(provenance=True) if row["source"] == "model")
+    assert certified["certificate_id"] == done["id"] and certified["annotator"] == ""
+    for machine_labels, images in ((True, people + count), (False, people)):
+        assert taught.get(f"export/contents?format=folders&machine_labels={machine_labels}")["rows"] == images
+    copy = site.project(images=400)
+    for format in ("csv", "xlsx", "jsonl", "label-studio"):
+        plain = ok(copy.import_labels(taught.download(format), dry_run=True))
+        assert (plain["imported"], plain["problem_count"]) == (people, count), format
+        whole = ok(copy.import_labels(taught.download(format), dry_run=True, machine_labels=True))
+        assert whole["imported"] == people + count
+
+
 def test_a_person_overrides_a_machine_label_and_later_images_are_not_covered(site, taught):
     count = audit(taught, start(taught))["claim"]["machine_labels"]
     image = taught.get("images?source=model")["items"][0]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from fewlabels_core.decoding import BadImage
+from fewlabels_core.errors import BadImage
 from fewlabels_ml.encoders import Encoder, load_encoder
 from fewlabels_worker.embedding import embed_files, model_input
 

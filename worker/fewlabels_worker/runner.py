@@ -28,6 +28,7 @@ HANDLERS = {
     "train": "fewlabels_worker.jobs.train:train_model",
     "promote": "fewlabels_worker.jobs.promote:promote_version",
     "export-model": "fewlabels_worker.jobs.export_model:export_model",
+    "export-predictions": "fewlabels_worker.jobs.export_predictions:export_predictions",
     "preview": "fewlabels_worker.jobs.preview:preview_augmentation",
     "predict": "fewlabels_worker.jobs.predict:predict_files",
 }

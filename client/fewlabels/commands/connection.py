@@ -1,26 +1,38 @@
 """The options with which a command finds its server and project."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 import typer
 
-from fewlabels.client import ApiError, Client
+from fewlabels.answers import Project, User
+from fewlabels.client import Client
+from fewlabels.commands.output import Failure
 
 TOKEN_VARIABLES = ["FEWLABELS_TOKEN", "FEWLABELS_ADMIN_TOKEN"]
-ProjectOption = Annotated[str, typer.Option("--project", help="A project's name or id.")]
-TokenOption = Annotated[str, typer.Option("--token", envvar=TOKEN_VARIABLES, help="An admin's.")]
+ProjectOption = Annotated[str, typer.Option("--project", envvar="FEWLABELS_PROJECT", help="A name or id.")]
+TokenOption = Annotated[
+    str, typer.Option("--token", envvar=TOKEN_VARIABLES, help="An admin's.", show_default=False)
+]
 UrlOption = Annotated[str, typer.Option("--url", envvar="FEWLABELS_URL")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the outcome as JSON.")]
+_LISTED = 20
 
 
 def find_project(client: Client, wanted: str, create: bool | None = None) -> str:
     """`create` is None for a command that cannot."""
     projects = list(client.projects())
-    ids: list[str] = [project["id"] for project in projects if wanted in (project["id"], project["name"])]
+    if create and not any(wanted in (project["id"], project["name"]) for project in projects):
+        return client.create_project(wanted)["id"]
+    return find_id("project", projects, wanted, "" if create is None else " Add --create to create it.")
+
+
+def find_id(noun: str, known: Iterable[Project | User], wanted: str, advice: str = "") -> str:
+    known = list(known)
+    ids = [named["id"] for named in known if wanted in (named["id"], named["name"])]
     if len(ids) > 1:
-        raise ApiError(f"Several projects are named {wanted!r}. Give one of their ids: {', '.join(ids)}")
-    if not ids and not create:
-        names = ", ".join(repr(project["name"]) for project in projects) or "none"
-        advice = "" if create is None else " Add --create to create it."
-        raise ApiError(f"There is no project {wanted!r} (there are: {names}).{advice}", 404)
-    return ids[0] if ids else str(client.create_project(wanted)["id"])
+        raise Failure(f"Several {noun}s are named {wanted!r}. Give one of their ids: {', '.join(ids)}")
+    if not ids:
+        names = ", ".join(repr(named["name"]) for named in known[:_LISTED]) or "none"
+        raise Failure(f"There is no {noun} {wanted!r} (there are: {names}).{advice}")
+    return ids[0]

@@ -10,16 +10,14 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
 
+from fewlabels.answers import Prediction
 from fewlabels.client import DEFAULT_URL, ApiError, Client, Json
-from fewlabels.connection import JsonOption, TokenOption, UrlOption, find_project
-from fewlabels.files import batches, files_in
-from fewlabels.upload import SOME_REFUSED
+from fewlabels.commands.connection import JsonOption, TokenOption, UrlOption, find_project
+from fewlabels.commands.output import Exit, progress_bar
+from fewlabels.files import Refuse, batches, named_files
 
 Files = list[tuple[str, bytes]]
-Refuse = Callable[[str, str], None]
 _BATCH_FILES = 32
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
@@ -34,7 +32,7 @@ def predict(
     url: UrlOption = DEFAULT_URL,
     as_json: JsonOption = False,
 ) -> None:
-    """Print `file_name,label,confidence` for each image. Exits with 3 if some files were refused."""
+    """Print `file_name,label,confidence` for each image."""
     if (model is None) == (project is None):
         raise typer.BadParameter("give either --model or --project")
     problems: list[Json] = []
@@ -43,10 +41,9 @@ def predict(
         problems.append({"name": name, "reason": reason})
         print(f"{name}: {reason}", file=sys.stderr)
 
-    files = [(name, file) for name, file in files_in(path) if not _is_system_file(file)]
-    console = Console(stderr=True)
+    files = [(name, file) for name, file in named_files([path]) if not _is_system_file(file)]
     with ExitStack() as stack:
-        classify: Callable[[Files, Refuse], Iterable[Json]]
+        classify: Callable[[Files, Refuse], Iterable[Prediction]]
         if model:
             from fewlabels.local.exported import exported_classifier
 
@@ -54,25 +51,24 @@ def predict(
         else:
             client = stack.enter_context(Client(url, token))
             classify = partial(_ask_server, client, find_project(client, str(project)))
-        progress = stack.enter_context(
-            Progress(console=console, disable=not console.is_terminal, transient=True)
-        )
-        parts = batches(progress.track(files, description="Predicting"), refuse, _BATCH_FILES)
-        predictions = [prediction for part in parts for prediction in classify(part, refuse)]
+        show, predictions = stack.enter_context(progress_bar("Predicting", "files")), list[Prediction]()
+        for part in batches(files, refuse, _BATCH_FILES):
+            predictions += classify(part, refuse)
+            show(len(predictions) + len(problems), len(files))
     if as_json:
         print(json.dumps({"predictions": predictions, "problems": problems}))
     else:
         rows = [(found["name"], found["label"], f"{found['confidence']:.4f}") for found in predictions]
         csv.writer(sys.stdout, lineterminator="\n").writerows([("file_name", "label", "confidence"), *rows])
     if problems:
-        raise typer.Exit(SOME_REFUSED)
+        raise typer.Exit(Exit.PARTLY)
 
 
 def _is_system_file(file: Path) -> bool:
     return file.name.startswith(".") or file.name.lower() in _SYSTEM_FILES
 
 
-def _ask_server(client: Client, project_id: str, files: Files, refuse: Refuse) -> Iterator[Json]:
+def _ask_server(client: Client, project_id: str, files: Files, refuse: Refuse) -> Iterator[Prediction]:
     """One bad file fails a request, so a failed one is split until that file is alone."""
     try:
         yield from client.predict(project_id, files)

@@ -4,21 +4,22 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from fewlabels.client import Json
-from fewlabels.predict import Files, Refuse
-from fewlabels_core.decoding import BadImage, inspect_image
-from fewlabels_core.errors import FewlabelsError
+from fewlabels.answers import Prediction
+from fewlabels.commands.predict import Files
+from fewlabels.files import Refuse
+from fewlabels_core.decoding import inspect_image
+from fewlabels_core.errors import BadImage, FewlabelsError
 from fewlabels_core.onnx_model import OnnxClassifier
 from fewlabels_core.settings import load_settings
 
 
-def exported_classifier(path: Path) -> Callable[[Files, Refuse], Iterator[Json]]:
+def exported_classifier(path: Path) -> Callable[[Files, Refuse], Iterator[Prediction]]:
     try:
         model, settings = OnnxClassifier(path / "model.onnx" if path.is_dir() else path), load_settings()
     except FewlabelsError as error:
         sys.exit(f"fewlabels: {error}")
 
-    def classify(files: Files, refuse: Refuse) -> Iterator[Json]:
+    def classify(files: Files, refuse: Refuse) -> Iterator[Prediction]:
         for name, data in files:
             try:
                 inspect_image(data, settings.max_image_pixels)

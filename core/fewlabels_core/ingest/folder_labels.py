@@ -5,24 +5,29 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from fewlabels_core.class_folders import ClassFolders
+from fewlabels_core.errors import InvalidInput
 from fewlabels_core.ingest.records import Outcome
 from fewlabels_core.labels.log import Answer, Batch, append_answers
-from fewlabels_core.paths import folder_class
-from fewlabels_core.projects import MAX_NAME_LENGTH, ensure_classes
+from fewlabels_core.projects import clean_name, ensure_classes
 from fewlabels_core.tables import Label, Project
 
 
 def label_from_folders(
-    session: Session, project: Project, user_id: str | None, outcomes: Sequence[Outcome]
+    session: Session,
+    project: Project,
+    user_id: str | None,
+    folders: ClassFolders,
+    outcomes: Sequence[Outcome],
 ) -> None:
     """An image that already has an answer keeps it, and a disagreement is reported in its outcome."""
     claims = []
     for outcome in outcomes:
-        folder = folder_class(outcome.name)
-        if folder and len(folder) > MAX_NAME_LENGTH:
-            outcome.reason = f"left unlabeled: a class name has at most {MAX_NAME_LENGTH} characters"
-        elif folder and outcome.id and not outcome.reason:
-            claims.append((outcome, outcome.id, folder))
+        if outcome.id and (folder := folders.class_of(outcome.name)):
+            try:
+                claims.append((outcome, outcome.id, clean_name(folder, "a class name")))
+            except InvalidInput as error:
+                outcome.remark(f"left unlabeled: {error}")
     class_ids = ensure_classes(session, project, sorted({folder for _, _, folder in claims}))
     names = {label_class.id: label_class.name for label_class in project.classes}
     stored = session.scalars(select(Label).where(Label.image_id.in_([image_id for _, image_id, _ in claims])))
@@ -36,6 +41,6 @@ def label_from_folders(
             outcome.labeled = True
         elif (kept := decided[image_id]) != class_ids[folder]:
             answer = repr(names[kept]) if kept else '"none of these"'
-            outcome.reason = f"conflict: it is in the folder {folder!r} but keeps its earlier label {answer}"
+            outcome.remark(f"conflict: it is in the folder {folder!r} but keeps its earlier label {answer}")
     if answers:
         append_answers(session, Batch(project.id, user_id, "import"), answers)

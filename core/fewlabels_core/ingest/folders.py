@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from fewlabels_core.decoding import BadImage
+from fewlabels_core.errors import BadImage
 from fewlabels_core.ingest.records import IncomingFile
-from fewlabels_core.paths import is_ignored
+from fewlabels_core.paths import decoded_name, is_ignored
 
 
 def list_folder(root: Path, leave_out: Path) -> list[str]:
@@ -37,7 +37,7 @@ def folder_files(root: Path, names: list[str]) -> Iterator[IncomingFile]:
             size = (root / name).stat().st_size
         except OSError:
             size = 0  # reading it says why
-        yield IncomingFile(name, size, partial(_read, root / name))
+        yield IncomingFile(decoded_name(os.fsencode(name), "cp1252"), size, partial(_read, root / name))
 
 
 def _read(path: Path) -> bytes:

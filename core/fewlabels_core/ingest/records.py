@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from fewlabels_core.decoding import ImageFacts
+
 FileStatus = Literal["added", "duplicate", "ignored", "rejected"]
 
 
@@ -22,3 +24,15 @@ class Outcome:
     id: str | None = None
     reason: str | None = None
     labeled: bool = False
+
+    def remark(self, text: str) -> None:
+        self.reason = f"{self.reason}; {text}" if self.reason else text
+
+
+@dataclass
+class Candidate:
+    outcome: Outcome
+    data: bytes
+    sha256: str
+    # Only of bytes that are new to the pool.
+    facts: ImageFacts | None = None

@@ -26,6 +26,7 @@ QUEUE_OF_KIND = {
     "certify": "embed",
     "promote": "embed",
     "export-model": "embed",
+    "export-predictions": "embed",
     "train": "train",
 }
 # These run all the time, and are left out of lists unless they fail.

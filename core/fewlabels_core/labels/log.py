@@ -23,6 +23,8 @@ class Answer:
     image_id: str
     kind: AnswerKind = "class"
     class_id: str | None = None
+    # What a retraction takes back, if not its user's latest answer.
+    event: int | None = None
 
 
 class Batch(NamedTuple):
@@ -35,6 +37,7 @@ class Batch(NamedTuple):
     body_hash: str | None = None
     # The page that the answers were given on, if not the queue.
     via: str | None = None
+    import_id: str | None = None
 
 
 class _Offer(NamedTuple):
@@ -81,7 +84,11 @@ def append_answers(
         image = _checked_image(session, project.id, answer)
         undone = None
         if answer.kind == "retract":
-            own = [event for event in standing(session, image.id) if event.user_id == batch.user_id]
+            own = [
+                event
+                for event in standing(session, image.id)
+                if (event.number == answer.event if answer.event else event.user_id == batch.user_id)
+            ]
             if not own:
                 continue
             undone = own[-1].number

@@ -6,7 +6,7 @@ from fewlabels_core.tables.certificates import Certificate, CertificateDraw
 from fewlabels_core.tables.digests import PoolDigest
 from fewlabels_core.tables.images import Image, ImagePath
 from fewlabels_core.tables.jobs import Job, Worker
-from fewlabels_core.tables.labels import Label, LabelBatch, LabelEvent, Lease
+from fewlabels_core.tables.labels import Label, LabelBatch, LabelEvent, LabelImport, Lease
 from fewlabels_core.tables.models import (
     Comparison,
     ComparisonImage,
@@ -34,6 +34,7 @@ __all__ = [
     "LabelBatch",
     "LabelClass",
     "LabelEvent",
+    "LabelImport",
     "Lease",
     "Membership",
     "ModelVersion",

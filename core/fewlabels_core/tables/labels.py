@@ -4,10 +4,28 @@ from typing import Literal
 from sqlalchemy import ForeignKey, Index, String, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from fewlabels_core.tables.base import Base, ClassId, CreatedAt, Id, ImageId, ProjectId, UserId
+from fewlabels_core.tables.base import Base, ClassId, Count, CreatedAt, Id, ImageId, ProjectId, UserId
 
 AnswerKind = Literal["class", "none", "skip", "retract"]
 LabelSource = Literal["person", "import", "model"]
+
+
+class LabelImport(Base):
+    """One label file. Its batches name it, so that it can be undone as a whole."""
+
+    __tablename__ = "label_imports"
+
+    id: Mapped[Id]
+    project_id: Mapped[ProjectId] = mapped_column(index=True)
+    user_id: Mapped[UserId]
+    name: Mapped[str]
+    # Its events all have higher numbers.
+    after_event: Mapped[int]
+    # The classes that it added.
+    class_ids: Mapped[list[str]]
+    label_count: Mapped[Count]
+    created_at: Mapped[CreatedAt]
+    undone_at: Mapped[datetime | None]
 
 
 class LabelBatch(Base):
@@ -22,6 +40,7 @@ class LabelBatch(Base):
     source: Mapped[LabelSource] = mapped_column(String)
     idempotency_key: Mapped[str | None]
     body_hash: Mapped[str | None]
+    import_id: Mapped[str | None]
 
 
 class Offer:

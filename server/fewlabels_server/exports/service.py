@@ -1,61 +1,102 @@
-import csv
-import io
 from collections.abc import Iterator
-
-from sqlalchemy import select
+from typing import NamedTuple
 
 from fewlabels_core.backend import Backend
-from fewlabels_core.digests import NOTHING
-from fewlabels_core.finishing.certificates import MachineLabels, machine_labels
+from fewlabels_core.blobs import original_key
+from fewlabels_core.errors import Conflict
+from fewlabels_core.jobs.states import enqueue
 from fewlabels_core.projects import get_project
-from fewlabels_core.tables import Image, ImagePath, Label, LabelClass, Project
+from fewlabels_core.tables import ModelVersion, User
+from fewlabels_server.exports import data_sets, tables
+from fewlabels_server.exports.label_studio import as_tasks
+from fewlabels_server.exports.pictures import missing_files
+from fewlabels_server.exports.rows import COLUMNS, WITH_PROVENANCE, Rows
+from fewlabels_server.exports.schemas import ExportContents, ExportOptions, PredictionsRequest
+from fewlabels_server.exports.zip_stream import zip_chunks
+from fewlabels_server.jobs.schemas import JobView
 
-COLUMNS = ("file_name", "label", "source", "confidence", "sha256")
-_FORMULA_STARTS = ("=", "+", "-", "@")
-_IMAGES_PER_CHUNK = 5000
+# The end of the file's name, and its media type.
+FILE_TYPES = {
+    "csv": ("labels.csv", "text/csv"),
+    "xlsx": ("labels.xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
+    "jsonl": ("labels.jsonl", "application/jsonl"),
+    "label-studio": ("label-studio.json", "application/json"),
+    "folders": ("folders.zip", "application/zip"),
+    "imagefolder": ("imagefolder.zip", "application/zip"),
+}
+_ZIPS = ("folders", "imagefolder")
+_LISTED_MISSING = 5
 
 
-def csv_export(
-    backend: Backend, project_id: str, verbatim: bool, with_machine: bool
-) -> tuple[str, Iterator[str]]:
-    """A file name, and the file in chunks."""
-    with backend.read() as session:
-        project = get_project(session, project_id)
-        machine = machine_labels(backend.blobs, session, project)
-    if not with_machine:
-        machine.classes.fill(NOTHING)
-    return f"{project.name}-labels.csv", _chunks(backend, project, machine, verbatim)
+class Export(NamedTuple):
+    name: str
+    media_type: str
+    chunks: Iterator[bytes]
 
 
-def _chunks(backend: Backend, project: Project, machine: MachineLabels, verbatim: bool) -> Iterator[str]:
-    def cell(text: str | None) -> str | None:
-        return f"'{text}" if text and not verbatim and text.lstrip().startswith(_FORMULA_STARTS) else text
+def export(backend: Backend, project_id: str, options: ExportOptions) -> Export:
+    rows = Rows(backend, project_id, options.machine_labels)
+    if options.format in (*_ZIPS, "xlsx"):
+        # Once the first byte is sent, a failure can only break the download off.
+        _checked_contents(rows, options)
+    ending, media_type = FILE_TYPES[options.format]
+    return Export(f"{rows.project.name}-{ending}", media_type, _chunks(rows, options))
 
-    def answer(
-        number: int, kind: str | None, label: str | None, source: str | None
-    ) -> tuple[str | None, ...]:
-        if kind is None and (position := machine.classes[number]) != NOTHING:
-            return cell(project.all_classes[position].name), "model", f"{machine.confidence[number]:.3f}"
-        return cell(label), None if kind == "skip" else source, None
 
-    yield ",".join(COLUMNS) + "\r\n"
-    query = (
-        select(ImagePath.path, Image.sha256, Image.number, Label.kind, LabelClass.name, Label.source)
-        .select_from(Image)
-        .join(ImagePath)
-        .outerjoin(Label, Label.image_id == Image.id)
-        .outerjoin(LabelClass, LabelClass.id == Label.class_id)
-        .where(Image.project_id == project.id, Image.state != "removed")
-        .order_by(Image.number, ImagePath.path)
-    )
-    # A transaction for each chunk: one held open for a slow download would stop SQLite from trimming its log.
-    for first in range(0, project.image_count, _IMAGES_PER_CHUNK):
-        with backend.read() as session:
-            last = min(first + _IMAGES_PER_CHUNK, project.image_count) - 1
-            rows = session.execute(query.where(Image.number.between(first, last))).all()
-        text = io.StringIO()
-        csv.writer(text).writerows(
-            (cell(path), *answer(number, kind, label, source), sha256)
-            for path, sha256, number, kind, label, source in rows
+def _chunks(rows: Rows, options: ExportOptions) -> Iterator[bytes]:
+    columns = WITH_PROVENANCE if options.provenance else COLUMNS
+    match options.format:
+        case "csv":
+            return tables.as_csv(rows, columns, options.verbatim)
+        case "xlsx":
+            return tables.as_workbook(rows, columns)
+        case "jsonl":
+            return tables.as_json_lines(rows)
+        case "label-studio":
+            return as_tasks(rows)
+        case "folders":
+            return zip_chunks(data_sets.class_folders(rows, options.pictures, options.verbatim))
+        case "imagefolder":
+            return zip_chunks(data_sets.image_folder(rows, options.pictures))
+
+
+def contents(backend: Backend, project_id: str, options: ExportOptions) -> ExportContents:
+    return _checked_contents(Rows(backend, project_id, options.machine_labels), options)
+
+
+def _checked_contents(rows: Rows, options: ExportOptions) -> ExportContents:
+    is_zip, missing = options.format in _ZIPS, []
+    count = labeled = by_machine = size = 0
+    for row in (
+        data_sets.with_a_class(rows)
+        if is_zip
+        else rows.images()
+        if options.format == "label-studio"
+        else rows
+    ):
+        count, labeled, by_machine = (
+            count + 1,
+            labeled + bool(row.label),
+            by_machine + (row.source == "model"),
         )
-        yield text.getvalue()
+        if is_zip:
+            size += row.byte_size
+            if not rows.backend.blobs.exists(original_key(row.sha256)):
+                missing.append(row.file_name)
+    if missing:
+        raise missing_files(missing[:_LISTED_MISSING], len(missing))
+    if is_zip and not count:
+        raise Conflict("No image has a class yet, so the zip would be empty.")
+    if options.format == "xlsx" and count >= tables.MAX_SHEET_ROWS:
+        raise Conflict(f"{count:,} rows do not fit on a spreadsheet. Export CSV or JSON Lines.")
+    return ExportContents(rows=count, labeled=labeled, machine_labeled=by_machine, image_bytes=size)
+
+
+def export_predictions(backend: Backend, caller: User, project_id: str, body: PredictionsRequest) -> JobView:
+    with backend.write() as session:
+        project = get_project(session, project_id)
+        version = session.get(ModelVersion, (project.id, project.model_version or 0))
+        if version is None or version.weights_key is None:
+            raise Conflict("This project has no model yet. Label some images first.")
+        job = enqueue(session, "export-predictions", project_id, body.model_dump(), caller.id)
+        return JobView.model_validate(job)

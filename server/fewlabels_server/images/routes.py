@@ -6,7 +6,14 @@ from fastapi.responses import FileResponse
 from fewlabels_core.renditions import DISPLAY_SIDE, THUMBNAIL_SIDE, ZOOM_SIDE
 from fewlabels_server.access import Caller, Routers, TheBackend
 from fewlabels_server.images import service
-from fewlabels_server.images.schemas import ArchiveUpload, ImageUpload, UploadResults
+from fewlabels_server.images.schemas import (
+    ArchiveUpload,
+    ImageUpload,
+    Limits,
+    Offer,
+    OfferResults,
+    UploadResults,
+)
 from fewlabels_server.jobs.schemas import JobView
 
 routes = Routers("images")
@@ -20,6 +27,17 @@ def upload_images(
 ) -> UploadResults:
     """One result for each file, in order. A bad file is refused and the rest goes in."""
     return service.upload_images(backend, caller, project_id, form)
+
+
+@routes.admin.post("/projects/{project_id}/images/offer")
+def offer_images(backend: TheBackend, caller: Caller, project_id: str, body: Offer) -> OfferResults:
+    """Takes files that the pool already has by their hash, as if they had been uploaded again."""
+    return service.offer_images(backend, caller, project_id, body)
+
+
+@routes.admin.get("/limits")
+def get_limits(backend: TheBackend) -> Limits:
+    return Limits.model_validate(backend.settings)
 
 
 @routes.admin.post("/projects/{project_id}/archives", status_code=202)

@@ -2,6 +2,7 @@ from fastapi import UploadFile
 from pydantic import Field
 
 from fewlabels_core.ingest.records import FileStatus
+from fewlabels_server.request_limits import MAX_JSON_BYTES
 from fewlabels_server.schemas import Body, View
 
 
@@ -9,12 +10,31 @@ class Upload(Body):
     labels_from_folders: bool = Field(False, description="Label each image with the name of its folder.")
 
 
-class ImageUpload(Upload):
-    files: list[UploadFile] = Field(description="At most 1,000. A part's filename is its relative path.")
+class Batched(Upload):
+    folders: str = Field(
+        "",
+        max_length=MAX_JSON_BYTES,
+        description="The folders of an upload that takes several requests, one a line. With them, a folder "
+        "that only wraps or splits the class folders is known for one in every request.",
+    )
+
+
+class ImageUpload(Batched):
+    files: list[UploadFile] = Field(description="A part's filename is its relative path.")
+
+
+class OfferedFile(Body):
+    name: str
+    sha256: str = Field(pattern="^[0-9a-f]{64}$")
+
+
+class Offer(Batched):
+    files: list[OfferedFile] = Field(max_length=1000)
 
 
 class ArchiveUpload(Upload):
     file: UploadFile = Field(description="A zip, or a tar that may be compressed.")
+    name_encoding: str | None = Field(None, description="Of names that are not UTF-8, such as `shift_jis`.")
 
 
 class FileResult(View):
@@ -26,3 +46,16 @@ class FileResult(View):
 
 class UploadResults(View):
     results: list[FileResult]
+
+
+class OfferResults(View):
+    results: list[FileResult | None] = Field(description="Null for each file that has to be uploaded.")
+
+
+class Limits(View):
+    max_image_bytes: int
+    max_image_pixels: int
+    max_files_per_request: int
+    max_upload_bytes: int
+    max_unpacked_bytes: int
+    max_label_file_bytes: int

@@ -4,8 +4,8 @@ from fastapi import UploadFile
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import job_folder
-from fewlabels_core.decoding import BadImage, inspect_image
-from fewlabels_core.errors import Conflict
+from fewlabels_core.decoding import inspect_image
+from fewlabels_core.errors import BadImage, Conflict
 from fewlabels_core.ingest.files import check_size
 from fewlabels_core.jobs.states import enqueue
 from fewlabels_core.paths import clean_path, path_of_part

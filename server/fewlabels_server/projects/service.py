@@ -3,8 +3,8 @@ from sqlalchemy.orm import Session, selectinload
 
 from fewlabels_core import projects
 from fewlabels_core.backend import Backend
+from fewlabels_core.class_folders import ClassFolders
 from fewlabels_core.jobs import states
-from fewlabels_core.paths import folder_class
 from fewlabels_core.tables import Image, Lease, Membership, Project, User
 from fewlabels_core.training import policy
 from fewlabels_server.projects.schemas import FolderView, NewProject, ProjectChanges, ProjectView
@@ -69,7 +69,8 @@ def list_folders(backend: Backend, project_id: str) -> Page[FolderView]:
     with backend.read() as session:
         project = projects.get_project(session, project_id)
         sample = select(Image.name).where(Image.project_id == project.id).order_by(Image.sha256)
-        folders = {folder_class(name) for name in session.scalars(sample.limit(_FOLDER_SAMPLE))}
+        names = session.scalars(sample.limit(_FOLDER_SAMPLE)).all()
+    folders = set(map(ClassFolders.of_paths(names).class_of, names))
     return Page(items=[FolderView(name=name) for name in sorted(filter(None, folders), key=str.casefold)])
 
 

@@ -219,6 +219,43 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project_id}/images/offer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Offer Images
+         * @description Takes files that the pool already has by their hash, as if they had been uploaded again.
+         */
+        post: operations["offer_images"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/limits": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Limits */
+        get: operations["get_limits"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project_id}/archives": {
         parameters: {
             query?: never;
@@ -327,6 +364,66 @@ export interface paths {
          * @description Answers once the labels are on disk. All or nothing, in order; needs no lease.
          */
         post: operations["record_labels"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/labels/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Import Labels
+         * @description Rows with a problem are listed, and the rest goes in. Sending the file again changes nothing.
+         */
+        post: operations["import_labels"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/imports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Imports
+         * @description Newest first.
+         */
+        get: operations["list_imports"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/imports/{import_id}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Undo Import
+         * @description Takes back its labels, and the classes that only it has used. Later answers stay.
+         */
+        post: operations["undo_import"];
         delete?: never;
         options?: never;
         head?: never;
@@ -983,13 +1080,53 @@ export interface paths {
         };
         /**
          * Export Labels
-         * @description A row for each path: `file_name,label,source,confidence,sha256`. Never a bare prediction.
+         * @description CSV has a row for each path: `file_name,label,source,confidence,sha256`. Never a bare prediction.
          *
          *     A certified label has the source `model`, and a confidence.
          */
         get: operations["export_labels"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/export/contents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Export Contents
+         * @description What the export would hold. Fails as the export would.
+         */
+        get: operations["get_export_contents"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/export/predictions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Export Predictions
+         * @description The current model's probability of every class, for every image. The job's result names the file.
+         */
+        post: operations["export_predictions"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1320,6 +1457,11 @@ export interface components {
              * @description A zip, or a tar that may be compressed.
              */
             file: string;
+            /**
+             * Name Encoding
+             * @description Of names that are not UTF-8, such as `shift_jis`.
+             */
+            name_encoding?: string | null;
         };
         /** Audit */
         Audit: {
@@ -1611,6 +1753,26 @@ export interface components {
             /** Agrees */
             agrees: boolean;
         };
+        /** ExportContents */
+        ExportContents: {
+            /**
+             * Rows
+             * @description Paths in a table, images in a zip.
+             */
+            rows: number;
+            /**
+             * Labeled
+             * @description Of those, with a class.
+             */
+            labeled: number;
+            /** Machine Labeled */
+            machine_labeled: number;
+            /**
+             * Image Bytes
+             * @description Of the originals, for a zip.
+             */
+            image_bytes: number;
+        };
         /** FileResult */
         FileResult: {
             /** Name */
@@ -1753,10 +1915,87 @@ export interface components {
              */
             labels_from_folders?: boolean;
             /**
+             * Folders
+             * @description The folders of an upload that takes several requests, one a line. With them, a folder that only wraps or splits the class folders is known for one in every request.
+             * @default
+             */
+            folders?: string;
+            /**
              * Files
-             * @description At most 1,000. A part's filename is its relative path.
+             * @description A part's filename is its relative path.
              */
             files: string[];
+        };
+        /** ImportResult */
+        ImportResult: {
+            /**
+             * Id
+             * @description With which to undo it. Null if nothing was changed.
+             */
+            id: string | null;
+            /** Dry Run */
+            dry_run: boolean;
+            /**
+             * Imported
+             * @description Images that got a class or “none of these”.
+             */
+            imported: number;
+            /**
+             * Skipped
+             * @description Images that the file marks as skipped.
+             */
+            skipped: number;
+            /**
+             * Unchanged
+             * @description Rows that say what was known already.
+             */
+            unchanged: number;
+            /**
+             * Blank
+             * @description Rows without a label.
+             */
+            blank: number;
+            /** Problem Count */
+            problem_count: number;
+            /**
+             * Problems
+             * @description The first 10,000, by row.
+             */
+            problems: components["schemas"]["RowProblem"][];
+            /** Classes */
+            classes: components["schemas"]["ImportedClass"][];
+            /** Format */
+            format: string;
+            /**
+             * Notes
+             * @description How the file was read.
+             */
+            notes: string[];
+        };
+        /** ImportView */
+        ImportView: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Imported */
+            imported: number;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Undone At */
+            undone_at: string | null;
+        };
+        /** ImportedClass */
+        ImportedClass: {
+            /** Name */
+            name: string;
+            /** Labels */
+            labels: number;
+            /** Is New */
+            is_new: boolean;
         };
         /**
          * Invariances
@@ -1906,6 +2145,61 @@ export interface components {
             /** Project Id */
             project_id: string | null;
         };
+        /** LabelUpload */
+        LabelUpload: {
+            /**
+             * File
+             * Format: binary
+             * @description CSV, TSV, xlsx, JSON Lines, or Label Studio's JSON or JSON-MIN.
+             */
+            file: string;
+            /**
+             * Dry Run
+             * @description Answer as usual, and change nothing.
+             * @default false
+             */
+            dry_run?: boolean;
+            /**
+             * Create Classes
+             * @description Add the classes that the project lacks. By default only if it has none.
+             */
+            create_classes?: boolean | null;
+            /**
+             * Overwrite
+             * @description Replace labels that differ, and list no conflict for them.
+             * @default false
+             */
+            overwrite?: boolean;
+            /**
+             * Machine Labels
+             * @description Take an export's machine labels as if people gave them.
+             * @default false
+             */
+            machine_labels?: boolean;
+            /**
+             * File Column
+             * @description A title, or a number from 1. Hashes are then not used.
+             */
+            file_column?: string | null;
+            /**
+             * Label Column
+             * @description The same; for Label Studio, a `from_name`.
+             */
+            label_column?: string | null;
+            /** Sheet */
+            sheet?: string | null;
+            /**
+             * Encoding
+             * @description If not Unicode or Windows-1252, such as `shift_jis`.
+             */
+            encoding?: string | null;
+            /**
+             * Verbatim
+             * @description Keep a `'` that stands before `=`, `+`, `-` or `@`.
+             * @default false
+             */
+            verbatim?: boolean;
+        };
         /** LeaseRequest */
         LeaseRequest: {
             /**
@@ -1931,6 +2225,21 @@ export interface components {
              * @description Seconds.
              */
             expires_in: number;
+        };
+        /** Limits */
+        Limits: {
+            /** Max Image Bytes */
+            max_image_bytes: number;
+            /** Max Image Pixels */
+            max_image_pixels: number;
+            /** Max Files Per Request */
+            max_files_per_request: number;
+            /** Max Upload Bytes */
+            max_upload_bytes: number;
+            /** Max Unpacked Bytes */
+            max_unpacked_bytes: number;
+            /** Max Label File Bytes */
+            max_label_file_bytes: number;
         };
         /** Merge */
         Merge: {
@@ -2158,6 +2467,38 @@ export interface components {
              */
             role?: "admin" | "annotator";
         };
+        /** Offer */
+        Offer: {
+            /**
+             * Labels From Folders
+             * @description Label each image with the name of its folder.
+             * @default false
+             */
+            labels_from_folders?: boolean;
+            /**
+             * Folders
+             * @description The folders of an upload that takes several requests, one a line. With them, a folder that only wraps or splits the class folders is known for one in every request.
+             * @default
+             */
+            folders?: string;
+            /** Files */
+            files: components["schemas"]["OfferedFile"][];
+        };
+        /** OfferResults */
+        OfferResults: {
+            /**
+             * Results
+             * @description Null for each file that has to be uploaded.
+             */
+            results: (components["schemas"]["FileResult"] | null)[];
+        };
+        /** OfferedFile */
+        OfferedFile: {
+            /** Name */
+            name: string;
+            /** Sha256 */
+            sha256: string;
+        };
         /** Page[CertificateView] */
         Page_CertificateView_: {
             /** Items */
@@ -2176,6 +2517,13 @@ export interface components {
         Page_FolderView_: {
             /** Items */
             items: components["schemas"]["FolderView"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
+        /** Page[ImportView] */
+        Page_ImportView_: {
+            /** Items */
+            items: components["schemas"]["ImportView"][];
             /** Next Cursor */
             next_cursor: string | null;
         };
@@ -2376,6 +2724,21 @@ export interface components {
             predictions: components["schemas"]["Prediction"][];
             /** Model Version */
             model_version: number;
+        };
+        /** PredictionsRequest */
+        PredictionsRequest: {
+            /**
+             * Format
+             * @default csv
+             * @enum {string}
+             */
+            format?: "csv" | "jsonl";
+            /**
+             * Verbatim
+             * @description Do not put `'` before CSV cells that a spreadsheet would run as formulas.
+             * @default false
+             */
+            verbatim?: boolean;
         };
         /** Progress */
         Progress: {
@@ -2632,6 +2995,18 @@ export interface components {
              */
             curve: components["schemas"]["CurvePoint"][];
             audit: components["schemas"]["AuditProgress"];
+        };
+        /** RowProblem */
+        RowProblem: {
+            /**
+             * Row
+             * @description As a spreadsheet numbers it; in JSON the line, or the place in the list.
+             */
+            row: number;
+            /** Name */
+            name: string;
+            /** Reason */
+            reason: string;
         };
         /** Share */
         Share: {
@@ -3477,6 +3852,70 @@ export interface operations {
             };
         };
     };
+    offer_images: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Offer"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OfferResults"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_limits: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Limits"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     upload_archive: {
         parameters: {
             query?: never;
@@ -3673,6 +4112,107 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Recorded"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    import_labels: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["LabelUpload"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportResult"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_imports: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_ImportView_"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    undo_import: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                import_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportView"];
                 };
             };
             /** @description What went wrong */
@@ -4830,11 +5370,16 @@ export interface operations {
     export_labels: {
         parameters: {
             query?: {
-                format?: "csv";
-                /** @description Do not put `'` before cells that a spreadsheet would run as formulas. */
-                verbatim?: boolean;
+                /** @description `folders` and `imagefolder` are zips with the images. */
+                format?: "csv" | "xlsx" | "jsonl" | "label-studio" | "folders" | "imagefolder";
                 /** @description False leaves certified labels out. */
                 machine_labels?: boolean;
+                /** @description Do not put `'` before CSV cells that a spreadsheet would run as formulas. */
+                verbatim?: boolean;
+                /** @description Adds who answered, when and how to CSV and xlsx. */
+                provenance?: boolean;
+                /** @description In zips. `loadable`: the original unless torchvision cannot read its format. `decoded`: a PNG of what annotators and the model saw. */
+                pictures?: "loadable" | "original" | "decoded";
             };
             header?: never;
             path: {
@@ -4850,7 +5395,88 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "text/csv": string;
+                    "text/csv": unknown;
+                    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": unknown;
+                    "application/jsonl": unknown;
+                    "application/json": unknown;
+                    "application/zip": unknown;
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_export_contents: {
+        parameters: {
+            query?: {
+                /** @description `folders` and `imagefolder` are zips with the images. */
+                format?: "csv" | "xlsx" | "jsonl" | "label-studio" | "folders" | "imagefolder";
+                /** @description False leaves certified labels out. */
+                machine_labels?: boolean;
+                /** @description Do not put `'` before CSV cells that a spreadsheet would run as formulas. */
+                verbatim?: boolean;
+                /** @description Adds who answered, when and how to CSV and xlsx. */
+                provenance?: boolean;
+                /** @description In zips. `loadable`: the original unless torchvision cannot read its format. `decoded`: a PNG of what annotators and the model saw. */
+                pictures?: "loadable" | "original" | "decoded";
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExportContents"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_predictions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PredictionsRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobView"];
                 };
             };
             /** @description What went wrong */

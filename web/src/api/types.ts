@@ -1,4 +1,4 @@
-import type { components } from "./schema";
+import type { components, operations } from "./schema";
 
 type Schemas = components["schemas"];
 
@@ -27,4 +27,11 @@ export type PoolMap = Schemas["PoolMap"];
 export type Progress = Schemas["Progress"];
 export type Quality = Schemas["Quality"];
 export type Suspect = Schemas["Suspect"];
+export type ExportContents = Schemas["ExportContents"];
+export type ExportFormat = NonNullable<
+  NonNullable<operations["export_labels"]["parameters"]["query"]>["format"]
+>;
+export type LabelImport = Schemas["ImportView"];
+export type LabelImportResult = Schemas["ImportResult"];
+export type Limits = Schemas["Limits"];
 export type Via = Schemas["NewLabels"]["via"];

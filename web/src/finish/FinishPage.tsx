@@ -1,5 +1,5 @@
-import { Download } from "lucide-react";
-import { useProject, useStatus } from "../projects/queries";
+import { ExportButton } from "../exports/ExportButton";
+import { useStatus } from "../projects/queries";
 import { Loading } from "../ui/Loading";
 import { ErrorNotice } from "../ui/Notice";
 import { Page } from "../ui/Page";
@@ -10,20 +10,14 @@ import { isUndecided, useCertificates } from "./queries";
 import "./finish.css";
 
 export function FinishPage() {
-  const { id } = useProject();
   const status = useStatus();
   const { data: certificates, error } = useCertificates();
-  const download = (
-    <a className="button" href={`/api/v1/projects/${id}/export?format=csv`} download>
-      <Download /> Export CSV
-    </a>
-  );
   const [latest, ...earlier] = certificates ?? [];
   return (
     <Page
       title="Finish the pool"
       about="The model labels what it is sure of. A random audit shows how far to trust that."
-      actions={download}
+      actions={<ExportButton />}
       narrow
     >
       <ErrorNotice error={error} />

@@ -17,6 +17,7 @@ const TITLES: Record<string, string> = {
   embed: "Embed the images",
   promote: "Put a model in use",
   "export-model": "Export a model",
+  "export-predictions": "Export predictions",
   survey: "Predict for the whole pool",
   atlas: "Lay out the map",
   certify: "Prepare or apply a certificate",

@@ -23,6 +23,12 @@ export function duration(seconds: number): string {
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
+export function bytes(size: number): string {
+  const step = Math.min(4, Math.max(1, Math.floor(Math.log10(size) / 3)));
+  const value = size / 1000 ** step;
+  return `${value.toFixed(value < 10 ? 1 : 0)} ${" kMGT"[step]}B`;
+}
+
 export function dateTime(iso: string): string {
   return new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }

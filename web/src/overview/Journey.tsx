@@ -1,8 +1,9 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { ArrowRight, Check, Download } from "lucide-react";
+import { ArrowRight, Check } from "lucide-react";
 import { Link, useNavigate } from "react-router";
 import { api, inProject, unwrap } from "../api/client";
 import type { Progress, Status } from "../api/types";
+import { ExportButton } from "../exports/ExportButton";
 import { PoolBar } from "../finish/PoolBar";
 import { count, plural } from "../lib/format";
 import { useProject } from "../projects/queries";
@@ -86,10 +87,6 @@ function NextStep({ progress: { action, images, suspects, error_rate } }: { prog
         </>
       );
     case "export":
-      return (
-        <a className="button primary" href={`/api/v1/projects/${id}/export?format=csv`} download>
-          <Download /> Download the labels
-        </a>
-      );
+      return <ExportButton primary />;
   }
 }

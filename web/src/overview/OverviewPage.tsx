@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
-import { ArrowRight, Download, ImagePlus } from "lucide-react";
+import { ArrowRight, ImagePlus } from "lucide-react";
 import { Link } from "react-router";
+import { ExportButton } from "../exports/ExportButton";
 import { JobsCard } from "../jobs/JobsCard";
 import { reportQuery, useProject, useStatus } from "../projects/queries";
 import { Empty } from "../ui/Empty";
@@ -45,9 +46,7 @@ export function OverviewPage() {
   }
   const actions = (
     <>
-      <a className="button" href={`/api/v1/projects/${id}/export?format=csv`} download>
-        <Download /> Export CSV
-      </a>
+      <ExportButton />
       <Link className="button" to="label">
         {status.labeled > 0 ? "Go on labeling" : "Start labeling"} <ArrowRight />
       </Link>

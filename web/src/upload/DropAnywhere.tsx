@@ -1,7 +1,7 @@
 import { useNavigate } from "react-router";
 import { useProject } from "../projects/queries";
+import { addSelection } from "./addSelection";
 import { fromDrop } from "./files";
-import { uploaderOf } from "./uploaders";
 import { useDrop } from "./useDrop";
 import "./upload.css";
 
@@ -10,7 +10,7 @@ export function DropAnywhere() {
   const { id, name } = useProject();
   const navigate = useNavigate();
   const hovering = useDrop((transfer) => {
-    void fromDrop(transfer).then((selection) => uploaderOf(id).add(selection, false));
+    void fromDrop(transfer).then((selection) => addSelection(id, selection, false));
     void navigate(`/projects/${id}/images`);
   });
   return (

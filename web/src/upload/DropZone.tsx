@@ -1,13 +1,15 @@
 import { FolderOpen, ImagePlus } from "lucide-react";
 import { type ChangeEvent, useRef, useState } from "react";
+import { useProject } from "../projects/queries";
 import { Empty } from "../ui/Empty";
 import { Choice } from "../ui/Field";
 import { Spinner } from "../ui/Loading";
+import { addSelection } from "./addSelection";
 import { fromDrop, fromInput } from "./files";
-import type { Uploader } from "./uploader";
 import { useDrop } from "./useDrop";
 
-export function DropZone({ uploader }: { uploader: Uploader }) {
+export function DropZone() {
+  const { id } = useProject();
   const [labelsFromFolders, setLabelsFromFolders] = useState(false);
   const [walks, setWalks] = useState(0);
   const files = useRef<HTMLInputElement>(null);
@@ -16,12 +18,12 @@ export function DropZone({ uploader }: { uploader: Uploader }) {
   const hovering = useDrop((transfer) => {
     setWalks((running) => running + 1);
     void fromDrop(transfer)
-      .then((selection) => uploader.add(selection, labelsFromFolders))
+      .then((selection) => addSelection(id, selection, labelsFromFolders))
       .finally(() => setWalks((running) => running - 1));
   });
 
   function onChosen({ target }: ChangeEvent<HTMLInputElement>) {
-    if (target.files?.length) uploader.add(fromInput(target.files), labelsFromFolders);
+    if (target.files?.length) addSelection(id, fromInput(target.files), labelsFromFolders);
     target.value = "";
   }
 
@@ -45,7 +47,7 @@ export function DropZone({ uploader }: { uploader: Uploader }) {
       <div className="drop-zone" data-hovering={hovering}>
         <Empty icon={ImagePlus} title="Drop images, folders or an archive" actions={actions}>
           JPEG, PNG, WebP, TIFF, BMP, GIF, AVIF or HEIC, loose or in a zip or tar. Images that the pool
-          already has are left out.
+          already has are not sent again, so an interrupted upload can simply be repeated.
         </Empty>
       </div>
       <input ref={files} type="file" aria-label="Files" multiple hidden onChange={onChosen} />

@@ -1,5 +1,6 @@
 import { ArrowRight } from "lucide-react";
 import { Link } from "react-router";
+import { ImportCard } from "../imports/ImportCard";
 import { JobsCard } from "../jobs/JobsCard";
 import { count, plural } from "../lib/format";
 import { useStore } from "../lib/store";
@@ -32,7 +33,8 @@ export function ImagesPage() {
       narrow
     >
       <UploadProgress uploader={uploader} />
-      <DropZone uploader={uploader} />
+      <DropZone />
+      <ImportCard />
       <JobsCard except={archives.map((archive) => archive.jobId)} />
     </Page>
   );

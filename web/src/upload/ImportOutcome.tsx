@@ -6,6 +6,7 @@ const LISTED = 500;
 
 export function ImportOutcome({ added, duplicate, ignored, rejected, labeled = 0, problems }: ImportResult) {
   const listed = problems.slice(0, LISTED);
+  const unlisted = Math.max(rejected, problems.length) - listed.length;
   return (
     <div className="stack tight">
       <p className="row wrap import-counts">
@@ -20,13 +21,13 @@ export function ImportOutcome({ added, duplicate, ignored, rejected, labeled = 0
         {rejected > 0 && <span className="badge bad">{count(rejected)} refused</span>}
       </p>
       {listed.length > 0 && (
-        <ul className="refused-files small" aria-label="Refused files" tabIndex={0}>
+        <ul className="refused-files small" aria-label="Files to look at" tabIndex={0}>
           {listed.map(({ name, reason }, index) => (
             <li key={index}>
               <strong>{name}</strong> <span className="soft">{reason}</span>
             </li>
           ))}
-          {rejected > listed.length && <li className="soft">and {count(rejected - listed.length)} more</li>}
+          {unlisted > 0 && <li className="soft">and {count(unlisted)} more</li>}
         </ul>
       )}
     </div>

@@ -41,7 +41,7 @@ export function UploadProgress({ uploader }: { uploader: Uploader }) {
     >
       {phase !== "done" && <Meter fraction={state.sentBytes / state.totalBytes} label="Upload" />}
       <ErrorNotice error={state.failure} />
-      {!onlyArchives && <ImportOutcome {...state} rejected={problems.length} />}
+      {!onlyArchives && <ImportOutcome {...state} />}
       {archives.length > 0 && (
         <ul className="stack">
           {archives.map((archive) => (

@@ -1,3 +1,6 @@
+import type { Limits } from "../api/types";
+import { count } from "../lib/format";
+
 export interface Picked {
   /** Relative, with the folders that the file came in. */
   path: string;
@@ -17,9 +20,24 @@ export interface Selection {
 export const UNREADABLE = "The browser could not read it. It may have been moved, or be off limits.";
 const BATCH_FILES = 200;
 const BATCH_BYTES = 50 * 2 ** 20;
+const FOLDER_LETTERS = 500_000;
 
 export function isArchive(path: string): boolean {
-  return /(^|\/)[^./][^/]*\.(zip|tar|tgz|tar\.(gz|bz2|xz))$/i.test(path);
+  return /(^|\/)[^./][^/]*\.(zip|tar|tgz|tbz2|txz|tar\.(gz|bz2|xz))$/i.test(path);
+}
+
+/** Lets the server tell class folders from those that wrap or split them, whichever batch it sees. */
+export function foldersOf(files: readonly Picked[]): string {
+  const folders = new Set(files.map(({ path }) => path.slice(0, Math.max(0, path.lastIndexOf("/")))));
+  const lines = [...folders].sort((a, b) => a.length - b.length).join("\n");
+  return lines.length <= FOLDER_LETTERS ? lines : lines.slice(0, lines.lastIndexOf("\n", FOLDER_LETTERS));
+}
+
+/** Why the server would refuse it, which is known without sending it. */
+export function excessOf({ path, file }: Picked, limits: Limits): string | undefined {
+  const name = isArchive(path) ? "max_upload_bytes" : "max_image_bytes";
+  if (file.size <= limits[name]) return undefined;
+  return `${count(file.size)} bytes is over the limit of ${count(limits[name])} (FEWLABELS_${name.toUpperCase()})`;
 }
 
 export function fromInput(list: Iterable<File>): Selection {

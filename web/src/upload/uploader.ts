@@ -1,9 +1,11 @@
 import { isRefusal } from "../api/errors";
 import type { Progress } from "../api/multipart";
-import type { UploadResult } from "../api/types";
+import type { Limits, UploadResult } from "../api/types";
 import { messageOf } from "../lib/format";
 import { Store } from "../lib/store";
 import {
+  excessOf,
+  foldersOf,
   intoBatches,
   isArchive,
   isReadable,
@@ -16,9 +18,18 @@ import {
 export interface Transfer {
   files: Picked[];
   labelsFromFolders: boolean;
+  folders: string;
+}
+
+export interface Conditions {
+  limits: Limits;
+  poolIsEmpty: boolean;
 }
 
 export interface Transport {
+  conditions(): Promise<Conditions>;
+  /** Answers with null for each file whose bytes the pool lacks. */
+  offer(transfer: Transfer): Promise<(UploadResult | null)[]>;
   images(transfer: Transfer, progress: Progress): Promise<UploadResult[]>;
   /** Answers with the id of the job that unpacks it. */
   archive(transfer: Transfer, progress: Progress): Promise<string>;
@@ -35,6 +46,8 @@ export interface UploadState {
   added: number;
   duplicate: number;
   ignored: number;
+  rejected: number;
+  /** Refusals, and remarks on files that went in. */
   problems: Problem[];
   archives: { name: string; jobId: string }[];
 }
@@ -49,6 +62,7 @@ const IDLE: UploadState = {
   added: 0,
   duplicate: 0,
   ignored: 0,
+  rejected: 0,
   problems: [],
   archives: [],
 };
@@ -56,10 +70,15 @@ const RETRY_MS = [500, 2000, 5000];
 
 const bytesOf = (files: Picked[]) => files.reduce((sum, { file }) => sum + file.size, 0);
 
+function refusal({ path }: Picked, reason: string | undefined): UploadResult[] {
+  return reason ? [{ name: path, status: "rejected", id: null, reason }] : [];
+}
+
 /** Sends one project's files batch by batch. Sending a batch again is safe: the same bytes add nothing. */
 export class Uploader extends Store<UploadState> {
   private waiting: Transfer[] = [];
   private settledBytes = 0;
+  private conditions?: Conditions;
   private abort = new AbortController();
 
   constructor(private readonly transport: Transport) {
@@ -68,10 +87,12 @@ export class Uploader extends Store<UploadState> {
 
   add({ files, problems }: Selection, labelsFromFolders: boolean): void {
     if (this.state.phase === "done") this.dismiss();
-    this.waiting.push(...intoBatches(files).map((batch) => ({ files: batch, labelsFromFolders })));
+    const folders = labelsFromFolders ? foldersOf(files) : "";
+    this.waiting.push(...intoBatches(files).map((batch) => ({ files: batch, labelsFromFolders, folders })));
     this.update({
       totalFiles: this.state.totalFiles + files.length,
       totalBytes: this.state.totalBytes + bytesOf(files),
+      rejected: this.state.rejected + problems.length,
       problems: [...this.state.problems, ...problems],
     });
     this.resume();
@@ -80,6 +101,7 @@ export class Uploader extends Store<UploadState> {
   resume(): void {
     if (this.state.phase === "sending") return;
     this.abort = new AbortController();
+    this.conditions = undefined;
     this.update({ phase: "sending", failure: null });
     void this.drain(this.abort.signal);
   }
@@ -112,23 +134,35 @@ export class Uploader extends Store<UploadState> {
   }
 
   private async send(transfer: Transfer, signal: AbortSignal): Promise<void> {
-    const bytes = bytesOf(transfer.files);
-    const onProgress = (fraction: number) => this.update({ sentBytes: this.settledBytes + fraction * bytes });
-    const name = transfer.files[0]?.path ?? "";
+    const { limits, poolIsEmpty } = (this.conditions ??= await this.transport.conditions());
+    const tooLarge = transfer.files.flatMap((picked) => refusal(picked, excessOf(picked, limits)));
+    if (tooLarge.length > 0)
+      return this.settle(
+        transfer,
+        tooLarge,
+        transfer.files.filter((picked) => !excessOf(picked, limits)),
+      );
+    const files = transfer.files.slice(0, limits.max_files_per_request);
+    const onProgress = (fraction: number) =>
+      this.update({ sentBytes: this.settledBytes + fraction * bytesOf(files) });
+    const name = files[0]?.path ?? "";
     if (isArchive(name)) {
       const jobId = await this.transport.archive(transfer, { signal, onProgress });
       this.update({ archives: [...this.state.archives, { name, jobId }] });
       return this.settle(transfer, [], []);
     }
-    const results = await this.transport.images(transfer, { signal, onProgress });
-    const having = (status: UploadResult["status"]) => results.filter((result) => result.status === status);
-    this.update({
-      added: this.state.added + having("added").length,
-      duplicate: this.state.duplicate + having("duplicate").length,
-      ignored: this.state.ignored + having("ignored").length,
-    });
-    const problems = having("rejected").map(({ name, reason }) => ({ name, reason: reason ?? "Refused." }));
-    this.settle(transfer, problems, []);
+    const known = poolIsEmpty ? [] : await this.transport.offer({ ...transfer, files });
+    const needed = files.filter((_, at) => !known[at]);
+    if (signal.aborted) return;
+    const sent =
+      needed.length > 0
+        ? await this.transport.images({ ...transfer, files: needed }, { signal, onProgress })
+        : [];
+    this.settle(
+      transfer,
+      [...known.filter((result) => result !== null), ...sent],
+      transfer.files.slice(files.length),
+    );
   }
 
   /** Whether the failure was the fault of files, which are then listed so that the rest can go on. */
@@ -137,16 +171,14 @@ export class Uploader extends Store<UploadState> {
     if (isRefusal(error)) {
       this.settle(
         transfer,
-        files.map(({ path }) => ({ name: path, reason: error.message })),
+        files.flatMap((picked) => refusal(picked, error.message)),
         [],
       );
       return true;
     }
     // One unreadable file fails the whole request, and looks like a dropped connection.
     const readable = await Promise.all(files.map(({ file }) => isReadable(file)));
-    const problems = files
-      .filter((_, at) => !readable[at])
-      .map(({ path }) => ({ name: path, reason: UNREADABLE }));
+    const problems = files.flatMap((picked, at) => refusal(picked, readable[at] ? undefined : UNREADABLE));
     if (problems.length > 0)
       this.settle(
         transfer,
@@ -156,12 +188,18 @@ export class Uploader extends Store<UploadState> {
     return problems.length > 0;
   }
 
-  private settle(transfer: Transfer, problems: Problem[], unsent: Picked[]): void {
+  private settle(transfer: Transfer, results: UploadResult[], unsent: Picked[]): void {
     if (this.waiting[0] !== transfer) return;
     this.waiting.shift();
     if (unsent.length > 0) this.waiting.unshift({ ...transfer, files: unsent });
     this.settledBytes += bytesOf(transfer.files) - bytesOf(unsent);
+    const counts = { ...this.state };
+    for (const { status } of results) counts[status] += 1;
+    const problems = results.flatMap(({ name, status, reason }) =>
+      reason && status !== "ignored" ? [{ name, reason }] : [],
+    );
     this.update({
+      ...counts,
       sentFiles: this.state.sentFiles + transfer.files.length - unsent.length,
       sentBytes: this.settledBytes,
       problems: [...this.state.problems, ...problems],

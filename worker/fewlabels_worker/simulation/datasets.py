@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from fewlabels_core.decoding import BadImage, inspect_image
-from fewlabels_core.errors import InvalidInput
+from fewlabels_core.decoding import inspect_image
+from fewlabels_core.errors import BadImage, InvalidInput
 from fewlabels_core.paths import is_ignored
 from fewlabels_core.settings import load_settings
 from fewlabels_worker.simulation.cache import EmbeddingCache

@@ -1,0 +1,74 @@
+"""`fewlabels export`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from fewlabels.client import DEFAULT_URL, Client, ExportFormat
+from fewlabels.commands.connection import JsonOption, ProjectOption, TokenOption, UrlOption, find_project
+from fewlabels.commands.output import Failure, follow, progress_bar
+
+_FORMAT_OF_SUFFIX: dict[str, ExportFormat] = {
+    ".csv": "csv",
+    ".xlsx": "xlsx",
+    ".jsonl": "jsonl",
+    ".json": "label-studio",
+    ".zip": "folders",
+}
+
+
+def export(
+    file: Annotated[Path, typer.Argument(dir_okay=False, help="Where to save it.")],
+    project: ProjectOption,
+    token: TokenOption,
+    url: UrlOption = DEFAULT_URL,
+    format: Annotated[ExportFormat | None, typer.Option(show_default="by the file's extension")] = None,
+    machine_labels: Annotated[bool, typer.Option(help="Whether certified labels are in.")] = True,
+    predictions: Annotated[
+        bool, typer.Option("--predictions", help="Not labels, but every class's probability for every image.")
+    ] = False,
+    provenance: Annotated[bool, typer.Option("--provenance", help="Who answered, when and how.")] = False,
+    verbatim: Annotated[bool, typer.Option("--verbatim", help="No ' before =, +, - or @ in CSV.")] = False,
+    pictures: Annotated[
+        Literal["loadable", "original", "decoded"], typer.Option(help="In a zip.")
+    ] = "loadable",
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Save a project's labels, with or without the images, or its predictions."""
+    if (format := format or _FORMAT_OF_SUFFIX.get(file.suffix.lower())) is None:
+        raise typer.BadParameter(f"give --format, or end the name with {', '.join(_FORMAT_OF_SUFFIX)}")
+    if predictions and format not in ("csv", "jsonl"):
+        raise typer.BadParameter("predictions come as csv or jsonl")
+    if file.exists() and not (force and file.is_file()):
+        raise Failure(f"{file} exists already. Choose another name, or add --force.")
+    if not file.parent.is_dir():
+        raise Failure(f"There is no folder {file.parent}.")
+    with Client(url, token) as client:
+        project_id, remark = find_project(client, project), ""
+        if predictions:
+            job = client.export_predictions(
+                project_id, "csv" if format == "csv" else "jsonl", verbatim=verbatim
+            )
+            job = follow(client, job, "Predicting")
+            if waiting := job["result"]["not_embedded"]:
+                remark = f" {waiting:,} rows are empty, because their images are still being embedded."
+        with progress_bar("Downloading", "bytes") as show:
+            if predictions:
+                client.save_download(job["id"], job["result"]["files"][0], file, show)
+            else:
+                client.save_export(
+                    project_id,
+                    file,
+                    format,
+                    machine_labels=machine_labels,
+                    verbatim=verbatim,
+                    provenance=provenance,
+                    pictures=pictures,
+                    on_progress=show,
+                )
+    size = file.stat().st_size
+    saved = {"file": str(file), "format": format, "bytes": size}
+    print(json.dumps(saved) if as_json else f"Saved {file} ({size:,} bytes).{remark}")

@@ -1,0 +1,110 @@
+"""`fewlabels import`, `fewlabels imports` and `fewlabels undo-import`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fewlabels.answers import ImportResult
+from fewlabels.client import DEFAULT_URL, Client
+from fewlabels.commands.connection import JsonOption, ProjectOption, TokenOption, UrlOption, find_project
+from fewlabels.commands.output import Exit, print_table, progress_bar
+
+_COLUMN = "A title, or a number from 1."
+_LISTED = 50
+
+
+def import_labels(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            exists=True, dir_okay=False, help="CSV, TSV, xlsx, JSON Lines, or a Label Studio export."
+        ),
+    ],
+    project: ProjectOption,
+    token: TokenOption,
+    url: UrlOption = DEFAULT_URL,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would happen.")] = False,
+    create_classes: Annotated[bool | None, typer.Option(show_default="if the project has none")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace labels that differ.")] = False,
+    machine_labels: Annotated[
+        bool, typer.Option("--machine-labels", help="Take an export's machine labels as if people gave them.")
+    ] = False,
+    file_column: Annotated[str | None, typer.Option(help=_COLUMN)] = None,
+    label_column: Annotated[str | None, typer.Option(help=_COLUMN)] = None,
+    sheet: Annotated[str | None, typer.Option(help="Of a workbook.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="If not Unicode or Windows-1252.")] = None,
+    verbatim: Annotated[bool, typer.Option("--verbatim", help="Keep a ' before =, +, - or @.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Label a project's images from a file. Rows with a problem are listed, and the rest goes in."""
+    with Client(url, token) as client, progress_bar(f"Uploading {file.name}", "bytes") as show:
+        result = client.import_labels(
+            find_project(client, project),
+            file,
+            dry_run=dry_run,
+            create_classes=create_classes,
+            overwrite=overwrite,
+            machine_labels=machine_labels,
+            file_column=file_column,
+            label_column=label_column,
+            sheet=sheet,
+            encoding=encoding,
+            verbatim=verbatim,
+            on_progress=lambda done, total: show(done, total, "Importing" if done == total else None),
+        )
+    print(json.dumps(result) if as_json else "\n".join(_summary(result)))
+    if result["problem_count"]:
+        raise typer.Exit(Exit.PARTLY)
+
+
+def _summary(result: ImportResult) -> list[str]:
+    lines = [*result["notes"]]
+    for problem in result["problems"][:_LISTED]:
+        lines.append(f"Row {problem['row']}, {problem['name'] or 'no name'}: {problem['reason']}")
+    if result["problem_count"] > _LISTED:
+        lines.append(f"And {result['problem_count'] - _LISTED:,} more rows; --json lists them.")
+    if new := [named["name"] for named in result["classes"] if named["is_new"]]:
+        lines.append(f"New classes: {', '.join(new[:_LISTED])}{' and more' if len(new) > _LISTED else ''}")
+    counts = {
+        "to import" if result["dry_run"] else "imported": result["imported"],
+        "skipped": result["skipped"],
+        "unchanged": result["unchanged"],
+        "without a label": result["blank"],
+        "with a problem": result["problem_count"],
+    }
+    shown = [f"{count:,} {what}" for what, count in counts.items() if count or "import" in what]
+    lines.append(", ".join(shown) + (". Nothing was changed." if result["dry_run"] else ""))
+    return [*lines, f"To take it back: fewlabels undo-import {result['id']}"] if result["id"] else lines
+
+
+def list_imports(
+    project: ProjectOption, token: TokenOption, url: UrlOption = DEFAULT_URL, as_json: JsonOption = False
+) -> None:
+    """List the label files that were imported, newest first."""
+    with Client(url, token) as client:
+        found = list(client.imports(find_project(client, project)))
+    if as_json:
+        return print(json.dumps(found))
+    rows = [
+        (
+            one["id"],
+            one["created_at"][:16].replace("T", " "),
+            one["name"],
+            "undone" if one["undone_at"] else one["imported"],
+        )
+        for one in found
+    ]
+    print_table([("id", "when (UTC)", "file", "labels"), *rows])
+
+
+def undo_import(
+    import_id: str, token: TokenOption, url: UrlOption = DEFAULT_URL, as_json: JsonOption = False
+) -> None:
+    """Take back all the labels of one import."""
+    with Client(url, token) as client, progress_bar("Undoing"):
+        undone = client.undo_import(import_id)
+    print(
+        json.dumps(undone) if as_json else f"Took back {undone['imported']:,} labels from {undone['name']}."
+    )

@@ -1,0 +1,84 @@
+"""What commands print, and how they end. Results go to standard output, progress to standard error."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import Any
+
+from fewlabels.answers import Job
+from fewlabels.client import ApiError, Client
+
+
+class Exit(IntEnum):
+    """A wrong command line exits with 2."""
+
+    FAILED = 1
+    PARTLY = 3
+    NOT_ALLOWED = 4
+    UNREACHABLE = 5
+
+
+class Failure(Exception):
+    """Ends the command with one line, and with `Exit.FAILED`."""
+
+
+def exit_code(error: Exception) -> Exit:
+    if isinstance(error, ApiError) and error.status in (401, 403):
+        return Exit.NOT_ALLOWED
+    if isinstance(error, ApiError) and error.status in (None, 502, 503, 504):
+        return Exit.UNREACHABLE
+    return Exit.FAILED
+
+
+@contextmanager
+def progress_bar(title: str, unit: str = "") -> Iterator[Callable[..., None]]:
+    """Yields a function of the amount done and the total. `unit` is "bytes", "files" or none."""
+    from rich import progress as bars
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    amount = {"bytes": bars.DownloadColumn, "files": bars.MofNCompleteColumn}.get(
+        unit, bars.TaskProgressColumn
+    )
+    columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), amount()
+    with bars.Progress(
+        *columns, bars.TimeRemainingColumn(), console=console, disable=not console.is_terminal, transient=True
+    ) as progress:
+        task = progress.add_task(title, total=None)
+        yield lambda done, total, stage=None: progress.update(
+            task, completed=done, total=total, description=stage
+        )
+
+
+def watch(client: Client, job: Job, title: str) -> Job:
+    """The job, once it has ended in any state."""
+    with progress_bar(title) as show:
+        return client.wait_for_job(
+            job["id"],
+            lambda now: show(
+                now["progress"],
+                1,
+                "Waiting for a worker"
+                if now["state"] == "queued"
+                else (now["result"] or {}).get("stage", title),
+            ),
+        )
+
+
+def follow(client: Client, job: Job, title: str) -> Job:
+    """Raises unless the job ends as done. Ctrl-C cancels it."""
+    try:
+        job = watch(client, job, title)
+    except KeyboardInterrupt:
+        client.cancel_job(job["id"])
+        raise
+    if job["state"] != "done":
+        raise Failure(job["error"] or "The job was cancelled.")
+    return job
+
+
+def print_table(rows: Sequence[Sequence[Any]]) -> None:
+    cells = [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

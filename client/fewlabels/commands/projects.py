@@ -1,0 +1,64 @@
+"""`fewlabels projects` and `fewlabels status`."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from fewlabels.client import DEFAULT_URL, Client
+from fewlabels.commands.connection import JsonOption, ProjectOption, TokenOption, UrlOption, find_project
+from fewlabels.commands.output import print_table
+
+projects = typer.Typer(help="List and create projects.", no_args_is_help=True)
+
+
+@projects.command("list")
+def list_projects(token: TokenOption, url: UrlOption = DEFAULT_URL, as_json: JsonOption = False) -> None:
+    """List the projects."""
+    with Client(url, token) as client:
+        found = list(client.projects())
+    if as_json:
+        return print(json.dumps(found))
+    rows = [(p["id"], p["name"], len(p["classes"]), p["images"], p["labeled"]) for p in found]
+    print_table([("id", "name", "classes", "images", "labeled"), *rows])
+
+
+@projects.command("create")
+def create_project(
+    name: str,
+    token: TokenOption,
+    url: UrlOption = DEFAULT_URL,
+    classes: Annotated[str, typer.Option(help="Class names, separated by commas.")] = "",
+    as_json: JsonOption = False,
+) -> None:
+    """Create a project, and print its id."""
+    with Client(url, token) as client:
+        created = client.create_project(name, [named for named in classes.split(",") if named.strip()])
+    print(json.dumps(created) if as_json else created["id"])
+
+
+def status(
+    project: ProjectOption, token: TokenOption, url: UrlOption = DEFAULT_URL, as_json: JsonOption = False
+) -> None:
+    """Show how far a project's labels and model are."""
+    with Client(url, token) as client:
+        project_id = find_project(client, project)
+        now, accuracy = client.status(project_id), client.report(project_id)["accuracy"]
+    if as_json:
+        return print(json.dumps({**now, "accuracy": accuracy}))
+    model = f"{now['model_version']}{', catching up' if now['model_stale'] else ''}"
+    rows: list[tuple[str, Any]] = [
+        ("images", f"{now['images']:,} ({now['embedded']:,} embedded)"),
+        ("labeled", now["labeled"]),
+        ("none of these", now["none_of_these"]),
+        ("machine-labeled", now["machine_labeled"]),
+        ("skipped", now["skipped"]),
+        ("remaining", now["remaining"]),
+        ("model", model if now["model_version"] else "none yet"),
+    ]
+    if accuracy:
+        interval = f"{accuracy['low']:.1%} to {accuracy['high']:.1%}"
+        rows.append(("accuracy", f"{accuracy['estimate']:.1%} ({interval}, {accuracy['audited']:,} audits)"))
+    print_table(rows)
+    if now["notice"]:
+        print(now["notice"])

@@ -1,0 +1,69 @@
+"""Gives stored files their rows: an image for new bytes, and a path for every name."""
+
+import random
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import insert, select
+from sqlalchemy.orm import Session
+
+from fewlabels_core.ingest.records import Candidate, Outcome
+from fewlabels_core.jobs.states import ensure_job
+from fewlabels_core.reserve import REPORTING
+from fewlabels_core.tables import Image, ImagePath, Project, new_id, now
+
+_keys = random.SystemRandom()
+
+
+def ids_by_hash(session: Session, project_id: str, hashes: Iterable[str]) -> dict[str, str]:
+    query = select(Image.sha256, Image.id).where(
+        Image.project_id == project_id, Image.sha256.in_(set(hashes))
+    )
+    return dict(session.execute(query).all())
+
+
+def add_rows(session: Session, project: Project, candidates: Sequence[Candidate]) -> list[Outcome]:
+    """Returns the outcomes of those that are now in the pool."""
+    # Looked up again under the lock: another upload may have brought the same bytes meanwhile.
+    ids = ids_by_hash(session, project.id, (candidate.sha256 for candidate in candidates))
+    stored = select(ImagePath.image_id, ImagePath.path).where(ImagePath.image_id.in_(ids.values()))
+    known_paths = {(image_id, path) for image_id, path in session.execute(stored)}
+    images: list[dict[str, Any]] = []
+    for candidate in candidates:
+        if candidate.sha256 in ids:
+            candidate.outcome.status = "duplicate"
+        else:
+            images.append(_image_row(candidate, project.id, project.image_count + len(images)))
+            ids[candidate.sha256] = images[-1]["id"]
+        candidate.outcome.id = ids[candidate.sha256]
+    if images:
+        session.execute(insert(Image), images)
+        project.image_count += len(images)
+        project.reporting_count += sum(image["random_key"] < REPORTING[1] for image in images)
+        ensure_job(session, "embed", project.id)
+    outcomes = [candidate.outcome for candidate in candidates]
+    if new_paths := {(outcome.id, outcome.name) for outcome in outcomes} - known_paths:
+        session.execute(insert(ImagePath), [{"image_id": i, "path": path} for i, path in new_paths])
+    removed = select(Image.id).where(Image.id.in_(ids.values()), Image.state == "removed")
+    gone = set(session.scalars(removed)) if project.removed_count else set()
+    for outcome in outcomes:
+        if outcome.id in gone:
+            outcome.remark("it was removed from the pool; restore it in the gallery")
+    return [outcome for outcome in outcomes if outcome.id not in gone]
+
+
+def _image_row(candidate: Candidate, project_id: str, number: int) -> dict[str, Any]:
+    assert candidate.facts
+    return {
+        "id": new_id(),
+        "project_id": project_id,
+        "number": number,
+        "sha256": candidate.sha256,
+        "name": candidate.outcome.name,
+        "media_type": candidate.facts.media_type,
+        "width": candidate.facts.width,
+        "height": candidate.facts.height,
+        "byte_size": len(candidate.data),
+        "random_key": _keys.random(),
+        "created_at": now(),
+    }

@@ -1,0 +1,1 @@
+"""Reads label files into entries, without a database."""

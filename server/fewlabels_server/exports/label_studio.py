@@ -1,0 +1,31 @@
+"""Label Studio tasks, for a project with `<Image name="image">` and `<Choices name="choice">`."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+from fewlabels_server.exports.rows import Row, Rows
+
+
+def as_tasks(rows: Rows) -> Iterator[bytes]:
+    opening = "["
+    for chunk in rows.chunks():
+        if tasks := [json.dumps(_task(row)) for row in chunk if row.is_first_path]:
+            yield (f"{opening}\n" + ",\n".join(tasks)).encode()
+            opening = ","
+    yield b"[]\n" if opening == "[" else b"\n]\n"
+
+
+def _task(row: Row) -> dict[str, Any]:
+    image = f"/data/local-files/?d={quote(row.file_name)}"
+    data = {"image": image, "file_name": row.file_name, "sha256": row.sha256, "source": row.source or ""}
+    choice = {"from_name": "choice", "to_name": "image", "type": "choices", "value": {"choices": [row.label]}}
+    result = [choice] if row.label else []
+    task: dict[str, Any] = {"data": data, "annotations": [], "predictions": []}
+    if row.source == "model":
+        version = f"fewlabels model {row.model_version}"
+        task["predictions"] = [{"result": result, "score": row.confidence, "model_version": version}]
+    elif row.answer:
+        task["annotations"] = [{"result": result, "was_cancelled": row.answer == "skip"}]
+    return task

@@ -1,0 +1,58 @@
+"""Exports with a row for each path."""
+
+import json
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import Any
+
+from fewlabels_core.csv_text import csv_lines
+from fewlabels_server.exports.rows import WITH_PROVENANCE, Row, Rows
+
+MAX_SHEET_ROWS = 2**20
+_READ_BYTES = 2**20
+
+
+def values_of(row: Row, columns: Sequence[str]) -> list[Any]:
+    """`columns` are the row's first fields."""
+    return [
+        value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
+        for value in row[: len(columns)]
+    ]
+
+
+def as_csv(rows: Rows, columns: Sequence[str], verbatim: bool) -> Iterator[bytes]:
+    yield csv_lines([columns], verbatim)
+    for chunk in rows.chunks():
+        yield csv_lines((values_of(row, columns) for row in chunk), verbatim)
+
+
+def as_json_lines(rows: Rows) -> Iterator[bytes]:
+    for chunk in rows.chunks():
+        records = (dict(zip(WITH_PROVENANCE, values_of(row, WITH_PROVENANCE), strict=True)) for row in chunk)
+        # Escaped, because some readers take Unicode's line separators for the end of a line.
+        yield "".join(f"{json.dumps(record)}\n" for record in records).encode()
+
+
+def as_workbook(rows: Rows, columns: Sequence[str]) -> Iterator[bytes]:
+    from xlsxwriter import Workbook
+
+    with TemporaryDirectory() as scratch, TemporaryFile() as file:
+        workbook = Workbook(file, {"constant_memory": True, "tmpdir": scratch})
+        # As text, a cell stays what it is even after someone has edited it.
+        text, title = workbook.add_format({"num_format": "@"}), workbook.add_format({"bold": True})
+        sheet = workbook.add_worksheet("labels")
+        sheet.set_column(0, 0, 48, text)
+        sheet.set_column(1, 1, 24, text)
+        sheet.set_column(2, len(columns) - 1, 14)
+        sheet.freeze_panes(1, 0)
+        sheet.write_row(0, 0, columns, title)
+        for number, row in enumerate(rows, start=1):
+            for column, value in enumerate(values_of(row, columns)):
+                if isinstance(value, str):
+                    sheet.write_string(number, column, value, text)
+                elif value is not None:
+                    sheet.write_number(number, column, value)
+        workbook.close()
+        file.seek(0)
+        yield from iter(lambda: file.read(_READ_BYTES), b"")

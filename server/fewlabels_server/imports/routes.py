@@ -1,0 +1,31 @@
+from typing import Annotated
+
+from fastapi import File
+
+from fewlabels_core.label_imports import applying
+from fewlabels_server.access import Caller, Routers, TheBackend
+from fewlabels_server.imports import service
+from fewlabels_server.imports.schemas import ImportResult, ImportView, LabelUpload
+from fewlabels_server.schemas import Page, Paging
+
+routes = Routers("imports")
+
+
+@routes.admin.post("/projects/{project_id}/labels/import")
+def import_labels(
+    backend: TheBackend, caller: Caller, project_id: str, form: Annotated[LabelUpload, File()]
+) -> ImportResult:
+    """Rows with a problem are listed, and the rest goes in. Sending the file again changes nothing."""
+    return service.import_labels(backend, caller, project_id, form)
+
+
+@routes.admin.get("/projects/{project_id}/imports")
+def list_imports(backend: TheBackend, project_id: str, paging: Paging) -> Page[ImportView]:
+    """Newest first."""
+    return service.list_imports(backend, project_id, paging)
+
+
+@routes.admin.post("/imports/{import_id}/undo")
+def undo_import(backend: TheBackend, caller: Caller, import_id: str) -> ImportView:
+    """Takes back its labels, and the classes that only it has used. Later answers stay."""
+    return ImportView.model_validate(applying.undo_import(backend, import_id, caller.id))

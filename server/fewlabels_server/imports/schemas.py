@@ -1,0 +1,62 @@
+from datetime import datetime
+from typing import ClassVar
+
+from fastapi import UploadFile
+from pydantic import Field
+
+from fewlabels_server.schemas import Body, View
+
+MAX_LISTED_PROBLEMS = 10_000
+
+
+class LabelUpload(Body):
+    file_limit: ClassVar[str] = "max_label_file_bytes"
+
+    file: UploadFile = Field(description="CSV, TSV, xlsx, JSON Lines, or Label Studio's JSON or JSON-MIN.")
+    dry_run: bool = Field(False, description="Answer as usual, and change nothing.")
+    create_classes: bool | None = Field(
+        None, description="Add the classes that the project lacks. By default only if it has none."
+    )
+    overwrite: bool = Field(False, description="Replace labels that differ, and list no conflict for them.")
+    machine_labels: bool = Field(False, description="Take an export's machine labels as if people gave them.")
+    file_column: str | None = Field(
+        None, description="A title, or a number from 1. Hashes are then not used."
+    )
+    label_column: str | None = Field(None, description="The same; for Label Studio, a `from_name`.")
+    sheet: str | None = None
+    encoding: str | None = Field(None, description="If not Unicode or Windows-1252, such as `shift_jis`.")
+    verbatim: bool = Field(False, description="Keep a `'` that stands before `=`, `+`, `-` or `@`.")
+
+
+class RowProblem(View):
+    row: int = Field(description="As a spreadsheet numbers it; in JSON the line, or the place in the list.")
+    name: str
+    reason: str
+
+
+class ImportedClass(View):
+    name: str
+    labels: int
+    is_new: bool
+
+
+class ImportResult(View):
+    id: str | None = Field(description="With which to undo it. Null if nothing was changed.")
+    dry_run: bool
+    imported: int = Field(description="Images that got a class or “none of these”.")
+    skipped: int = Field(description="Images that the file marks as skipped.")
+    unchanged: int = Field(description="Rows that say what was known already.")
+    blank: int = Field(description="Rows without a label.")
+    problem_count: int
+    problems: list[RowProblem] = Field(description=f"The first {MAX_LISTED_PROBLEMS:,}, by row.")
+    classes: list[ImportedClass]
+    format: str
+    notes: list[str] = Field(description="How the file was read.")
+
+
+class ImportView(View):
+    id: str
+    name: str
+    imported: int = Field(validation_alias="label_count")
+    created_at: datetime
+    undone_at: datetime | None

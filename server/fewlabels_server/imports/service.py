@@ -1,0 +1,61 @@
+from collections import Counter
+
+from sqlalchemy import select
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.label_imports.applying import apply_import
+from fewlabels_core.label_imports.planning import ImportOptions, plan_import
+from fewlabels_core.paths import clean_path, path_of_part, shortened
+from fewlabels_core.projects import get_project
+from fewlabels_core.tables import LabelImport, User
+from fewlabels_server.imports.schemas import (
+    MAX_LISTED_PROBLEMS,
+    ImportedClass,
+    ImportResult,
+    ImportView,
+    LabelUpload,
+    RowProblem,
+)
+from fewlabels_server.schemas import Page, PageRequest
+
+_MAX_SHOWN_LETTERS = 2000
+
+
+def import_labels(backend: Backend, caller: User, project_id: str, form: LabelUpload) -> ImportResult:
+    options = ImportOptions(**form.model_dump(exclude={"file", "dry_run"}))
+    plan, import_id = plan_import(backend, project_id, form.file.file, options), None
+    if plan.claims and not form.dry_run:
+        name = shortened(clean_path(path_of_part(form.file.filename)))
+        import_id = apply_import(backend, project_id, caller.id, name, plan, form.overwrite)
+    skipped = sum(claim.entry.kind == "skip" for claim in plan.claims)
+    labels, new = Counter(c.entry.label for c in plan.claims if c.entry.label), set(plan.new_classes)
+    return ImportResult(
+        id=import_id,
+        dry_run=form.dry_run,
+        imported=len(plan.claims) - skipped,
+        skipped=skipped,
+        unchanged=plan.counts["unchanged"],
+        blank=plan.counts["blank"],
+        problem_count=len(plan.problems),
+        problems=[
+            RowProblem(row=row, name=_shown(name), reason=_shown(reason))
+            for row, name, reason in sorted(plan.problems)[:MAX_LISTED_PROBLEMS]
+        ],
+        classes=[
+            ImportedClass(name=name, labels=labels[name], is_new=name in new)
+            for name in sorted(labels, key=str.casefold)
+        ],
+        format=plan.format,
+        notes=[_shown(note) for note in plan.notes],
+    )
+
+
+def list_imports(backend: Backend, project_id: str, paging: PageRequest) -> Page[ImportView]:
+    with backend.read() as session:
+        own = select(LabelImport).filter_by(project_id=get_project(session, project_id).id)
+        return paging.fetch(session, own, LabelImport.id, ImportView.model_validate, newest_first=True)
+
+
+def _shown(text: str) -> str:
+    """A JSON file can hold half of a character, which no answer may."""
+    return text[:_MAX_SHOWN_LETTERS].encode(errors="replace").decode()
