@@ -101,6 +101,7 @@ def test_any_bytes_are_read_or_refused_with_a_message(data, start):
             [(1, "a.png", "blank"), (3, "b.png", "1.10")],
         ),
         ('[{"image": "a.png", "label": [1.10]}]'.encode("utf-16"), [(1, "a.png", "1.10")]),
+        ('{"file": "a.png", "label": NaN}', [(1, "a.png", "blank")]),
         ("file_name,label", []),
     ],
 )
@@ -133,6 +134,7 @@ def test_a_row_that_cannot_be_understood_is_a_fault_of_its_own():
         ("file,label,label\na.png,x,y", "Several columns"),
         ("a.png\nb.png", "No column holds labels"),
         ("file_name,sha256,prediction,p(x)\na.png,,x,1", "No column holds labels"),
+        ('// made today\n[{"file": "a.png"}]', "other text above it: '// made today'"),
         ("x,y\n1,2", "No column names images"),
         ('[{"file": "a.png", "label": "x"}, {"fi', "broken after its item 1"),
     ],

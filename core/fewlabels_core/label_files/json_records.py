@@ -22,7 +22,10 @@ def line_records(text: Text) -> Generator[Record, None, None]:
         for number, line in enumerate(stream, start=1):
             if line := line.removeprefix("\ufeff").strip():
                 try:
-                    yield number, json.loads(line, parse_float=str, parse_int=str)
+                    yield (
+                        number,
+                        json.loads(line, parse_float=str, parse_int=str, parse_constant=lambda _: None),
+                    )
                 except (ValueError, RecursionError) as error:
                     yield number, error
 

@@ -43,7 +43,11 @@ def _entries(row: int, task: dict[str, Any], hints: Hints) -> Iterator[Entry]:
         given, source = (given, "") if given else (_objects(task.get("predictions")), source)
     for annotation in given or [{}]:
         results = _objects(annotation.get("result"))
-        choices = [result for result in results if result.get("type") == "choices"]
+        choices = [
+            result
+            for result in results
+            if isinstance(result.get("value"), dict) and "choices" in result["value"]
+        ]
         questions = sorted({str(result.get("from_name")) for result in choices})
         if hints.label_column:
             choices = [result for result in choices if result.get("from_name") == hints.label_column]

@@ -17,6 +17,7 @@ from fewlabels_core.label_files.workbooks import workbook_rows
 
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _JSON_LIST, _JSON_OBJECT = re.compile(r"\s*\[\s*(\{|\]\s*$)"), re.compile(r'\s*\{\s*["}]')
+_JSON_BELOW = re.compile(r'\A.*\s*\n[\s\[]*\{\s*"[^"\n]*"\s*:')
 _FIRST_LETTERS = 4096
 
 
@@ -39,6 +40,10 @@ def read_label_file(stream: IO[bytes], hints: Hints, max_bytes: int) -> LabelFil
         start = opened.read(_FIRST_LETTERS)
     is_list = bool(_JSON_LIST.match(start))
     if not is_list and not _JSON_OBJECT.match(start):
+        if _JSON_BELOW.search(start):
+            raise InvalidInput(
+                f"The JSON has other text above it: {start.splitlines()[0][:40]!r}. Remove that."
+            )
         return LabelFile("csv", table_entries(delimited_rows(text, hints), hints, notes), notes)
     records = partial(list_records if is_list else line_records, text)
     with closing(records()) as some:

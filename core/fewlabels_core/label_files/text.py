@@ -17,7 +17,6 @@ _MARKS = (
 )
 _CHUNK = 2**20
 FALLBACK = "cp1252"
-NOT_A_LABEL_FILE = "The file is not CSV, TSV, xlsx, JSON Lines or a Label Studio export."
 
 
 class Text:
@@ -35,7 +34,8 @@ class Text:
             raise InvalidInput(f"encoding: {encoding!r} is not a known encoding.") from None
         except StopIteration:
             raise InvalidInput(
-                f"{NOT_A_LABEL_FILE} If it is, save it as UTF-8, or name its encoding."
+                "The file holds NUL or other bytes that are no text, so it is not CSV, TSV or JSON. "
+                "If it is meant to be, save it as UTF-8, or name its encoding."
             ) from None
 
     @contextmanager

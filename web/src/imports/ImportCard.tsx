@@ -48,7 +48,7 @@ export function ImportCard() {
   return (
     <Card
       title="Labels you already have"
-      about="CSV, Excel, JSON Lines or a Label Studio export. You see what it would change first."
+      about="CSV, Excel, JSON Lines or a Label Studio export, with a preview."
       action={
         <button className="button" onClick={() => input.current?.click()}>
           <FileSpreadsheet /> Import labels

@@ -1,4 +1,4 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { plural } from "../lib/format";
 import { useProject } from "../projects/queries";
@@ -26,6 +26,7 @@ export function ImportDialog({ file, serial, onClose }: { file: File; serial: nu
     staleTime: Infinity,
     gcTime: 0,
     retry: false,
+    placeholderData: keepPreviousData,
   });
   const run = useMutation({
     mutationFn: () => sendLabels(id, file, options),
@@ -95,8 +96,12 @@ export function ImportDialog({ file, serial, onClose }: { file: File; serial: nu
         <button className="button" onClick={onClose}>
           Cancel
         </button>
-        <button className="button primary" disabled={!changes || run.isPending} onClick={() => run.mutate()}>
-          {run.isPending ? "Importing" : changes ? `Import ${plural(changes, "label")}` : "Nothing to import"}
+        <button
+          className="button primary"
+          disabled={!changes || preview.isFetching || run.isPending}
+          onClick={() => run.mutate()}
+        >
+          {run.isPending ? "Importing" : changes ? `Import ${plural(changes, "label")}` : "Import"}
         </button>
       </div>
     </Dialog>

@@ -1,6 +1,7 @@
 import type { LabelImportResult } from "../api/types";
 import { count, plural } from "../lib/format";
 import "../upload/upload.css";
+import "./imports.css";
 
 const LISTED_PROBLEMS = 500;
 const LISTED_CLASSES = 30;
@@ -37,7 +38,7 @@ export function ImportSummary({ result }: { result: LabelImportResult }) {
         </ul>
       )}
       {problems.length > 0 && (
-        <ul className="refused-files small" aria-label="Rows left out" tabIndex={0}>
+        <ul className="refused-files refused-rows small" aria-label="Rows left out" tabIndex={0}>
           {problems.map(({ row, name, reason }, index) => (
             <li key={index}>
               <strong>
