@@ -65,6 +65,9 @@ def _benchmarks(data: Path, work: Path) -> dict[str, Benchmark]:
         "first-image": Benchmark("speed", ["first_image", small_jpegs]),
         "upload": Benchmark("speed", ["upload", small_jpegs]),
         "files": Benchmark("speed", ["files"]),
+        "faults": Benchmark("reliability", ["faults", small_jpegs]),
+        "soak": Benchmark("reliability", ["soak", small_jpegs]),
+        "schemathesis": Benchmark("reliability", ["fuzzing", small_jpegs]),
     }
 
 

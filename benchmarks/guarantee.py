@@ -1,6 +1,8 @@
 """How often a certificate is false, and an accuracy interval misses, on pools whose truth is known."""
 
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import typer
@@ -27,15 +29,16 @@ class Scenario:
     follows_doubt: bool = False
     # The chance that the simulated annotator skips an image on which the model is wrong.
     skips: float = 0
+    runs: int = 1000
 
 
 SCENARIOS = {
     "5.05% wrong against 5%, five tries": Scenario(1.01),
     "2.05% wrong against 2%, five tries": Scenario(1.025, error_rate=0.02),
-    "5.2% wrong, in a pool of 500": Scenario(1.04, size=500),
-    "5.5% wrong, mostly where the model doubts": Scenario(1.1, follows_doubt=True),
-    "6% wrong, and half of the errors are skipped": Scenario(1.2, skips=0.5),
-    "2% wrong against 5%: a good model": Scenario(0.4),
+    "5.2% wrong, in a pool of 500": Scenario(1.04, size=500, runs=250),
+    "5.5% wrong, mostly where the model doubts": Scenario(1.1, follows_doubt=True, runs=250),
+    "6% wrong, and half of the errors are skipped": Scenario(1.2, skips=0.5, runs=250),
+    "2% wrong against 5%: a good model": Scenario(0.4, runs=250),
 }
 
 
@@ -76,16 +79,19 @@ def interval_coverage(accuracy: float, audits: int, skips: float, runs: int) -> 
     return float(np.mean([low <= accuracy <= high for low, high in intervals]))
 
 
-def main(runs: int = 1000) -> None:
+def main() -> None:
     rows = []
     for name, scenario in SCENARIOS.items():
-        given, false, audits = np.array([certify(scenario, seed) for seed in range(runs)]).T
-        rows.append([name, f"{given.mean():.1%}", f"{false.mean():.1%}", f"{np.median(audits):,.0f}"])
-    print(markdown_table([f"{runs:,} runs each", "certified", "falsely", "audits, median"], rows))
+        with ProcessPoolExecutor() as processes:
+            outcomes = list(processes.map(partial(certify, scenario), range(scenario.runs), chunksize=10))
+        given, false, audits = np.array(outcomes).T
+        shares = f"{given.mean():.1%}", f"{false.mean():.1%}"
+        rows.append([name, f"{scenario.runs:,}", *shares, f"{np.median(audits):,.0f}"])
+    print(markdown_table(["the model", "runs", "certified", "falsely", "audits, median"], rows))
     cases = ((20, 0.0), (100, 0.0), (300, 0.0), (100, 0.3))
     header = [f"{audits} audits{', some skipped' if skips else ''}" for audits, skips in cases]
     rows = [
-        [f"{accuracy:.0%}", *(f"{interval_coverage(accuracy, *case, runs):.1%}" for case in cases)]
+        [f"{accuracy:.0%}", *(f"{interval_coverage(accuracy, *case, 1000):.1%}" for case in cases)]
         for accuracy in (0.6, 0.9, 0.98)
     ]
     print()

@@ -36,7 +36,7 @@ class InstalledPool:
         self._cache, self._test = EmbeddingCache(backend.settings), labeled_files(dataset / "test")
         self._names = sorted({file.class_name for file in self._test})
         with backend.write() as session:
-            user = User(name="simulated annotator", role="admin")
+            user = User(name="simulated", folded_name="simulated", role="admin")
             session.add(user)
             project = create_project(session, dataset.name, self._names)
             project.encoder_version, project.audit_share = self.runner.resources.encoder.version, 0

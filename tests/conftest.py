@@ -1,6 +1,7 @@
-"""Imports nothing of fewlabels: the browser tests also run against an installed wheel."""
+"""Imports nothing of fewlabels at the top: the browser tests also run against an installed wheel."""
 
 import json
+from contextlib import closing
 
 import pytest
 
@@ -37,3 +38,24 @@ def tiny_backbone(tmp_path_factory):
         torch.manual_seed(0)
         save_file(timm.create_model("test_resnet", **arguments).state_dict(), folder / "model.safetensors")
     return folder
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    """Its database `migrated` is a template."""
+    from fewlabels_core.database.postgres import Postgres
+    from fewlabels_migrations import upgrade
+    from tests.services import running_postgres
+
+    with running_postgres(tmp_path_factory.mktemp("postgres") / "log", syncs=False) as server:
+        with closing(Postgres(server.new_database("migrated"), 15)) as template:
+            upgrade(template)
+        yield server
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    from tests.services import S3
+
+    with S3(tmp_path_factory.mktemp("s3")) as server:
+        yield server

@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import random
+import secrets
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -61,6 +62,11 @@ class Installation:
             ok(self.admin.put(f"{project.path}/members/{user['id']}", json={}))
         client = self.client(ok(self.admin.post(f"/users/{user['id']}/tokens", json={"name": "t"}))["token"])
         client.user_id = user["id"]
+        return client
+
+    def reviewer(self, name, project):
+        client = self.annotator(name)
+        ok(self.admin.put(f"{project.path}/members/{client.user_id}", json={"role": "reviewer"}))
         return client
 
     def project(self, images=0, classes=tuple(COLOURS), **options):
@@ -125,14 +131,16 @@ class ProjectUnderTest:
         body = {"count": count, **options}
         return ok((client or self.admin).post(f"{self.path}/queue/lease", json=body))["items"]
 
-    def answer(self, *answers, client=None, key=None):
+    def answer(self, *answers, client=None, key=None, via=None):
         """Each answer is an image's id with a class name, "none", "skip" or "retract"."""
         labels = [
             {"image_id": image_id} | ({"class_id": self.classes[a]} if a in self.classes else {"kind": a})
             for image_id, a in answers
         ]
         headers = {"Idempotency-Key": key} if key else {}
-        return (client or self.admin).post(f"{self.path}/labels", json={"labels": labels}, headers=headers)
+        return (client or self.admin).post(
+            f"{self.path}/labels", json={"labels": labels, "via": via}, headers=headers
+        )
 
     def label_truly(self, images):
         """Takes rows or leased items."""
@@ -171,13 +179,37 @@ class ProjectUnderTest:
         return list(csv.DictReader(io.StringIO(self.download("csv", **options).decode(), newline="")))
 
 
+def storage_settings(request, storage):
+    settings = request.getfixturevalue("s3").settings() if "s3" in storage else {}
+    if "postgres" in storage:
+        server, name = request.getfixturevalue("postgres"), f"test_{secrets.token_hex(6)}"
+        settings["database_url"] = server.new_database(name, template="migrated")
+        request.addfinalizer(lambda: server.run(f"DROP DATABASE {name} WITH (FORCE)"))
+    return settings
+
+
+def on(*storages):
+    """Runs a test or a module on each of "sqlite", "postgres" and "postgres+s3" that is named."""
+    return pytest.mark.parametrize("storage", storages)
+
+
 @pytest.fixture
-def backend(tmp_path, monkeypatch):
+def storage():
+    return os.environ.get("FEWLABELS_TEST_STORAGE", "sqlite")
+
+
+@pytest.fixture
+def backend(request, storage, tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("FEWLABELS_") and "TEST" not in name]:
         monkeypatch.delenv(name)
     # The same images fall into the reserve in every run.
     monkeypatch.setattr(rows, "_keys", random.Random(0))
-    settings = Settings(data_dir=tmp_path / "data", device="cpu", worker_timeout_seconds=3600)
+    settings = Settings(
+        data_dir=tmp_path / "data",
+        device="cpu",
+        worker_timeout_seconds=3600,
+        **storage_settings(request, storage),
+    )
     with closing(Backend(settings)) as opened:
         upgrade(opened.database)
         yield opened

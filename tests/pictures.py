@@ -3,6 +3,7 @@
 import io
 import random
 import zipfile
+from collections.abc import Iterable
 
 from PIL import Image
 
@@ -38,7 +39,7 @@ def write_folder(root, files):
     return root
 
 
-def zipped(files):
+def zipped(files: Iterable[tuple[str, bytes]]) -> bytes:
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
         for name, data in files:

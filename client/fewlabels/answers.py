@@ -144,3 +144,4 @@ class User(TypedDict):
     id: str
     name: str
     role: Role
+    disabled: bool

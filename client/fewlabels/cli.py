@@ -13,6 +13,8 @@ from fewlabels.commands.predict import predict
 from fewlabels.commands.projects import projects, status
 from fewlabels.commands.upload import upload
 from fewlabels.commands.users import users
+from fewlabels.local.operations import backup, doctor, reset_password, restore
+from fewlabels.local.services import migrate, server, worker
 from fewlabels.local.simulate import simulate
 from fewlabels.local.up import up
 
@@ -39,6 +41,8 @@ for command in (
     simulate,
 ):
     app.command(_NAMES.get(command))(command)
+for operation in (server, worker, migrate, backup, restore, doctor, reset_password):
+    app.command(rich_help_panel="On the installation's own machines")(operation)
 app.add_typer(projects, name="projects")
 app.add_typer(users, name="users")
 

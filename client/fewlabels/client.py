@@ -45,6 +45,9 @@ class Client:
     def create_project(self, name: str, classes: Sequence[str] = ()) -> answers.Project:
         return cast(answers.Project, self.call("POST", "/projects", {"name": name, "classes": list(classes)}))
 
+    def delete_project(self, project_id: str) -> None:
+        self.call("DELETE", f"/projects/{project_id}")
+
     def status(self, project_id: str) -> answers.Status:
         return cast(answers.Status, self.call("GET", f"/projects/{project_id}/status"))
 
@@ -212,8 +215,28 @@ class Client:
         """It is shown this once."""
         return str(self.call("POST", f"/users/{user_id}/tokens", {"name": name})["token"])
 
-    def add_member(self, project_id: str, user_id: str) -> None:
-        self._http.call("PUT", f"/projects/{project_id}/members/{user_id}", json={}, retry=True)
+    def change_user(
+        self, user_id: str, *, disabled: bool | None = None, password: str | None = None
+    ) -> answers.User:
+        return cast(
+            answers.User,
+            self.call("PATCH", f"/users/{user_id}", {"disabled": disabled, "password": password}),
+        )
+
+    def revoke_tokens(self, user_id: str) -> int:
+        """All of them, and their browser sessions. Returns how many there were."""
+        return int(self.call("DELETE", f"/users/{user_id}/tokens")["revoked"])
+
+    def add_member(
+        self, project_id: str, user_id: str, role: Literal["annotator", "reviewer"] | None = None
+    ) -> None:
+        self._http.call("PUT", f"/projects/{project_id}/members/{user_id}", json={"role": role}, retry=True)
+
+    def set_aside(self, project_id: str, user_id: str, *, restore: bool = False) -> Job:
+        """Their answers so far stop counting, or with `restore` count again."""
+        return self._start(
+            f"/projects/{project_id}/annotators/{user_id}/{'restore' if restore else 'set-aside'}"
+        )
 
     def invite(self, project_id: str | None = None, role: answers.Role = "annotator") -> str:
         """A link that is good for one person."""

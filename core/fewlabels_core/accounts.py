@@ -43,7 +43,8 @@ def invite(
 def first_admin_link(session: Session, base_url: str, project_id: str | None) -> str | None:
     """A link that creates the admin, while no admin can sign in. It replaces the links of earlier starts."""
     session.execute(delete(Invitation).where(Invitation.invited_by.is_(None)))
-    if session.scalar(select(User.id).where(User.role == "admin", User.password_hash.is_not(None)).limit(1)):
+    admins = select(User.id).where(User.role == "admin", User.password_hash.is_not(None), ~User.disabled)
+    if session.scalar(admins.limit(1)):
         return None
     return invite(session, base_url, "admin", project_id, invited_by=None)[1]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,14 +19,10 @@ def write_arrays(blobs: BlobStore, key: str, arrays: Mapping[str, NDArray[Any]])
         save_file({name: np.asarray(array, order="C") for name, array in arrays.items()}, path)
 
 
+@lru_cache(maxsize=16)
 def read_arrays(blobs: BlobStore, key: str) -> Arrays:
     """For files that never change. Those read last stay in memory, shared and read-only."""
-    return _cached(blobs.path(key))
-
-
-@lru_cache(maxsize=16)
-def _cached(path: Path) -> Arrays:
-    arrays = load_file(path)
+    arrays = load_file(blobs.path(key))
     for array in arrays.values():
         array.flags.writeable = False
     return arrays

@@ -6,9 +6,11 @@ from sqlalchemy.orm import Session
 from fewlabels_core.blobs import BlobStore
 from fewlabels_core.errors import Conflict, InvalidInput
 from fewlabels_core.finishing.certificates import UNDECIDED, certificates_in, machine_labels
+from fewlabels_core.labels.checks import IS_CHECKED, IS_DISPUTED
+from fewlabels_core.labels.log import recount
 from fewlabels_core.projects import setup_changed
 from fewlabels_core.reserve import REPORTING
-from fewlabels_core.tables import Image, Label, LabelClass, Project, QueueEntry
+from fewlabels_core.tables import GoldImage, Image, Label, LabelClass, Project, QueueEntry
 from fewlabels_core.training.promotion import end_comparison
 
 
@@ -21,6 +23,7 @@ def merge_class(session: Session, project: Project, merged: LabelClass, into: La
     )
     into.label_count, merged.label_count = into.label_count + merged.label_count, 0
     into.must_not_miss |= merged.must_not_miss
+    _recount(session, project, _disputed(session, project))
 
 
 def delete_class(session: Session, blobs: BlobStore, project: Project, deleted: LabelClass) -> None:
@@ -31,6 +34,10 @@ def delete_class(session: Session, blobs: BlobStore, project: Project, deleted: 
         )
     _retire(session, project, deleted, None)
     labeled = Image.id.in_(select(Label.image_id).filter_by(project_id=project.id, class_id=deleted.id))
+
+    checked = select(Label.image_id).filter_by(project_id=project.id, class_id=deleted.id).where(IS_CHECKED)
+    contested = [*_disputed(session, project), *session.scalars(checked)]
+    session.execute(delete(GoldImage).where(GoldImage.image_id.in_(select(Image.id).where(labeled))))
 
     def count(condition: ColumnElement[bool]) -> int:
         return session.scalar(select(func.count()).where(labeled, condition)) or 0
@@ -43,6 +50,18 @@ def delete_class(session: Session, blobs: BlobStore, project: Project, deleted: 
         update(Image).where(labeled).values(state=state).execution_options(synchronize_session=False)
     )
     session.execute(delete(Label).filter_by(project_id=project.id, class_id=deleted.id))
+    _recount(session, project, contested)
+
+
+def _disputed(session: Session, project: Project) -> list[str]:
+    return list(session.scalars(select(Label.image_id).filter_by(project_id=project.id).where(IS_DISPUTED)))
+
+
+def _recount(session: Session, project: Project, image_ids: list[str]) -> None:
+    """Votes that differed may agree now, or have lost their class."""
+    if image_ids:
+        recount(session, project.id, image_ids)
+        session.expire_all()  # resolving went past the session
 
 
 def _retire(session: Session, project: Project, retired: LabelClass, heir_id: str | None) -> None:

@@ -48,3 +48,16 @@ class TooManyAttempts(FewlabelsError):
 class Unavailable(FewlabelsError):
     status = 503
     code = "unavailable"
+
+
+class DatabaseUnavailable(Unavailable):
+    code = "no-database"
+
+
+class StorageUnavailable(Unavailable):
+    code = "no-storage"
+
+
+class DiskFull(FewlabelsError):
+    status = 507
+    code = "disk-full"

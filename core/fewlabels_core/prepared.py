@@ -1,14 +1,24 @@
 """Statements for the path that every decision takes: signing in by token, leasing and labeling.
 
-Building a statement and mapping its rows costs SQLAlchemy far more than SQLite needs to run it, and a label
-takes a dozen. These are compiled once, and run straight on the driver's connection.
+Building a statement and mapping its rows costs SQLAlchemy far more than the database needs to run it, and a
+label takes a dozen. These are compiled once, and run straight on the driver's connection.
 """
 
+import sqlite3
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from functools import cache
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from sqlalchemy import BindParameter, ClauseElement, PoolProxiedConnection, Select, bindparam, select
-from sqlalchemy.dialects import sqlite
+from sqlalchemy import (
+    BindParameter,
+    ClauseElement,
+    Dialect,
+    PoolProxiedConnection,
+    Select,
+    bindparam,
+    create_engine,
+    select,
+)
 from sqlalchemy.orm import Session
 from sqlalchemy.sql.compiler import SQLCompiler
 
@@ -16,7 +26,6 @@ from fewlabels_core.tables import Base
 
 Record = TypeVar("Record", bound=tuple[Any, ...])
 Link = Session | PoolProxiedConnection
-_DIALECT = sqlite.dialect(paramstyle="named")
 
 
 def given(name: str) -> BindParameter[Any]:
@@ -29,31 +38,49 @@ def fields_of(table: type[Base], record: Any) -> Select[*tuple[Any, ...]]:
     return select(*(getattr(table, name) for name in record._fields))
 
 
+class _Compiled(NamedTuple):
+    sql: str
+    constants: dict[str, Any]
+    encoders: dict[str, Callable[[Any], Any]]
+
+
+@cache
+def _dialect(is_sqlite: bool) -> Dialect:
+    """The engine never connects."""
+    if is_sqlite:
+        return create_engine("sqlite://", paramstyle="named").dialect
+    return create_engine("postgresql+psycopg://").dialect
+
+
+def _compile(statement: ClauseElement, dialect: Dialect) -> _Compiled:
+    compiled = statement.compile(dialect=dialect)
+    assert isinstance(compiled, SQLCompiler)
+    binds = {name: bind for bind, name in compiled.bind_names.items()}
+    encoders = {name: bind.type.dialect_impl(dialect).bind_processor(dialect) for name, bind in binds.items()}
+    return _Compiled(
+        str(compiled),
+        {name: bind.value for name, bind in binds.items() if not bind.required},
+        {name: encode for name, encode in encoders.items() if encode},
+    )
+
+
 class Prepared:
     """Columns get no defaults, and objects that the session has loaded do not see the change."""
 
     def __init__(self, statement: ClauseElement) -> None:
-        compiled = statement.compile(dialect=_DIALECT)
-        assert isinstance(compiled, SQLCompiler)
-        binds = {name: bind for bind, name in compiled.bind_names.items()}
-        self._sql = str(compiled)
-        self._constants = {name: bind.value for name, bind in binds.items() if not bind.required}
-        self._encoders: dict[str, Callable[[Any], Any]] = {
-            name: encode
-            for name, bind in binds.items()
-            if (encode := bind.type.dialect_impl(_DIALECT).bind_processor(_DIALECT))
-        }
+        self._compiled = cache(lambda is_sqlite: _compile(statement, _dialect(is_sqlite)))
 
     def run(self, link: Link, **values: object) -> list[Any]:
         if isinstance(link, Session):
             link.flush()
             link = link.connection().connection
-        values = self._constants | values
-        for name, encode in self._encoders.items():
+        sql, constants, encoders = self._compiled(isinstance(link.dbapi_connection, sqlite3.Connection))
+        values = constants | values
+        for name, encode in encoders.items():
             values[name] = encode(values[name])
         cursor = link.cursor()
-        cursor.execute(self._sql, values)
-        return list(cursor.fetchall())
+        cursor.execute(sql, values)
+        return list(cursor.fetchall()) if cursor.description else []
 
 
 class Query(Prepared, Generic[Record]):

@@ -1,13 +1,8 @@
 """What the server and the workers have in common as processes."""
 
-import logging
 import os
 import sys
 import threading
-
-
-def log_to_stderr() -> None:
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
 
 
 def exit_with_parent() -> None:

@@ -31,9 +31,14 @@ class ProjectRow(NamedTuple):
     comparison_credit: float
     certificate_id: str | None
     certified_count: int
+    overlap_share: float
+    overlap_people: int
+    gold_share: float
 
 
-_LOCK_PROJECT = Query(ProjectRow, fields_of(Project, ProjectRow).filter_by(id=given("id")).with_for_update())
+_LOCK_PROJECT = Query(
+    ProjectRow, fields_of(Project, ProjectRow).filter_by(id=given("id"), deleted=False).with_for_update()
+)
 
 
 def lock_project(session: Session, project_id: str) -> ProjectRow:
@@ -46,7 +51,7 @@ def lock_project(session: Session, project_id: str) -> ProjectRow:
 def get_project(session: Session, project_id: str, *, lock: bool = False) -> Project:
     """With `lock`, every other change to the project waits for this transaction."""
     project = session.get(Project, project_id, with_for_update=lock or None)
-    if project is None:
+    if project is None or project.deleted:
         raise _no_project(project_id)
     return project
 

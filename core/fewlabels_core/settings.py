@@ -2,7 +2,8 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 from pydantic import (
     Field,
@@ -18,6 +19,10 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from fewlabels_core.errors import InvalidInput
 
 SMALL_BACKBONE = "timm/resnet18.a1_in1k"
+_SCHEMES = {
+    "database_url": ("postgresql", "postgres", "postgresql+psycopg"),
+    "broker_url": ("redis", "rediss"),
+}
 
 
 def _user_cache() -> Path:
@@ -34,6 +39,18 @@ class Settings(BaseSettings):
     text_encoder: str = "google/siglip2-base-patch16-224"
     device: str = "auto"
 
+    database_url: SecretStr | None = None
+    broker_url: SecretStr | None = None
+    s3_url: str | None = Field(default=None, pattern=r"^s3://[^/]+")
+    s3_endpoint: str | None = Field(default=None, pattern=r"^https?://[^/]+")
+    s3_region: str = "us-east-1"
+    s3_access_key: str | None = None
+    s3_secret_key: SecretStr | None = Field(default=None, validate_default=True)
+    s3_cache_bytes: PositiveInt = 20 * 2**30
+
+    log_format: Literal["text", "json"] = "text"
+    metrics_token: SecretStr | None = None
+    trusted_proxies: Annotated[list[str], NoDecode] = []
     admin_token: SecretStr | None = None
     public_url: str | None = Field(default=None, pattern=r"^https?://[^/]+/?$")
     allowed_hosts: Annotated[list[str], NoDecode] = []
@@ -41,6 +58,7 @@ class Settings(BaseSettings):
     lease_seconds: PositiveFloat = 600
     worker_timeout_seconds: PositiveFloat = 15
     checkpoint_seconds: PositiveFloat = 30
+    kept_models: PositiveInt = 20
     max_image_bytes: PositiveInt = 256 * 2**20
     max_image_pixels: PositiveInt = 200_000_000
     max_upload_bytes: PositiveInt = 64 * 2**30
@@ -48,7 +66,28 @@ class Settings(BaseSettings):
     max_unpacked_bytes: PositiveInt = 256 * 2**30
     max_label_file_bytes: PositiveInt = 2**30
 
-    @field_validator("allowed_hosts", "backbones", mode="before")
+    @field_validator("database_url", "broker_url")
+    @classmethod
+    def _check_address(cls, url: SecretStr | None, field: ValidationInfo) -> SecretStr | None:
+        schemes = _SCHEMES[str(field.field_name)]
+        if url is not None:
+            parts = urlsplit(url.get_secret_value())
+            try:
+                is_sound = parts.scheme in schemes and parts.port != 0
+            except ValueError:
+                is_sound = False
+            if not is_sound:
+                raise ValueError(f"write it as {schemes[0]}://USER:PASSWORD@HOST:PORT/DATABASE, URL-encoded")
+        return url
+
+    @field_validator("s3_secret_key")
+    @classmethod
+    def _check_keys(cls, secret: SecretStr | None, field: ValidationInfo) -> SecretStr | None:
+        if field.data.get("s3_url") and not (secret and field.data.get("s3_access_key")):
+            raise ValueError("FEWLABELS_S3_URL needs it, and FEWLABELS_S3_ACCESS_KEY")
+        return secret
+
+    @field_validator("allowed_hosts", "backbones", "trusted_proxies", mode="before")
     @classmethod
     def _split_commas(cls, value: object, field: ValidationInfo) -> object:
         if not isinstance(value, str):
@@ -63,4 +102,5 @@ def load_settings() -> Settings:
         return Settings()
     except ValidationError as error:
         first = error.errors()[0]
-        raise InvalidInput(f"FEWLABELS_{str(first['loc'][0]).upper()} is not valid: {first['msg']}") from None
+        cause = first["msg"].removeprefix("Value error, ")
+        raise InvalidInput(f"FEWLABELS_{str(first['loc'][0]).upper()} is not valid: {cause}") from None

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from alembic import command
 
-from fewlabels_core.database import Database
+from fewlabels_core.database import Sqlite
 from fewlabels_migrations import alembic_config, upgrade
 
 number, message = sys.argv[1:]
 with tempfile.TemporaryDirectory() as folder:
-    database = Database(Path(folder) / "draft.db")
+    database = Sqlite(Path(folder) / "draft.db")
     upgrade(database)
     with database.writer.begin() as connection:
         command.revision(alembic_config(connection), message, autogenerate=True, rev_id=number)

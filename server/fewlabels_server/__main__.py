@@ -1,39 +1,20 @@
 """The server as a child of `fewlabels up`, which holds the listening socket across restarts."""
 
-import gc
-import resource
+import logging
 import socket
 import sys
-import tempfile
-
-import uvicorn
 
 from fewlabels_core.backend import Backend
-from fewlabels_core.processes import exit_with_parent, log_to_stderr
+from fewlabels_core.logs import log_to_stderr
+from fewlabels_core.processes import exit_with_parent
 from fewlabels_core.settings import load_settings
-from fewlabels_server.app import create_app
-
-OPEN_FILES = 10_000
+from fewlabels_server import observing
+from fewlabels_server.serving import serve
 
 if __name__ == "__main__":
     exit_with_parent()
-    log_to_stderr()
-    backend = Backend(load_settings())
-    # Uploads are spooled to temporary files, and the system's folder for those may be held in memory.
-    tempfile.tempdir = str(backend.blobs.scratch.resolve())
-    # Each of them is an open file, and macOS allows 256 unless asked.
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))
-    config = uvicorn.Config(
-        create_app(backend),
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        proxy_headers=False,
-        ws="none",
-        timeout_keep_alive=65,
-        timeout_graceful_shutdown=2,
-    )
-    # A full collection over all that is imported would stall every request for a tenth of a second.
-    gc.freeze()
-    uvicorn.Server(config).run(sockets=[socket.socket(fileno=int(sys.argv[1]))])
+    settings = load_settings()
+    log_to_stderr(settings)
+    # This log is rotated only at a start, so it takes just the requests that fail.
+    observing.log.setLevel(logging.WARNING)
+    serve(Backend(settings), socket.socket(fileno=int(sys.argv[1])))

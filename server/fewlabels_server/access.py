@@ -4,6 +4,7 @@ from collections.abc import Callable, Coroutine
 from typing import Annotated, Any, ClassVar
 
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 from sqlalchemy import select
@@ -31,8 +32,14 @@ class PublicRoute(APIRoute):
         form = body.annotation if body and "form-data" in getattr(body, "media_type", "") else None
 
         async def guarded(request: Request) -> Response:
+            if "\0" in request.scope["path"]:
+                raise NotFound("No id holds a null character.")
             if self.needs_user:
-                request.state.user = self._admit(request)
+                # On SQLite these look-ups take less time than a change of thread.
+                is_instant = request.app.state.backend.database.is_embedded
+                request.state.user = (
+                    self._admit(request) if is_instant else await run_in_threadpool(self._admit, request)
+                )
             if unknown := set(request.query_params) - options:
                 raise InvalidInput(f"{min(unknown)}: unknown option")
             # A form is streamed to disk, and any other body is held in memory.
@@ -41,7 +48,6 @@ class PublicRoute(APIRoute):
         return guarded
 
     def _admit(self, request: Request) -> User:
-        # On the event loop: these look-ups take less time than a change of thread.
         with request.app.state.backend.database.look_up() as link:
             user = authenticate(link, request)
             self.permit(link, user, request.path_params)
@@ -68,8 +74,25 @@ class MemberRoute(SignedInRoute):
         project_id = path.get("project_id")
         if project_id is None and (image := IMAGE.first(link, image=path["image_id"])):
             project_id = image.project_id
-        if project_id is None or not _MEMBERSHIP.run(link, project=project_id, user=user.id):
+        if project_id is None or not role_in(link, user, project_id):
             raise NotFound("This does not exist, or belongs to a project that you are not a member of.")
+
+
+class ReviewerRoute(MemberRoute):
+    def permit(self, link: Link, user: User, path: dict[str, str]) -> None:
+        super().permit(link, user, path)
+        require_reviewer(link, user, path["project_id"])
+
+
+def role_in(link: Link, user: User, project_id: str) -> str | None:
+    if user.role == "admin":
+        return user.role
+    return next((role for (role,) in _MEMBERSHIP.run(link, project=project_id, user=user.id)), None)
+
+
+def require_reviewer(link: Link, user: User, project_id: str) -> None:
+    if role_in(link, user, project_id) not in ("admin", "reviewer"):
+        raise Forbidden("Only a reviewer or an admin may do this.")
 
 
 class AdminRoute(SignedInRoute):
@@ -85,6 +108,7 @@ class Routers:
         self.public = APIRouter(route_class=PublicRoute, tags=[tag])
         self.signed_in = APIRouter(route_class=SignedInRoute, tags=[tag])
         self.member = APIRouter(route_class=MemberRoute, tags=[tag])
+        self.reviewer = APIRouter(route_class=ReviewerRoute, tags=[tag])
         self.admin = APIRouter(route_class=AdminRoute, tags=[tag])
 
 

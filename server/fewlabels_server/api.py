@@ -12,6 +12,7 @@ from fewlabels_server.classes.routes import routes as classes
 from fewlabels_server.exports.routes import routes as exports
 from fewlabels_server.gallery.routes import routes as gallery
 from fewlabels_server.grid.routes import routes as grid
+from fewlabels_server.health.routes import router as health
 from fewlabels_server.images.routes import routes as images
 from fewlabels_server.imports.routes import routes as imports
 from fewlabels_server.invitations.routes import routes as invitations
@@ -23,6 +24,7 @@ from fewlabels_server.queue.routes import routes as queue
 from fewlabels_server.reports.routes import routes as reports
 from fewlabels_server.review.routes import routes as review
 from fewlabels_server.sessions.routes import routes as sessions
+from fewlabels_server.teams.routes import routes as teams
 from fewlabels_server.training.routes import routes as training
 from fewlabels_server.users.routes import routes as users
 
@@ -38,6 +40,7 @@ NOUNS = (
     grid,
     gallery,
     review,
+    teams,
     certificates,
     training,
     models,
@@ -69,14 +72,11 @@ def make_api() -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
 
-    @app.get("/healthz", tags=["health"])
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
-
+    app.include_router(health)
     # Only documents the scheme; the route classes do the checking.
     bearer = [Depends(HTTPBearer(auto_error=False))]
     for noun in NOUNS:
-        for router in (noun.public, noun.signed_in, noun.member, noun.admin):
+        for router in (noun.public, noun.signed_in, noun.member, noun.reviewer, noun.admin):
             if router.routes:  # every request is tried against each router in turn
                 app.include_router(
                     router, prefix=PREFIX, dependencies=None if router is noun.public else bearer

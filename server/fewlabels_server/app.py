@@ -9,8 +9,13 @@ from fastapi import FastAPI
 from fastapi.concurrency import run_in_threadpool
 
 from fewlabels_core.backend import Backend
-from fewlabels_core.jobs.sweep import sweep, tidy
+from fewlabels_core.deletion import purge
+from fewlabels_core.failures import named_failure
+from fewlabels_core.jobs.sweep import sweep
+from fewlabels_core.tidying import tidy
 from fewlabels_server.api import make_api
+from fewlabels_server.health.metrics import Metrics
+from fewlabels_server.observing import Observer
 from fewlabels_server.pages import serve_page
 from fewlabels_server.problems import answer_errors_as_problems
 from fewlabels_server.protection import Protection
@@ -25,6 +30,8 @@ def create_app(backend: Backend) -> FastAPI:
     app.state.throttle = SignInThrottle()
     app.router.default = serve_page
     app.router.lifespan_context = _housekeeping
+    app.state.metrics = Metrics(backend)
+    app.add_middleware(Observer, metrics=app.state.metrics)
     app.add_middleware(Protection, settings=backend.settings)
     answer_errors_as_problems(app)
     return app
@@ -36,11 +43,17 @@ async def _housekeeping(app: FastAPI) -> AsyncIterator[None]:
         while True:
             try:
                 await run_in_threadpool(chore, app.state.backend)
-            except Exception:
-                log.exception("The %s failed; it will run again", chore.__name__)
+            except Exception as error:
+                named = named_failure(error)
+                log.warning(
+                    "The %s failed, and will run again: %s",
+                    chore.__name__,
+                    named or error,
+                    exc_info=not named,
+                )
             await asyncio.sleep(seconds)
 
-    chores = [asyncio.create_task(repeat(sweep, 2)), asyncio.create_task(repeat(tidy, 3600))]
+    chores = [asyncio.create_task(repeat(*chore)) for chore in ((sweep, 2), (purge, 2), (tidy, 3600))]
     yield
     for chore in chores:
         chore.cancel()

@@ -1,6 +1,5 @@
 """Every error is an RFC 9457 problem document that names its cause."""
 
-import errno
 from collections.abc import Mapping
 from http import HTTPStatus
 
@@ -12,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from fewlabels_core.errors import FewlabelsError, NotSignedIn
+from fewlabels_core.failures import named_failure
 
 MEDIA_TYPE = "application/problem+json"
 _LISTED_FAULTS = 5
@@ -56,8 +56,8 @@ def answer_errors_as_problems(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def http(request: Request, error: HTTPException) -> JSONResponse:
         # FastAPI wraps whatever is raised while it reads a body.
-        if isinstance(error.__cause__, FewlabelsError):
-            return await named(request, error.__cause__)
+        if error.__cause__ and (cause := named_failure(error.__cause__)):
+            return await named(request, cause)
         detail = error.detail
         if error.status_code in (404, 405):
             detail = f"There is no route {request.method} {request.url.path}."
@@ -66,11 +66,3 @@ def answer_errors_as_problems(app: FastAPI) -> None:
     @app.exception_handler(ClientDisconnect)
     async def gone(_request: Request, _error: ClientDisconnect) -> JSONResponse:
         return problem(400, "bad-request", "The request broke off.")
-
-    @app.exception_handler(Exception)
-    async def unexpected(_request: Request, error: Exception) -> JSONResponse:
-        if (isinstance(error, OSError) and error.errno == errno.ENOSPC) or "disk is full" in str(error):
-            return problem(507, "disk-full", "The server's disk is full. Make room and try again.")
-        return problem(
-            500, "internal", f"The server failed ({type(error).__name__}). Its log has the details."
-        )

@@ -28,6 +28,9 @@ class Protection:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._public_host = urlsplit(settings.public_url or "").netloc.lower()
+        self._headers = dict(_HEADERS)
+        if (settings.public_url or "").startswith("https:"):
+            self._headers["Strict-Transport-Security"] = "max-age=15552000"
         machine = socket.gethostname().lower()
         self._names = {"localhost", machine, f"{machine}.local", *settings.allowed_hosts}
         self._names.add(urlsplit(settings.public_url or "").hostname or "localhost")
@@ -39,7 +42,7 @@ class Protection:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                for name, value in _HEADERS.items():
+                for name, value in self._headers.items():
                     headers.setdefault(name, value)
             await send(message)
 

@@ -8,6 +8,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchem
 from sqlalchemy import Integer, Select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
+from fewlabels_core.errors import InvalidInput
+
 Item = TypeVar("Item")
 Record = TypeVar("Record")
 
@@ -60,7 +62,10 @@ class PageRequest(BaseModel):
         newest_first: bool = False,
     ) -> Page[Item]:
         if self.cursor:
-            last = int(self.cursor) if isinstance(key.type, Integer) else self.cursor
+            is_number = isinstance(key.type, Integer)
+            if is_number and not (self.cursor.isdecimal() and len(self.cursor) < 10):
+                raise InvalidInput("cursor: not one that this list gave out")
+            last = int(self.cursor) if is_number else self.cursor
             query = query.where(key < last if newest_first else key > last)
         ordered = query.order_by(key.desc() if newest_first else key)
         rows: Sequence[Record] = session.scalars(ordered.limit(self.limit + 1)).all()

@@ -22,7 +22,7 @@ def test_an_invited_annotator_can_only_label_their_project(page, new_page, new_n
     image_id = labeling.press("1")
     labeling.expect_saved()
     assert project.labels() == {image_id: "zero"}
-    expect(guest.get_by_role("navigation")).to_have_count(0)
+    expect(guest.get_by_role("navigation").get_by_role("link")).to_have_text(["Label", "Grid"])
     expect(guest.get_by_role("button", name="Add classes")).to_have_count(0)
 
     guest.goto(f"{project.url}/settings")

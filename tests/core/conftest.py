@@ -1,3 +1,3 @@
-from tests.installation import backend, site
+from tests.installation import backend, site, storage
 
-__all__ = ["backend", "site"]
+__all__ = ["backend", "site", "storage"]

@@ -1,28 +1,29 @@
-from contextlib import closing
+import os
+import subprocess
 
 import pytest
-from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import MetaData, Table, select, text
+from sqlalchemy import Boolean, MetaData, Table, select, text
 
-from fewlabels_core.database import Database
-from fewlabels_core.errors import Conflict
 from fewlabels_core.projects import create_project
 from fewlabels_core.tables import Base, Project, now
-from fewlabels_migrations import alembic_config, upgrade
+from fewlabels_migrations import upgrade
+from tests.running import COMMAND
 
 
 @pytest.fixture
-def database(tmp_path):
-    with closing(Database(tmp_path / "100% odd?.db")) as opened:
-        upgrade(opened)
-        yield opened
+def database(empty):
+    upgrade(empty.database)
+    return empty.database
 
 
 def test_the_migrations_make_exactly_the_tables_that_the_code_uses(database):
     with database.writer.begin() as connection:
-        context = MigrationContext.configure(connection, opts={"compare_server_default": True})
+        # Alembic cannot compare the defaults of PostgreSQL's JSON columns.
+        context = MigrationContext.configure(
+            connection, opts={"compare_server_default": database.is_embedded}
+        )
         assert compare_metadata(context, Base.metadata) == []
 
 
@@ -34,24 +35,49 @@ def test_upgrading_again_keeps_the_data(database):
         assert session.scalars(select(Project.name)).all() == ["kept"]
 
 
-def test_a_project_from_the_first_tables_opens_whole(tmp_path):
-    with closing(Database(tmp_path / "old.db")) as database:
-        with database.writer.begin() as connection:
-            command.upgrade(alembic_config(connection), "0001")
-            projects = Table("projects", MetaData(), autoload_with=connection)
-            row = {column.name: 0 for column in projects.columns if not column.nullable}
-            row |= {"id": "p", "name": "old", "created_at": now(), "labeled_count": 7}
-            connection.execute(projects.insert().values(row))
-            connection.execute(text("INSERT INTO classes VALUES ('c', 'p', 0, 'cat', 7)"))
-        upgrade(database)
-        with database.read() as session:
-            project = session.get_one(Project, "p")
-            assert (project.labeled_count, project.classes[0].name) == (7, "cat")
-            assert (project.invariances, project.auto_train_minutes, project.network) == ({}, 5, None)
+def test_a_project_from_the_first_tables_opens_whole(empty):
+    upgrade(empty.database, "0001")
+    with empty.write() as session:
+        projects = Table("projects", MetaData(), autoload_with=session.connection())
+        row = {
+            column.name: False if isinstance(column.type, Boolean) else 0
+            for column in projects.columns
+            if not column.nullable
+        }
+        row |= {"id": "p", "name": "old", "created_at": now(), "labeled_count": 7}
+        session.execute(projects.insert().values(row))
+        session.execute(text("INSERT INTO classes VALUES ('c', 'p', 0, 'cat', 7)"))
+    upgrade(empty.database)
+    with empty.read() as session:
+        project = session.get_one(Project, "p")
+        assert (project.labeled_count, project.classes[0].name) == (7, "cat")
+        assert (project.invariances, project.auto_train_minutes, project.network) == ({}, 5, None)
 
 
-def test_a_newer_release_s_data_is_refused(database):
+def test_a_newer_release_s_data_is_refused_untouched_by_every_command(empty, database, tmp_path):
     with database.write() as session:
+        create_project(session, "kept", ["a"])
         session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
-    with pytest.raises(Conflict, match="newer fewlabels"):
-        upgrade(database)
+
+    def contents():
+        with database.read() as session:
+            tables = [table.select() for table in Base.metadata.sorted_tables]
+            return [
+                session.execute(query).all() for query in (*tables, text("SELECT * FROM alembic_version"))
+            ]
+
+    before, url = contents(), empty.settings.database_url
+    env = {"FEWLABELS_DATA_DIR": str(empty.settings.data_dir), "FEWLABELS_ADMIN_TOKEN": "would be seeded"}
+    env["FEWLABELS_DATABASE_URL"] = url.get_secret_value() if url else ""
+    for arguments in (
+        ["up", "--port=0"],
+        ["server", "--port=0"],
+        ["worker"],
+        ["migrate"],
+        ["backup", tmp_path / "b"],
+    ):
+        ended = subprocess.run(
+            [*COMMAND, *arguments], env=os.environ | env, capture_output=True, text=True, timeout=60
+        )
+        assert ended.returncode == 1 and "newer fewlabels" in ended.stderr, ended.stderr
+    assert contents() == before

@@ -9,13 +9,16 @@ from tests.installation import PASSWORD, ok, refused
 from tests.pictures import pool, zipped
 
 # Each role may do all that those before it may.
-ROLES = ("anyone", "outsider", "member", "admin")
+ROLES = ("anyone", "outsider", "member", "reviewer", "admin")
 WHO_MAY = {
-    "anyone": "openapi health sign_in preview_invitation accept_invitation",
-    "outsider": "who_am_i sign_out list_projects join_by_invitation",
+    "anyone": "openapi health readiness sign_in preview_invitation accept_invitation",
+    "outsider": "who_am_i sign_out change_password list_projects join_by_invitation",
     "member": """get_project get_status add_class display thumbnail original
         lease_images renew_leases release_leases record_labels list_grid_classes lease_grid_page""",
-    "admin": """create_project change_project list_strategies change_class list_folders
+    "reviewer": "list_annotators list_disagreements",
+    "admin": """metrics delete_project change_user revoke_all_tokens
+        set_labels_aside restore_labels list_gold add_gold remove_gold
+        create_project change_project list_strategies change_class list_folders
         list_members add_member remove_member upload_images upload_archive peek_queue get_report
         request_audits train predict export_labels list_jobs get_job cancel_job retry_job
         create_user list_users create_token list_tokens revoke_token
@@ -32,10 +35,12 @@ LACKING = {
     409: """predict roll_back dismiss_model export_predictions
         start_certificate cancel_certificate accept_certificate revoke_certificate""",
     404: "get_model promote_model export_model download_job_file undo_import",
+    422: "change_password",
     503: "preview_augmentation",
 }
 ONCE_ADMITTED = {name: status for status, names in LACKING.items() for name in names.split()}
-WITHOUT_BODY = """undo_import cancel_job retry_job promote_model roll_back dismiss_model export_model
+WITHOUT_BODY = """set_labels_aside restore_labels
+    undo_import cancel_job retry_job promote_model roll_back dismiss_model export_model
     cancel_certificate accept_certificate revoke_certificate"""
 LEAST_ROLE = {name: role for role, names in WHO_MAY.items() for name in names.split()}
 ROUTES = [
@@ -59,6 +64,7 @@ class World:
             "anyone": site.client(),
             "outsider": site.annotator("outsider", site.project()),
             "member": site.annotator("member", self.project),
+            "reviewer": site.reviewer("reviewer", self.project),
             "admin": site.admin,
         }
         other = site.annotator("other").user_id
@@ -97,6 +103,8 @@ class World:
         bodies = {
             "sign_in": {"name": "other", "password": PASSWORD},
             "create_user": {"name": "new", "password": PASSWORD},
+            "change_password": {"old_password": "wrong", "password": PASSWORD},
+            "add_gold": {"image_ids": []},
             "offer_images": {"files": []},
             "renew_leases": {"image_ids": []},
             "record_labels": {"labels": [label]},
@@ -115,6 +123,10 @@ class World:
         # The routes that end a class each get one of their own.
         named = "green" if "/merge" in path else "blue" if method == "DELETE" else "red"
         ids = self.ids | {"class_id": self.project.classes[named]}
+        if method == "DELETE" and path.endswith("{project_id}") and client is self.site.admin:
+            ids["project_id"] = self.site.project().id
+        if method == "DELETE" and path.endswith("/tokens"):
+            ids["user_id"] = self.clients["outsider"].user_id
         return client.request(method, "http://localhost" + path.format(**ids), **options)
 
 
@@ -130,7 +142,8 @@ def test_every_route_admits_its_roles_and_no_other(site, role):
         if ROLES.index(role) >= ROLES.index(LEAST_ROLE[name]):
             expected[name] = ONCE_ADMITTED.get(name, "served")
         else:
-            expected[name] = 401 if role == "anyone" else 404 if LEAST_ROLE[name] == "member" else 403
+            is_hidden = role == "outsider" and LEAST_ROLE[name] != "admin"
+            expected[name] = 401 if role == "anyone" else 404 if is_hidden else 403
     assert found == expected
 
 
@@ -175,3 +188,23 @@ def test_an_annotator_sees_only_their_projects_until_removed(site):
     ok(site.admin.delete(f"{theirs.path}/members/{annotator.user_id}"))
     refused(annotator.get(theirs.path), 404)
     assert len(theirs.lease(2)) == 2
+
+
+def test_no_id_reaches_into_another_project(site):
+    """The caller reviews one project, and names another's images, classes, jobs and exports."""
+    own, other = site.project(images=2), site.project(images=2)
+    reviewer, foreign = site.reviewer("r", own), other.lease(1)[0]["id"]
+    job_id = ok(site.admin.get("/jobs", params={"project_id": other.id}))["items"][0]["id"]
+    for what in ("display", "thumbnail", "original"):
+        refused(reviewer.get(f"/images/{foreign}/{what}"), 404)
+        assert reviewer.get(f"/images/{own.images()[0].id}/{what}").is_success
+    for path in (f"/images/{foreign}", f"/jobs/{job_id}", f"/jobs/{job_id}/files/x", f"{other.path}/export"):
+        refused(reviewer.get(path), 403)
+    refused(own.answer((foreign, "red"), client=reviewer), 422)
+    label = {"image_id": own.images()[0].id, "class_id": other.classes["red"]}
+    refused(reviewer.post(f"{own.path}/labels", json={"labels": [label]}), 422)
+    refused(reviewer.post(f"{own.path}/grid/lease", json={"class_id": other.classes["red"]}), 422)
+    assert ok(site.admin.post(f"{own.path}/queue/renew", json={"image_ids": [foreign]}))["image_ids"] == []
+    for what in ("images/remove", "gold"):
+        refused(site.admin.post(f"{own.path}/{what}", json={"image_ids": [foreign]}), 422)
+    assert other.labels() == own.labels() == {}

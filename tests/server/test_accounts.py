@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import update
 
 from fewlabels_core.accounts import first_admin_link, seed_admin_token
-from fewlabels_core.tables import Invitation, Token, User, now
+from fewlabels_core.tables import Base, Invitation, Token, User, now
 from fewlabels_server.sessions.throttle import TRIES_PER_NAME
 from tests.installation import ORIGIN, PASSWORD, ok, refused
 
@@ -105,7 +105,10 @@ def test_the_seeded_admin_has_no_password_and_only_the_latest_token(site):
 def test_secrets_are_stored_hashed_and_a_revoked_token_stops_working(site):
     annotator = site.annotator("a")
     secret = annotator.headers["Authorization"].split()[1]
-    stored = b"".join(path.read_bytes() for path in site.settings.data_dir.glob("fewlabels.db*"))
+    with site.backend.read() as session:
+        stored = repr(
+            [session.execute(table.select()).all() for table in Base.metadata.sorted_tables]
+        ).encode()
     assert annotator.user_id.encode() in stored
     assert secret.encode() not in stored and PASSWORD.encode() not in stored
     assert site.rows(User, name="a")[0].password_hash.startswith("$argon2")

@@ -6,7 +6,7 @@ from sqlalchemy import Engine, event, insert
 
 from fewlabels_core.jobs.sweep import sweep
 from fewlabels_core.tables import Image, Project
-from tests.installation import ok
+from tests.installation import ok, on
 from tests.pictures import pool
 
 
@@ -25,8 +25,9 @@ def grow(site, project, count):
         stored.image_count += count
 
 
+@on("sqlite")
 def test_requests_take_no_more_steps_in_a_pool_thirty_times_as_large(site):
-    project = site.project(images=3)
+    project = site.project(images=3, overlap_share=0.5, gold_share=1)
     member, image = site.annotator("a", project), project.images()[0].id
     steps = [0]
 
@@ -51,6 +52,7 @@ def test_requests_take_no_more_steps_in_a_pool_thirty_times_as_large(site):
             "upload": lambda: project.upload(pool(3, start)),
             "projects": lambda: ok(member.get("/projects")),
             "jobs": lambda: ok(site.admin.get("/jobs")),
+            "disputes": lambda: project.get("disagreements"),
             "sweep": lambda: sweep(site.backend),
         } | {what: lambda what=what: project.get(what) for what in ("status", "report", "queue")}
         counts = {}

@@ -1,8 +1,8 @@
 import pytest
 
-from tests.installation import Installation, backend
+from tests.installation import Installation, backend, storage
 
-__all__ = ["backend"]
+__all__ = ["backend", "storage"]
 
 
 @pytest.fixture

@@ -11,8 +11,9 @@ from fewlabels_core.tables import EmbeddingShard, Job, now
 from fewlabels_worker.embedding import embed_files
 from fewlabels_worker.jobs import embed
 from fewlabels_worker.runner import Runner
+from fewlabels_worker.stored.shards import embedded_numbers
 from fewlabels_worker.stored.snapshots import write_snapshot
-from tests.installation import ok
+from tests.installation import ok, on
 from tests.pictures import pool
 
 
@@ -98,3 +99,26 @@ def test_the_ranking_is_stale_until_it_covers_a_fully_embedded_pool(site, monkey
     site.work()
     assert [(status["embedded"], status["model_stale"]) for status in seen] == [(6, True)]
     assert not project.get("status")["model_stale"]
+
+
+@on("sqlite", "postgres")
+def test_idle_workers_share_a_pool_and_embed_no_image_twice(site, monkeypatch):
+    monkeypatch.setattr(embed, "LARGEST_CHUNK", 10)
+    project, helper = site.project(images=80), Runner(site.backend, "helper", ["embed"])
+    helper.beat()
+    embed_files, chunks = embed.embed_files, []
+
+    def beside_the_helper(encoder, readers):
+        """The helper does all that it can while the first chunk is held."""
+        chunks.append(len(readers))
+        if len(chunks) == 1:
+            [job] = site.rows(Job, kind="help-embed")
+            helper.run_job(job.id)
+        return embed_files(encoder, readers)
+
+    monkeypatch.setattr(embed, "embed_files", beside_the_helper)
+    site.work()
+    assert chunks == [10] * 8 and [job.state for job in site.rows(Job, kind="help-embed")] == ["done"]
+    version = site.rows(EmbeddingShard)[0].encoder_version
+    assert sorted(embedded_numbers(site.backend, project.id, version)) == list(range(80))
+    assert project.get("status").items() >= {"embedded": 80, "model_stale": False}.items()

@@ -6,7 +6,7 @@ from sqlalchemy import delete
 
 from fewlabels_core.tables import FeatureSnapshot, Job, ModelVersion, Worker
 from fewlabels_core.training.methods import TRAINING_METHODS, is_quick
-from fewlabels_worker.stored import versions
+from fewlabels_worker.stored import pruning, versions
 from fewlabels_worker.stored.snapshots import features_key, load_pool
 from tests.installation import ok, refused
 from tests.pictures import picture, pool
@@ -64,8 +64,8 @@ def test_predicting_says_what_is_missing(site, project):
 
 
 def test_old_files_go_but_a_trained_version_can_still_be_used(site, project, monkeypatch):
-    monkeypatch.setattr(versions, "RECENT_VERSIONS", 2)
-    monkeypatch.setattr(versions, "RECENT_SNAPSHOTS", 1)
+    monkeypatch.setattr(pruning, "RECENT_VERSIONS", 2)
+    monkeypatch.setattr(pruning, "RECENT_SNAPSHOTS", 1)
     [kept] = site.rows(ModelVersion, number=project.train()["result"]["model_version"])
 
     def predictions():

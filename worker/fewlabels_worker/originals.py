@@ -5,8 +5,7 @@ from functools import partial
 
 from sqlalchemy import select
 
-from fewlabels_core.blobs import original_key
-from fewlabels_core.errors import NotFound
+from fewlabels_core.originals import read_original
 from fewlabels_core.tables import Image
 from fewlabels_worker.embedding import Reader
 from fewlabels_worker.run import Run
@@ -21,13 +20,4 @@ def images_by_number(run: Run, numbers: Sequence[int]) -> list[Image]:
 
 
 def readers_of(run: Run, images: Sequence[Image]) -> list[Reader]:
-    return [partial(_read, run, image) for image in images]
-
-
-def _read(run: Run, image: Image) -> bytes:
-    try:
-        return run.backend.blobs.read(original_key(image.sha256))
-    except FileNotFoundError:
-        raise NotFound(
-            f"The file of {image.name!r} is missing from the data folder. Upload it again."
-        ) from None
+    return [partial(read_original, run.backend.blobs, image) for image in images]

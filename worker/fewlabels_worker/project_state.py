@@ -72,7 +72,7 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         ).all()
         leases = (
             select(Image.number).join(Lease).where(Lease.project_id == project.id, Lease.expires_at > now())
-        )
+        ).where(Image.state != "answered")
         leased = session.scalars(leases).all()
         wanted = select(Image.number).join(ComparisonImage).where(ComparisonImage.project_id == project.id)
         compared = session.scalars(wanted).all()

@@ -27,7 +27,7 @@ class Run:
     @contextmanager
     def publish(self) -> Iterator[Session]:
         """The only way for a job to write: a transaction that opens only while the claim stands."""
-        with self.backend.write() as session:
+        with self.backend.write(self.project_id) as session:
             job = session.get(Job, self.job_id, with_for_update=True)
             if job is None or job.claim != self.claim:
                 raise ClaimLost
@@ -56,4 +56,5 @@ class Run:
 
     def continue_later(self, session: Session, *, soon: bool = True) -> None:
         """Go to the back of the queue; if not `soon`, wait for the sweep to ring."""
+        self.job(session).losses = 0
         states.requeue(session, self.job(session), ring=soon)

@@ -1,14 +1,23 @@
 """Claims jobs, runs them, and keeps the heartbeat going meanwhile."""
 
 import logging
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
 from pkgutil import resolve_name
+from typing import NamedTuple
+
+from sqlalchemy import select
 
 from fewlabels_core.backend import Backend
-from fewlabels_core.errors import FewlabelsError
+from fewlabels_core.errors import DatabaseUnavailable
+from fewlabels_core.failures import named_failure
 from fewlabels_core.jobs import states, workers
+from fewlabels_core.logs import log_fields
+from fewlabels_core.tables import Job, now
 from fewlabels_worker.resources import Resources
 from fewlabels_worker.run import ClaimLost, Run
 
@@ -18,6 +27,9 @@ HANDLERS = {
     "import-archive": "fewlabels_worker.jobs.imports:import_archive",
     "import-folder": "fewlabels_worker.jobs.imports:import_folder",
     "embed": "fewlabels_worker.jobs.embed:embed_pool",
+    "help-embed": "fewlabels_worker.jobs.embed:help_embed",
+    "weigh": "fewlabels_worker.jobs.weigh:weigh_annotators",
+    "recount": "fewlabels_worker.jobs.recount:recount_answers",
     "rank": "fewlabels_worker.jobs.rank:rank_pool",
     "curve": "fewlabels_worker.jobs.curve:draw_curve",
     "survey": "fewlabels_worker.jobs.survey:survey_pool",
@@ -32,7 +44,14 @@ HANDLERS = {
     "preview": "fewlabels_worker.jobs.preview:preview_augmentation",
     "predict": "fewlabels_worker.jobs.predict:predict_files",
 }
+# A job that has waited this long was not rung for.
+UNRUNG_SECONDS = 1
 log = logging.getLogger(__name__)
+
+
+class _Failure(NamedTuple):
+    message: str
+    code: str
 
 
 class Runner:
@@ -40,31 +59,67 @@ class Runner:
         self.resources = Resources(backend, niceness)
         self._backend, self._worker_id, self._queues = backend, worker_id, queues
         self._current: Run | None = None
+        self._turn = threading.Lock()
 
     def run_job(self, job_id: str) -> None:
-        with self._backend.write(durable=False) as session:
-            job = states.claim(session, job_id, self._worker_id)
-        if job is None:
-            return
-        self._current = run = Run(self.resources, job)
+        with self._turn:
+            with self._backend.write(durable=False) as session:
+                job = states.claim(session, job_id, self._worker_id) if self._queues else None
+            if job is None:
+                return
+            self._current = run = Run(self.resources, job)
+            try:
+                with log_fields(job_id=job.id, project_id=job.project_id), suppress(ClaimLost):
+                    self._run(run, job.kind)
+            finally:
+                self._current = None
+
+    def _run(self, run: Run, kind: str) -> None:
         try:
             with self.resources.in_use:
-                handler = self.resources.gently(resolve_name, HANDLERS[job.kind])
-                handler(run)
+                self.resources.gently(resolve_name, HANDLERS[kind])(run)
         except ClaimLost:
-            log.info("Stopped the %s job %s: it was cancelled or reassigned", job.kind, job_id)
-        except FewlabelsError as error:
-            log.warning("The %s job %s failed: %s", job.kind, job_id, error)
-            _fail(run, str(error), error.code)
+            log.info("Stopped the %s job: it was cancelled or reassigned", kind)
         except MemoryError:
-            log.exception("The %s job %s ran out of memory", job.kind, job_id)
-            _fail(run, "The worker ran out of memory.", "no-memory")
+            log.exception("The %s job ran out of memory", kind)
+            _end(run, _Failure("The worker ran out of memory.", "no-memory"))
         except Exception as error:
-            log.exception("The %s job %s failed", job.kind, job_id)
-            first_line = str(error).partition("\n")[0]
-            _fail(run, f"{type(error).__name__}: {first_line}", "internal")
-        finally:
-            self._current = None
+            named = named_failure(error)
+            log.warning("The %s job failed: %s", kind, named or error, exc_info=named is None)
+            if named is None:
+                first_line = str(error).partition("\n")[0]
+                _end(run, _Failure(f"{type(error).__name__}: {first_line}", "internal"))
+            else:
+                _end(
+                    run, None if isinstance(named, DatabaseUnavailable) else _Failure(str(named), named.code)
+                )
+
+    def run_unrung_job(self) -> bool:
+        """So that work goes on, a little later, while the broker is away. False if there was none."""
+        if self._turn.locked():
+            return False
+        with self._backend.read() as session:
+            waiting = select(Job.id).where(Job.state == "queued", Job.queue.in_(self._queues))
+            overdue = waiting.where(Job.touched_at < now() - timedelta(seconds=UNRUNG_SECONDS))
+            job_id = session.scalar(overdue.order_by(Job.touched_at).limit(1))
+        if job_id:
+            self.run_job(job_id)
+        return job_id is not None
+
+    def look_for_work_forever(self) -> None:
+        while True:
+            try:
+                if self.run_unrung_job():
+                    continue
+            except Exception as error:
+                log.warning("Could not look for work: %s", named_failure(error) or error)
+            time.sleep(UNRUNG_SECONDS / 2)
+
+    def retire(self) -> None:
+        """Hands the job at work back, for another worker to go on with."""
+        self._queues = ()
+        with self._backend.write() as session:
+            workers.bury(session, self._worker_id, died=False)
 
     def beat(self) -> None:
         with self._backend.database.jot_down() as link:
@@ -72,15 +127,24 @@ class Runner:
             if run := self._current:
                 workers.keep_claim(link, run.job_id, run.claim)
 
-    def beat_forever(self) -> None:
+    def beat_forever(self, alive_file: Path | None = None) -> None:
         while True:
             try:
                 self.beat()
-            except Exception:
-                log.exception("Could not write a heartbeat")
+                if alive_file:
+                    alive_file.touch()
+            except Exception as error:
+                log.warning("Could not write a heartbeat: %s", named_failure(error) or error)
             time.sleep(self._backend.settings.worker_timeout_seconds / 6)
 
 
-def _fail(run: Run, message: str, code: str) -> None:
-    with suppress(ClaimLost), run.publish() as session:
-        states.fail(run.job(session), message, code)
+def _end(run: Run, failure: _Failure | None) -> None:
+    """With no failure the job is queued again. Waits for a database that is away."""
+    while True:
+        try:
+            with run.publish() as session:
+                return states.fail(run.job(session), *failure) if failure else run.continue_later(session)
+        except Exception as error:
+            if not isinstance(named_failure(error), DatabaseUnavailable):
+                raise
+        time.sleep(1)

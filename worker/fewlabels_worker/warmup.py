@@ -7,7 +7,7 @@ from importlib import import_module
 
 from sqlalchemy import ColumnElement, select
 
-from fewlabels_core.errors import FewlabelsError
+from fewlabels_core.failures import named_failure
 from fewlabels_core.tables import Project
 from fewlabels_worker.resources import Resources
 
@@ -28,8 +28,8 @@ def warm_up(resources: Resources, queues: Sequence[str]) -> None:
                 log.info(
                     "Ready to predict with the %s engine", resources.gently(lambda: resources.encoder).engine
                 )
-    except FewlabelsError as error:
-        log.warning("Could not warm up: %s", error)
+    except Exception as error:
+        log.warning("Could not warm up: %s", named_failure(error) or error)
 
 
 def _wait_for_a_project(resources: Resources, ready: ColumnElement[bool]) -> None:

@@ -16,6 +16,17 @@ TokenOption = Annotated[
 ]
 UrlOption = Annotated[str, typer.Option("--url", envvar="FEWLABELS_URL")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the outcome as JSON.")]
+PasswordOption = Annotated[
+    str,
+    typer.Option(
+        "--password",
+        envvar="FEWLABELS_PASSWORD",
+        prompt=True,
+        hide_input=True,
+        confirmation_prompt=True,
+        help="Asked for.",
+    ),
+]
 _LISTED = 20
 
 

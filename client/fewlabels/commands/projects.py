@@ -9,7 +9,7 @@ from fewlabels.client import DEFAULT_URL, Client
 from fewlabels.commands.connection import JsonOption, ProjectOption, TokenOption, UrlOption, find_project
 from fewlabels.commands.output import print_table
 
-projects = typer.Typer(help="List and create projects.", no_args_is_help=True)
+projects = typer.Typer(help="List, create and delete projects.", no_args_is_help=True)
 
 
 @projects.command("list")
@@ -35,6 +35,24 @@ def create_project(
     with Client(url, token) as client:
         created = client.create_project(name, [named for named in classes.split(",") if named.strip()])
     print(json.dumps(created) if as_json else created["id"])
+
+
+@projects.command("delete")
+def delete_project(
+    project: Annotated[str, typer.Argument(help="A name or id.")],
+    token: TokenOption,
+    url: UrlOption = DEFAULT_URL,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Delete a project for good, with its images, labels and models."""
+    with Client(url, token) as client:
+        found = client.project(find_project(client, project))
+        if not yes:
+            held = f"{found['images']:,} images and {found['labeled']:,} labels"
+            typer.confirm(f"Delete {found['name']!r} with its {held}, for good?", abort=True, err=True)
+        client.delete_project(found["id"])
+    print(json.dumps({"id": found["id"]}) if as_json else f"Deleted {found['name']!r}.")
 
 
 def status(

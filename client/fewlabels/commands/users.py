@@ -1,22 +1,23 @@
 """`fewlabels users`."""
 
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from fewlabels.client import DEFAULT_URL, Client
 from fewlabels.commands.connection import (
     JsonOption,
+    PasswordOption,
     ProjectOption,
     TokenOption,
     UrlOption,
     find_id,
     find_project,
 )
-from fewlabels.commands.output import print_table
+from fewlabels.commands.output import follow, print_table
 
-users = typer.Typer(help="List, create and invite users.", no_args_is_help=True)
+users = typer.Typer(help="Create, invite and manage users.", no_args_is_help=True)
 UserArgument = Annotated[str, typer.Argument(help="A name or id.")]
 AdminOption = Annotated[bool, typer.Option("--admin", help="Otherwise an annotator.")]
 JoinOption = Annotated[str | None, typer.Option("--project", help="Where they may label.")]
@@ -29,23 +30,15 @@ def list_users(token: TokenOption, url: UrlOption = DEFAULT_URL, as_json: JsonOp
         found = list(client.users())
     if as_json:
         return print(json.dumps(found))
-    print_table([("id", "name", "role"), *((user["id"], user["name"], user["role"]) for user in found)])
+    rows = [(u["id"], u["name"], u["role"] + (", disabled" if u["disabled"] else "")) for u in found]
+    print_table([("id", "name", "role"), *rows])
 
 
 @users.command("create")
 def create_user(
     name: str,
     token: TokenOption,
-    password: Annotated[
-        str,
-        typer.Option(
-            envvar="FEWLABELS_PASSWORD",
-            prompt=True,
-            hide_input=True,
-            confirmation_prompt=True,
-            help="Asked for.",
-        ),
-    ],
+    password: PasswordOption,
     url: UrlOption = DEFAULT_URL,
     admin: AdminOption = False,
     project: JoinOption = None,
@@ -80,12 +73,17 @@ def add_member(
     project: ProjectOption,
     token: TokenOption,
     url: UrlOption = DEFAULT_URL,
+    reviewer: Annotated[
+        bool | None, typer.Option("--reviewer/--annotator", help="A reviewer settles disagreements.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Let a user label in a project."""
     with Client(url, token) as client:
         project_id, user_id = find_project(client, project), find_id("user", client.users(), user)
-        client.add_member(project_id, user_id)
+        client.add_member(
+            project_id, user_id, None if reviewer is None else "reviewer" if reviewer else "annotator"
+        )
     print(
         json.dumps({"project_id": project_id, "user_id": user_id})
         if as_json
@@ -105,3 +103,71 @@ def create_token(
     with Client(url, token) as client:
         created = client.create_token(find_id("user", client.users(), user), name)
     print(json.dumps({"token": created}) if as_json else created)
+
+
+@users.command("disable")
+def disable(
+    user: UserArgument, token: TokenOption, url: UrlOption = DEFAULT_URL, as_json: JsonOption = False
+) -> None:
+    """Shut a user out at once. Their labels stay."""
+    _change(url, token, user, as_json, "is disabled", disabled=True)
+
+
+@users.command("enable")
+def enable(
+    user: UserArgument, token: TokenOption, url: UrlOption = DEFAULT_URL, as_json: JsonOption = False
+) -> None:
+    """Let a disabled user in again."""
+    _change(url, token, user, as_json, "is enabled", disabled=False)
+
+
+@users.command("reset-password")
+def reset_password(
+    user: UserArgument,
+    token: TokenOption,
+    password: PasswordOption,
+    url: UrlOption = DEFAULT_URL,
+    as_json: JsonOption = False,
+) -> None:
+    """Set a user's password, and sign them out of every browser."""
+    _change(url, token, user, as_json, "can sign in with the new password", password=password)
+
+
+def _change(url: str, token: str, user: str, as_json: bool, outcome: str, **changes: Any) -> None:
+    with Client(url, token) as client:
+        changed = client.change_user(find_id("user", client.users(), user), **changes)
+    print(json.dumps(changed) if as_json else f"{changed['name']} {outcome}.")
+
+
+@users.command("revoke-tokens")
+def revoke_tokens(
+    user: UserArgument, token: TokenOption, url: UrlOption = DEFAULT_URL, as_json: JsonOption = False
+) -> None:
+    """End all of a user's tokens and browser sessions."""
+    with Client(url, token) as client:
+        revoked = client.revoke_tokens(find_id("user", client.users(), user))
+    print(
+        json.dumps({"revoked": revoked})
+        if as_json
+        else f"Revoked {revoked:,} of {user}'s tokens and sessions."
+    )
+
+
+@users.command("set-aside")
+def set_aside(
+    user: UserArgument,
+    project: ProjectOption,
+    token: TokenOption,
+    url: UrlOption = DEFAULT_URL,
+    restore: Annotated[bool, typer.Option("--restore", help="Let them count again.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Stop all of a user's answers in a project from counting. The log keeps them."""
+    with Client(url, token) as client:
+        project_id, user_id = find_project(client, project), find_id("user", client.users(), user)
+        job = follow(client, client.set_aside(project_id, user_id, restore=restore), "Counting again")
+    print(
+        json.dumps(job)
+        if as_json
+        else f"{user}'s answers in {project} {'count again' if restore else 'are set aside'}."
+    )

@@ -32,9 +32,12 @@ def launch(data: Path, host: str, port: int, pools: Pools, open_browser: bool) -
         try:
             upgrade(backend.database)
         except DatabaseError as error:
+            if not backend.database.is_embedded:
+                raise
             raise InvalidInput(f"The database in {data} cannot be opened: {error.orig}.") from error
         with backend.write() as session:
-            start_afresh(session)
+            if backend.database.is_embedded:  # another may have workers on other hosts
+                start_afresh(session)
             token = settings.admin_token
             seed_admin_token(session, token.get_secret_value() if token else None)
         project_id = pools.load(backend)

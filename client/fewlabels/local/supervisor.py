@@ -2,7 +2,6 @@
 
 import signal
 import socket
-import sqlite3
 import subprocess
 import sys
 import time
@@ -12,7 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
-from sqlalchemy.exc import SQLAlchemyError
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.errors import Unavailable
@@ -94,10 +92,13 @@ class Supervisor:
         child.pause = 0 if steady else min(_LONGEST_PAUSE_SECONDS, 2 * child.pause or 0.25)
         child.process, child.not_before = None, time.monotonic() + child.pause
         what = SERVER if child.name == SERVER else f"{child.name} worker"
-        print(f"The {what} stopped (code {process.returncode}); restarting it. See {child.log}", flush=True)
+        with suppress(OSError):
+            print(
+                f"The {what} stopped (code {process.returncode}); restarting it. See {child.log}", flush=True
+            )
         if child.worker_id:
             # Failing here, on a full disk say, must not end the supervisor; the sweep does the same later.
-            with suppress(SQLAlchemyError), self._backend.write() as session:
+            with suppress(Exception), self._backend.write() as session:
                 workers.bury(session, child.worker_id)
 
     def _start(self, child: Child) -> None:
@@ -108,7 +109,7 @@ class Supervisor:
             child.worker_id, passed = f"{child.name}-{new_id()}", []
             arguments = ["fewlabels_worker", child.worker_id, child.name]
             # Counted as alive while it starts, so that the page does not say that there is no worker.
-            with suppress(sqlite3.Error, SQLAlchemyError), self._backend.database.jot_down() as link:
+            with suppress(Exception), self._backend.database.jot_down() as link:
                 workers.beat(link, child.worker_id, [child.name])
         if child.log.exists() and child.log.stat().st_size > _MAX_LOG_BYTES:
             child.log.replace(child.log.with_suffix(".log.old"))

@@ -1,17 +1,16 @@
 """`fewlabels up`: the command line. The work is in `launch`, which is slow to import."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from fewlabels.local.installation import DEFAULT_DATA, DataOption, plain_errors
+
 
 def up(
     images: Annotated[Path | None, typer.Argument(help="A folder of images to load into a project.")] = None,
-    data: Annotated[
-        Path, typer.Option(envvar="FEWLABELS_DATA_DIR", help="The folder for the database and the images.")
-    ] = Path("fewlabels-data"),
+    data: DataOption = DEFAULT_DATA,
     host: Annotated[str, typer.Option(help="0.0.0.0 lets others on your network in.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open the page.")] = False,
@@ -24,10 +23,7 @@ def up(
     """Run the server and its workers on this machine, until Ctrl-C."""
     from fewlabels.local.launch import launch
     from fewlabels.local.pools import Pools
-    from fewlabels_core.errors import FewlabelsError
 
-    try:
+    with plain_errors():
         names = [name for name in classes.split(",") if name.strip()]
         launch(data, host, port, Pools(images, names, labels_from_folders, demo), open_browser=not no_browser)
-    except FewlabelsError as error:
-        sys.exit(f"fewlabels: {error}")

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
@@ -19,6 +20,7 @@ from fewlabels_core.ingest.records import Candidate, IncomingFile, Outcome
 from fewlabels_core.ingest.rows import add_rows, ids_by_hash
 from fewlabels_core.paths import clean_path, is_ignored
 from fewlabels_core.projects import get_project
+from fewlabels_core.tables import Image
 
 BATCH_FILES = 200
 BATCH_BYTES = 64 * 2**20
@@ -98,12 +100,20 @@ class Ingest:
             return
         # Known images are checked too: uploading one again restores a file that went missing.
         blobs = {original_key(candidate.sha256): candidate.data for candidate in good}
-        self.backend.blobs.put_many({k: v for k, v in blobs.items() if not self.backend.blobs.exists(k)})
-        self._record(good)
+        absent = self.backend.blobs.missing(blobs)
+        self.backend.blobs.put_many({key: blobs[key] for key in absent})
+        found = set(blobs).difference(absent)
+        self._record(good, [c for c in good if c.sha256 not in known and original_key(c.sha256) in found])
 
-    def _record(self, candidates: list[Candidate]) -> None:
+    def _record(self, candidates: list[Candidate], borrowing: Sequence[Candidate] = ()) -> None:
+        """The files of those `borrowing` were there already, and may since have gone with their project."""
         with self.transaction() as session:
             project = get_project(session, self.project_id, lock=True)
+            if borrowing:
+                owned = select(Image.sha256).where(Image.sha256.in_([c.sha256 for c in borrowing]))
+                safe = set(session.scalars(owned))
+                blobs = {original_key(c.sha256): c.data for c in borrowing if c.sha256 not in safe}
+                self.backend.blobs.put_many({key: blobs[key] for key in self.backend.blobs.missing(blobs)})
             in_pool = add_rows(session, project, candidates)
             if self.class_folders:
                 label_from_folders(session, project, self.user_id, self.class_folders, in_pool)

@@ -1,30 +1,25 @@
 """The Celery application that both sides of the doorbell use."""
 
+from typing import Any
+
 from celery import Celery
 
 from fewlabels_core.settings import Settings
 
 RUN_JOB = "fewlabels.run_job"
+_TIMEOUT_SECONDS = 5
 
 
 def make_celery(settings: Settings) -> Celery:
-    root = settings.data_dir.resolve() / "broker"
-    messages, moving, control = root / "messages", root / "moving", root / "control"
-    for folder in (messages, moving, control):
-        folder.mkdir(parents=True, exist_ok=True)
     app = Celery("fewlabels", set_as_current=False)
+    url = settings.broker_url.get_secret_value() if settings.broker_url else "localhost"
     app.conf.update(
+        _redis() if settings.broker_url else _folder(settings),
         # Unlike `broker_url`, these are not overridden by a CELERY_BROKER_URL meant for another program.
-        broker_read_url="localhost",
-        broker_write_url="localhost",
-        broker_transport="fewlabels_core.jobs.transport:Transport",
-        broker_transport_options={
-            "data_folder_in": str(messages),
-            "data_folder_out": str(messages),
-            "processed_folder": str(moving),
-            "control_folder": str(control),
-            "polling_interval": 0.05,
-        },
+        broker_read_url=url,
+        broker_write_url=url,
+        broker_connection_max_retries=None,
+        broker_connection_retry_on_startup=True,
         accept_content=["json"],
         task_ignore_result=True,
         worker_enable_remote_control=False,
@@ -33,3 +28,26 @@ def make_celery(settings: Settings) -> Celery:
         worker_prefetch_multiplier=0,
     )
     return app
+
+
+def _redis() -> dict[str, Any]:
+    # Without these, a stalled Redis blocks a publish for ever.
+    timeouts = {"socket_timeout": _TIMEOUT_SECONDS, "socket_connect_timeout": _TIMEOUT_SECONDS}
+    return {"broker_transport_options": timeouts | {"socket_keepalive": True, "max_retries": 0}}
+
+
+def _folder(settings: Settings) -> dict[str, Any]:
+    root = settings.data_dir.resolve() / "broker"
+    messages, moving, control = root / "messages", root / "moving", root / "control"
+    for folder in (messages, moving, control):
+        folder.mkdir(parents=True, exist_ok=True)
+    return {
+        "broker_transport": "fewlabels_core.jobs.transport:Transport",
+        "broker_transport_options": {
+            "data_folder_in": str(messages),
+            "data_folder_out": str(messages),
+            "processed_folder": str(moving),
+            "control_folder": str(control),
+            "polling_interval": 0.05,
+        },
+    }

@@ -1,6 +1,7 @@
 """Tells workers of a job: after the commit, and from a thread, so that no request waits for the broker."""
 
 import logging
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from fewlabels_core.settings import Settings
 
+_REST_SECONDS = 2
 log = logging.getLogger(__name__)
 
 
@@ -22,6 +24,7 @@ class Doorbell:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._sender = ThreadPoolExecutor(1, thread_name_prefix="doorbell")
+        self._quiet_until = 0.0
 
     def ring(self, job_id: str, queue: str) -> None:
         self._sender.submit(self._send, job_id, queue)
@@ -37,7 +40,11 @@ class Doorbell:
         return make_celery(self._settings).signature(RUN_JOB)
 
     def _send(self, job_id: str, queue: str) -> None:
+        # Rings would pile up behind a broker that takes seconds to fail.
+        if time.monotonic() < self._quiet_until:
+            return
         try:
             self._run_job.apply_async((job_id,), queue=queue, retry=False)
-        except Exception:
-            log.exception("Could not ring for job %s; the sweep will try again", job_id)
+        except Exception as error:
+            self._quiet_until = time.monotonic() + _REST_SECONDS
+            log.warning("Could not ring for job %s, so a worker must find it by itself: %s", job_id, error)

@@ -16,9 +16,12 @@ QUEUE_OF_KIND = {
     "preview": "infer",
     "search": "infer",
     "rank": "rank",
+    "weigh": "rank",
+    "recount": "rank",
     "import-archive": "embed",
     "import-folder": "embed",
     "embed": "embed",
+    "help-embed": "embed",
     "curve": "embed",
     "survey": "embed",
     "atlas": "embed",
@@ -30,7 +33,18 @@ QUEUE_OF_KIND = {
     "train": "train",
 }
 # These run all the time, and are left out of lists unless they fail.
-ROUTINE_KINDS = ("predict", "preview", "search", "rank", "curve", "survey", "atlas", "certify")
+ROUTINE_KINDS = (
+    "predict",
+    "preview",
+    "search",
+    "rank",
+    "curve",
+    "survey",
+    "atlas",
+    "certify",
+    "weigh",
+    "help-embed",
+)
 ACTIVE = ("queued", "running")
 MAX_LOSSES = 3
 
@@ -71,7 +85,8 @@ def is_under_way(session: Session, kind: str, project_id: str) -> bool:
 
 
 def others_are_waiting(session: Session, queue: str) -> bool:
-    return bool(session.scalar(select(exists().where(Job.state == "queued", Job.queue == queue))))
+    waiting = exists().where(Job.state == "queued", Job.queue == queue, Job.kind != "help-embed")
+    return bool(session.scalar(select(waiting)))
 
 
 def ensure_job(session: Session, kind: str, project_id: str) -> Job:
@@ -137,6 +152,6 @@ def recover(session: Session, job: Job) -> None:
 
 def _let_go(job: Job, state: JobState) -> None:
     job.state, job.touched_at = state, now()
-    job.claim = job.worker_id = None
+    job.claim = job.worker_id = job.held_images = None
     if state not in ACTIVE:
         job.seconds_left = None

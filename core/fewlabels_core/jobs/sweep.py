@@ -6,7 +6,6 @@ from sqlalchemy import delete, or_, select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
-from fewlabels_core.blobs import job_folder
 from fewlabels_core.digests import is_due, stamp_of
 from fewlabels_core.jobs import states
 from fewlabels_core.jobs.workers import live_workers, served_queues
@@ -15,6 +14,7 @@ from fewlabels_core.tables import Certificate, Job, PoolDigest, Project, Worker,
 from fewlabels_core.training.policy import start_due_trainings
 
 RING_AGAIN_AFTER = timedelta(seconds=2)
+WEIGH_AGAIN_AFTER = timedelta(seconds=5)
 RETRY_FAILED_AFTER = timedelta(seconds=60)
 
 
@@ -23,20 +23,10 @@ def sweep(backend: Backend) -> None:
         _recover_silent_jobs(session, backend.settings)
         _ring_for_waiting_jobs(session, backend.settings)
         _resume_projects(session, backend.settings)
+        _resume_weighing(session)
         _resume_certificates(session)
         _resume_zero_shot(session)
         start_due_trainings(session)
-
-
-def tidy(backend: Backend) -> None:
-    """Delete the day-old leavings of interrupted writes, and the files of jobs that ended or never began."""
-    for name in backend.blobs.old_names("partial"):
-        backend.blobs.delete(f"partial/{name}")
-    with backend.write() as session:
-        session.execute(delete(Job).where(Job.queue == "infer", Job.created_at < now() - timedelta(hours=1)))
-        active = set(session.scalars(select(Job.id).where(Job.state.in_(states.ACTIVE))))
-    for job_id in set(backend.blobs.old_names("inputs")) - active:
-        backend.blobs.delete(job_folder(job_id))
 
 
 def _recover_silent_jobs(session: Session, settings: Settings) -> None:
@@ -65,11 +55,20 @@ def _resume_projects(session: Session, settings: Settings) -> None:
         & (Project.embedded_count == Project.image_count)
     )
     for kind, behind in (("embed", unembedded), ("rank", unranked)):
-        for project_id in session.scalars(select(Project.id).where(behind)).all():
+        for project_id in session.scalars(select(Project.id).where(behind, ~Project.deleted)).all():
             job = states.latest_job(session, kind, project_id)
             cooled_off = job and job.state == "failed" and job.touched_at < now() - RETRY_FAILED_AFTER
             if job is None or cooled_off or (kind == "embed" and job.state == "done"):
                 states.ensure_job(session, kind, project_id)
+
+
+def _resume_weighing(session: Session) -> None:
+    behind = select(Project.id).where(Project.weighed_revision < Project.team_revision, ~Project.deleted)
+    for project_id in session.scalars(behind).all():
+        job = states.latest_job(session, "weigh", project_id)
+        rest = RETRY_FAILED_AFTER if job and job.state == "failed" else WEIGH_AGAIN_AFTER
+        if job is None or job.touched_at < now() - rest:
+            states.ensure_job(session, "weigh", project_id)
 
 
 def _resume_certificates(session: Session) -> None:

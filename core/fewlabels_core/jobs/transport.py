@@ -17,8 +17,11 @@ class Channel(filesystem.Channel):
     def _put(self, queue: str, payload: Any, **_options: Any) -> None:  # type: ignore[override]
         name = f"{time.time_ns()}_{uuid.uuid4().hex}.{queue}.msg"
         partial = Path(self.processed_folder) / f"{name}.partial"
-        partial.write_text(dumps(payload))
-        partial.replace(Path(self.data_folder_out) / name)
+        try:
+            partial.write_text(dumps(payload))
+            partial.replace(Path(self.data_folder_out) / name)
+        finally:
+            partial.unlink(missing_ok=True)
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         for waiting in sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg")):

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from sqlalchemy import delete, select, update
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from fewlabels_core.jobs import states
@@ -12,18 +11,19 @@ from fewlabels_core.prepared import Link, Prepared, given
 from fewlabels_core.settings import Settings
 from fewlabels_core.tables import Job, Worker, now
 
-_arrival = insert(Worker)
+_ARRIVE = Prepared(insert(Worker))
 _BEAT = Prepared(
-    _arrival.on_conflict_do_update(
-        index_elements=[Worker.id],
-        set_={name: _arrival.excluded[name] for name in ("device", "heartbeat_at")},
-    )
+    update(Worker)
+    .filter_by(id=given("worker"))
+    .values(device=given("device"), heartbeat_at=given("now"))
+    .returning(Worker.id)
 )
 _TOUCH = Prepared(update(Job).filter_by(id=given("job"), claim=given("held")).values(touched_at=given("now")))
 
 
 def beat(link: Link, worker_id: str, queues: Sequence[str], device: str | None = None) -> None:
-    _BEAT.run(link, id=worker_id, queues=list(queues), device=device, heartbeat_at=now())
+    if not _BEAT.run(link, worker=worker_id, device=device, now=now()):
+        _ARRIVE.run(link, id=worker_id, queues=list(queues), device=device, heartbeat_at=now())
 
 
 def keep_claim(link: Link, job_id: str, claim: str | None) -> None:
@@ -39,11 +39,11 @@ def served_queues(workers: Sequence[Worker]) -> set[str]:
     return {queue for worker in workers for queue in worker.queues}
 
 
-def bury(session: Session, worker_id: str) -> None:
-    """Forget a worker that is known to have died, and free its job without waiting for the timeout."""
+def bury(session: Session, worker_id: str, *, died: bool = True) -> None:
+    """Forget a worker that is known to have ended, and free its job without waiting for the timeout."""
     session.execute(delete(Worker).where(Worker.id == worker_id))
     for job in session.scalars(select(Job).where(Job.state == "running", Job.worker_id == worker_id)).all():
-        states.recover(session, job)
+        (states.recover if died else states.requeue)(session, job)
 
 
 def start_afresh(session: Session) -> None:

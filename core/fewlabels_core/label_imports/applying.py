@@ -40,7 +40,7 @@ def apply_import(
         session.add(record)
     planned, plan.claims = plan.claims, []
     for chunk in chunks(planned):
-        with backend.write() as session:
+        with backend.write(project_id) as session:
             record = _locked(session, record.id)
             if record.undone_at:
                 raise Conflict("The import was undone while it ran.")

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import NamedTuple
 
-from sqlalchemy import delete, exists, func, insert, literal, select, update
+from sqlalchemy import delete, func, insert, literal, select, update
 from sqlalchemy.orm import Session
 
+from fewlabels_core.labels.checks import gold_picks, mixed_in, overlap_picks
+from fewlabels_core.labels.picks import IMAGES, UNLEASED, Pick
 from fewlabels_core.prepared import Prepared, Query, given
 from fewlabels_core.projects import ProjectRow, request_ranking
 from fewlabels_core.reserve import UNANSWERED, reserve_limit
@@ -26,26 +27,11 @@ from fewlabels_core.tables import (
 # The part of the queue that goes to an undecided comparison of two models.
 COMPARISON_SHARE = 0.25
 
-
-class Pick(NamedTuple):
-    id: str
-    name: str
-    width: int
-    height: int
-    picked_by: str
-    score: float | None = None
-    class_id: str | None = None
-    class_name: str | None = None
-    confidence: float | None = None
-
-
-_images = select(Image.id, Image.name, Image.width, Image.height).limit(given("count"))
-_unleased = ~exists().where(Lease.image_id == Image.id)
-_free = _images.where(Image.project_id == given("project"), Image.state == "open", _unleased)
+_free = IMAGES.where(Image.project_id == given("project"), Image.state == "open", UNLEASED)
 _unanswered = Image.state.in_(list(map(literal, UNANSWERED)))
 _teaches = Image.random_key >= given("reserve")
 _ranked = (
-    _images.add_columns(QueueEntry.picked_by, QueueEntry.score)
+    IMAGES.add_columns(QueueEntry.picked_by, QueueEntry.score)
     .add_columns(QueueEntry.class_id, LabelClass.name, QueueEntry.confidence)
     .join_from(QueueEntry, Image)
     .outerjoin(LabelClass, LabelClass.id == QueueEntry.class_id)
@@ -53,7 +39,7 @@ _ranked = (
     .order_by(QueueEntry.rank)
 )
 _RANKED = Query(Pick, _ranked)
-_RANKED_AND_FREE = Query(Pick, _ranked.where(_unleased))
+_RANKED_AND_FREE = Query(Pick, _ranked.where(UNLEASED))
 # Highest keys first, which is the order of embedding: early labels reach the model soonest.
 _RANDOM = Query(
     Pick, _free.add_columns(literal("unranked")).where(_teaches).order_by(Image.random_key.desc())
@@ -62,16 +48,16 @@ _AUDITS = Query(Pick, _free.add_columns(literal("audit")).where(~_teaches).order
 # Slower. An admin who asks for audits after certifying needs those with machine labels too.
 _AUDITS_AMONG_CERTIFIED = Query(
     Pick,
-    _images.add_columns(literal("audit"))
+    IMAGES.add_columns(literal("audit"))
     .where(Image.project_id == given("project"), _unanswered)
-    .where(_unleased, ~_teaches)
+    .where(UNLEASED, ~_teaches)
     .order_by(Image.random_key),
 )
 _DRAWN = Query(
     Pick,
-    _images.add_columns(literal("certificate"))
+    IMAGES.add_columns(literal("certificate"))
     .join_from(CertificateDraw, Image)
-    .where(CertificateDraw.certificate_id == given("certificate"), Image.state == "open", _unleased)
+    .where(CertificateDraw.certificate_id == given("certificate"), Image.state == "open", UNLEASED)
     .where(
         CertificateDraw.position
         < select(Certificate.offered).filter_by(id=given("certificate")).scalar_subquery()
@@ -80,16 +66,16 @@ _DRAWN = Query(
 )
 _SKIPPED = Query(
     Pick,
-    _images.add_columns(literal("skipped"))
+    IMAGES.add_columns(literal("skipped"))
     .join(Label)
-    .where(Label.project_id == given("project"), Label.kind == "skip", _unleased)
+    .where(Label.project_id == given("project"), Label.kind == "skip", UNLEASED)
     .order_by(Label.event_number),
 )
 _COMPARED = Query(
     Pick,
-    _images.add_columns(literal("comparison"))
+    IMAGES.add_columns(literal("comparison"))
     .join_from(ComparisonImage, Image)
-    .where(ComparisonImage.project_id == given("project"), _unanswered, _unleased)
+    .where(ComparisonImage.project_id == given("project"), _unanswered, UNLEASED)
     .order_by(ComparisonImage.rank),
 )
 _in_project = Lease.project_id == given("project")
@@ -104,13 +90,16 @@ ADD_LEASE = Prepared(insert(Lease))
 def lease_images(
     session: Session, project: ProjectRow, user_id: str, count: int, until: datetime, include_skipped: bool
 ) -> list[Pick]:
-    """Lease up to `count` images that nobody holds. The transaction must hold the project's lock."""
+    """Lease up to `count` images that are free. The transaction must hold the project's lock."""
     _DROP_EXPIRED.run(session, project=project.id, now=now())
     drawn = []
     if project.certificate_id:
         drawn = _DRAWN.all(session, certificate=project.certificate_id, count=count)
         hold(session, project, user_id, drawn, until)
-    picks = _usual_picks(session, project, count - len(drawn), include_skipped)
+    gold = gold_picks(session, project, user_id, count - len(drawn))
+    picks = overlap_picks(session, project, user_id, count - len(drawn) - len(gold))
+    picks += _usual_picks(session, project, count - len(drawn) - len(gold) - len(picks), include_skipped)
+    picks = mixed_in(picks, gold)
     hold(session, project, user_id, picks, until)
     return drawn + picks
 

@@ -1,21 +1,23 @@
 """Appends answers to the log."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import delete, insert, literal, select, update
 from sqlalchemy.orm import Session
 
 from fewlabels_core.errors import InvalidInput
+from fewlabels_core.labels.ballots import ballot_of, standing
+from fewlabels_core.labels.checks import CHECKS, is_in_overlap
 from fewlabels_core.labels.leasing import ADD_LEASE
-from fewlabels_core.labels.resolution import IMAGE, ImageRow, resolve, standing
+from fewlabels_core.labels.resolution import IMAGE, ImageRow, resolve
 from fewlabels_core.prepared import Prepared, Query, fields_of, given
-from fewlabels_core.projects import lock_project, request_ranking
+from fewlabels_core.projects import ProjectRow, lock_project, request_ranking
 from fewlabels_core.reserve import UNANSWERED, reserve_limit
 from fewlabels_core.tables import LabelBatch, LabelClass, LabelEvent, Lease, Project, new_id, now
-from fewlabels_core.tables.labels import AnswerKind, LabelSource
+from fewlabels_core.tables.labels import AnswerKind, Force, LabelSource
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Batch(NamedTuple):
     # The page that the answers were given on, if not the queue.
     via: str | None = None
     import_id: str | None = None
+    by_admin: bool = False
 
 
 class _Offer(NamedTuple):
@@ -60,8 +63,17 @@ _LEASED_AS = Query(_Offer, fields_of(Lease, _Offer).filter_by(image_id=given("im
 _ANSWERED_AS = Query(
     _Offer, fields_of(LabelEvent, _Offer).filter_by(project_id=given("project"), number=given("event"))
 )
-_HOLDERS = Prepared(select(Lease.user_id).filter_by(image_id=given("image")))
-_END_LEASES = Prepared(delete(Lease).filter_by(image_id=given("image")))
+_OTHER_HOLDERS = Prepared(
+    select(Lease.picked_by).where(Lease.image_id == given("image"), Lease.user_id != given("user"))
+)
+_END_LEASES = Prepared(
+    delete(Lease).where(
+        Lease.image_id == given("image"),
+        (Lease.user_id == given("user"))
+        | Lease.picked_by.is_(None)
+        | Lease.picked_by.not_in(list(map(literal, CHECKS))),
+    )
+)
 _ADD_BATCH = Prepared(insert(LabelBatch))
 _ADD_EVENT = Prepared(insert(LabelEvent))
 _ADVANCE = Prepared(
@@ -82,7 +94,7 @@ def append_answers(
     _ADD_BATCH.run(session, id=batch_id, **batch._asdict())
     for answer in answers:
         image = _checked_image(session, project.id, answer)
-        undone = None
+        undone = force = asked = None
         if answer.kind == "retract":
             own = [
                 event
@@ -95,22 +107,64 @@ def append_answers(
             offer = _ANSWERED_AS.first(session, project=project.id, event=undone)
         else:
             offer = _LEASED_AS.first(session, image=image.id, user=batch.user_id)
+            force = _force(session, batch, answer, is_leased=offer is not None)
+            asked = _people_asked(project, image, offer) if force == "vote" else None
             offer = (offer or _Offer())._replace(picked_by=batch.via) if batch.via else offer
             audits -= image.state in UNANSWERED and image.random_key < reserve_limit(project)
         number += 1
         facts = batch._asdict() | vars(answer) | (offer or _Offer())._asdict()
-        _ADD_EVENT.run(session, number=number, batch_id=batch_id, retracts=undone, created_at=now(), **facts)
+        facts |= {"number": number, "batch_id": batch_id, "force": force, "people_asked": asked}
+        _ADD_EVENT.run(session, retracts=undone, created_at=now(), **facts)
         resolve(session, image, image.state == "removed")
 
-        if undone and any(holder != batch.user_id for (holder,) in _HOLDERS.run(session, image=image.id)):
+        others = _OTHER_HOLDERS.run(session, image=image.id, user=batch.user_id) if undone else []
+        if others and (own[-1].force != "vote" or any(held != "overlap" for (held,) in others)):
             continue
-        _END_LEASES.run(session, image=image.id)
+        _END_LEASES.run(session, image=image.id, user=batch.user_id)
         if undone and lease_undone_until:
-            # Whoever undoes an answer is about to give another, so nobody else should get the image.
-            ADD_LEASE.run(session, expires_at=lease_undone_until, **facts)
+            # Whoever undoes an answer is about to give another, so nobody else should get their place.
+            ADD_LEASE.run(
+                session, expires_at=lease_undone_until, **facts | ({"picked_by": "overlap"} if others else {})
+            )
     if number > project.label_revision:
         _ADVANCE.run(session, project=project.id, revision=number, audits=max(0, audits))
         request_ranking(session, project)
+
+
+def recount(session: Session, project_id: str, image_ids: Iterable[str]) -> None:
+    """Resolves images again after a change in whose answers count, and logs each label that changes."""
+    project = lock_project(session, project_id)
+    batch, batch_id, number = Batch(project_id, None, "system"), new_id(), project.label_revision
+    for image_id in dict.fromkeys(image_ids):
+        image = _checked_image(session, project_id, Answer(image_id))
+        if resolve(session, image, image.state == "removed"):
+            if number == project.label_revision:
+                _ADD_BATCH.run(session, id=batch_id, **batch._asdict())
+            number += 1
+            facts = dict.fromkeys(LabelEvent.__table__.columns.keys()) | batch._asdict()
+            facts |= {"number": number, "batch_id": batch_id, "image_id": image_id, "kind": "recount"}
+            _ADD_EVENT.run(session, **facts | {"created_at": now()})
+    if number > project.label_revision:
+        _ADVANCE.run(session, project=project.id, revision=number, audits=project.audits_requested)
+        request_ranking(session, project)
+
+
+def _force(session: Session, batch: Batch, answer: Answer, is_leased: bool) -> Force | None:
+    """An answer in the queue is a vote, whoever gives it. An admin who corrects others overrules them."""
+    if batch.source != "person" or answer.kind == "skip":
+        return None
+    if batch.via in ("dispute", "vouched") or (batch.by_admin and batch.via in ("gallery", "review")):
+        return "ruling"
+    if is_leased or not batch.by_admin:
+        return "vote"
+    ballot = ballot_of(standing(session, answer.image_id))
+    corrects_others = ballot.votes and all(vote.user_id != batch.user_id for vote in ballot.votes)
+    return "ruling" if ballot.ruling or corrects_others else "vote"
+
+
+def _people_asked(project: ProjectRow, image: ImageRow, lease: _Offer | None) -> int | None:
+    is_second_opinion = lease is not None and lease.picked_by == "overlap"
+    return project.overlap_people if is_second_opinion or is_in_overlap(project, image.random_key) else None
 
 
 def _is_retry(session: Session, batch: Batch) -> bool:

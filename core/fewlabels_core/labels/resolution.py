@@ -3,12 +3,13 @@
 from collections import Counter
 from typing import NamedTuple
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import delete, func, insert, select, update
 from sqlalchemy.orm import Session
 
+from fewlabels_core.labels.ballots import Ballot, Event, ballot_of, standing, weighed_winner
 from fewlabels_core.prepared import Prepared, Query, fields_of, given
 from fewlabels_core.reserve import REPORTING
-from fewlabels_core.tables import Image, Label, LabelClass, LabelEvent, Project
+from fewlabels_core.tables import GoldImage, Image, Label, LabelClass, Project
 
 
 class ImageRow(NamedTuple):
@@ -19,19 +20,16 @@ class ImageRow(NamedTuple):
     certificate_id: str | None
 
 
-class Event(NamedTuple):
-    number: int
-    user_id: str | None
-    kind: str
-    class_id: str | None
-    source: str
-    retracts: int | None
-
-
 IMAGE = Query(ImageRow, fields_of(Image, ImageRow).filter_by(id=given("image")))
-_HISTORY = Query(Event, fields_of(LabelEvent, Event).filter_by(image_id=given("image")))
-_TOMBSTONE = Prepared(select(LabelClass.merged_into_id).filter_by(id=given("named"), retired=True))
-_DROP_LABEL = Prepared(delete(Label).filter_by(image_id=given("image")).returning(Label.kind, Label.class_id))
+_CLASS_COUNT = Prepared(
+    select(func.count(LabelClass.id)).filter_by(project_id=given("project"), retired=False)
+)
+_DROP_LABEL = Prepared(
+    delete(Label)
+    .filter_by(image_id=given("image"))
+    .returning(Label.kind, Label.class_id, Label.event_number, Label.opinions)
+)
+_DROP_GOLD = Prepared(delete(GoldImage).filter_by(image_id=given("image")))
 _ADD_LABEL = Prepared(insert(Label))
 _SET_STATE = Prepared(update(Image).filter_by(id=given("image")).values(state=given("new_state")))
 _COUNT_IN_CLASS = Prepared(
@@ -48,39 +46,38 @@ _COUNT_IN_PROJECT = Prepared(
         skipped_count=Project.skipped_count + given("skipped"),
         certified_count=Project.certified_count + given("certified"),
         reporting_answered_count=Project.reporting_answered_count + given("reporting"),
+        team_revision=Project.team_revision + given("team"),
     )
 )
 
 
-def standing(session: Session, image_id: str) -> list[Event]:
-    """The answers that nobody has taken back, oldest first."""
-    history = sorted(_HISTORY.all(session, image=image_id))
-    retracted = {event.retracts for event in history}
-    return [event for event in history if event.kind != "retract" and event.number not in retracted]
+def _winner(session: Session, project_id: str, ballot: Ballot) -> Event | None:
+    if ballot.is_split:
+        [(class_count,)] = _CLASS_COUNT.run(session, project=project_id)
+        return weighed_winner(ballot.votes, class_count)
+    return ballot.ruling or (ballot.votes[-1] if ballot.votes else ballot.fallback)
 
 
-def _winner(session: Session, image_id: str) -> Event | None:
-    """The latest standing answer, except that a skip never replaces a decision."""
-    winner = max(standing(session, image_id), key=lambda e: (e.kind != "skip", e.number), default=None)
-    if winner and winner.class_id and (tombstone := _TOMBSTONE.run(session, named=winner.class_id)):
-        [(heir_id,)] = tombstone
-        # With its class deleted, the answer that it corrected is no more right than before.
-        return winner._replace(class_id=heir_id) if heir_id else None
-    return winner
-
-
-def resolve(session: Session, image: ImageRow, removed: bool) -> None:
-    winner = None if removed else _winner(session, image.id)
-    changes = [(kind, class_id, -1) for kind, class_id in _DROP_LABEL.run(session, image=image.id)]
+def resolve(session: Session, image: ImageRow, removed: bool) -> bool:
+    """Whether another answer than before decides its label."""
+    ballot = ballot_of([] if removed else standing(session, image.id))
+    winner = _winner(session, image.project_id, ballot)
+    changes, old_winner, opinions = [], None, ballot.opinions
+    for kind, class_id, number, old_opinions in _DROP_LABEL.run(session, image=image.id):
+        changes, old_winner, opinions = [(kind, class_id, -1)], number, max(opinions, old_opinions)
+        if ballot.ruling is None:
+            _DROP_GOLD.run(session, image=image.id)
     state = "removed" if removed else "certified" if image.certificate_id else "open"
     if winner:
         state = "skipped" if winner.kind == "skip" else "answered"
         changes.append((winner.kind, winner.class_id, 1))
         _ADD_LABEL.run(
             session,
-            image_id=image.id,
             project_id=image.project_id,
             event_number=winner.number,
+            opinions=ballot.opinions,
+            awaited=ballot.awaited,
+            dissent=0 if ballot.ruling else sum(vote.class_id != winner.class_id for vote in ballot.votes),
             **winner._asdict(),
         )
     _SET_STATE.run(session, image=image.id, new_state=state)
@@ -98,4 +95,6 @@ def resolve(session: Session, image: ImageRow, removed: bool) -> None:
         skipped=kinds["skip"],
         certified=(state == "certified") - (image.state == "certified"),
         reporting=kinds.total() if image.random_key < REPORTING[1] else 0,
+        team=int(opinions > 1),
     )
+    return old_winner != (winner.number if winner else None)

@@ -17,8 +17,10 @@ from fewlabels_core.tables.models import (
     TrainedNetwork,
 )
 from fewlabels_core.tables.projects import LabelClass, Project
+from fewlabels_core.tables.teams import Annotator, GoldImage
 
 __all__ = [
+    "Annotator",
     "Base",
     "Certificate",
     "CertificateDraw",
@@ -26,6 +28,7 @@ __all__ = [
     "ComparisonImage",
     "EmbeddingShard",
     "FeatureSnapshot",
+    "GoldImage",
     "Image",
     "ImagePath",
     "Invitation",

@@ -1,12 +1,13 @@
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import String
+from sqlalchemy import String, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from fewlabels_core.tables.base import Base, CreatedAt, Id, ProjectId, UserId
 
 Role = Literal["admin", "annotator"]
+MemberRole = Literal["annotator", "reviewer"]
 TokenKind = Literal["api", "session", "seeded"]
 
 
@@ -18,6 +19,7 @@ class User(Base):
     folded_name: Mapped[str] = mapped_column(unique=True)
     role: Mapped[Role] = mapped_column(String)
     password_hash: Mapped[str | None]
+    disabled: Mapped[bool] = mapped_column(default=False, server_default=false())
     created_at: Mapped[CreatedAt]
 
 
@@ -52,4 +54,4 @@ class Membership(Base):
 
     project_id: Mapped[ProjectId] = mapped_column(primary_key=True)
     user_id: Mapped[UserId] = mapped_column(primary_key=True)
-    role: Mapped[str] = mapped_column(default="annotator")
+    role: Mapped[MemberRole] = mapped_column(String, default="annotator")

@@ -52,5 +52,5 @@ class CertificateDraw(Base):
 
     certificate_id: Mapped[str] = mapped_column(ForeignKey("certificates.id"), primary_key=True)
     position: Mapped[int] = mapped_column(primary_key=True)
-    image_id: Mapped[ImageId]
+    image_id: Mapped[ImageId] = mapped_column(index=True)
     class_id: Mapped[ClassId]

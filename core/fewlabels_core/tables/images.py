@@ -23,7 +23,7 @@ class Image(Base):
     project_id: Mapped[ProjectId]
     # Counts from 0 within the project; arrays name an image by it.
     number: Mapped[int]
-    sha256: Mapped[str]
+    sha256: Mapped[str] = mapped_column(index=True)
     # The first of its paths.
     name: Mapped[str]
     media_type: Mapped[str]

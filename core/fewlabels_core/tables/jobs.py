@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import Index, String
+from sqlalchemy import JSON, Index, String
 from sqlalchemy.orm import Mapped, mapped_column
 
 from fewlabels_core.tables.base import Base, Count, CreatedAt, Id, ProjectId, UserId
@@ -31,6 +31,8 @@ class Job(Base):
     # Only the holder of the current claim may publish.
     claim: Mapped[str | None]
     worker_id: Mapped[str | None]
+    # The numbers of the images that it is embedding, which other workers leave alone while it runs.
+    held_images: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
     # How often its worker was lost since it last made progress.
     losses: Mapped[Count]
     created_at: Mapped[CreatedAt]

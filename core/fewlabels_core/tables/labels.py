@@ -1,13 +1,17 @@
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import ForeignKey, Index, String, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, String, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from fewlabels_core.tables.base import Base, ClassId, Count, CreatedAt, Id, ImageId, ProjectId, UserId
 
 AnswerKind = Literal["class", "none", "skip", "retract"]
-LabelSource = Literal["person", "import", "model"]
+# A recount is no answer. It marks the moment at which the same answers came to another label.
+EventKind = Literal[AnswerKind, "recount"]
+# Votes are weighed against each other, and a ruling outweighs them all.
+Force = Literal["vote", "ruling"]
+LabelSource = Literal["person", "import", "model", "system"]
 
 
 class LabelImport(Base):
@@ -55,25 +59,42 @@ class LabelEvent(Offer, Base):
     """The append-only log. No row is ever changed or deleted."""
 
     __tablename__ = "label_events"
+    __table_args__ = (Index(None, "project_id", "user_id", "number"),)
 
     project_id: Mapped[ProjectId] = mapped_column(primary_key=True)
     number: Mapped[int] = mapped_column(primary_key=True)
     image_id: Mapped[ImageId] = mapped_column(index=True)
     user_id: Mapped[UserId | None]
-    batch_id: Mapped[str] = mapped_column(ForeignKey("label_batches.id"))
-    kind: Mapped[AnswerKind] = mapped_column(String)
+    batch_id: Mapped[str] = mapped_column(ForeignKey("label_batches.id"), index=True)
+    kind: Mapped[EventKind] = mapped_column(String)
     class_id: Mapped[ClassId | None]
     source: Mapped[LabelSource] = mapped_column(String)
     # The number of the event that a retraction takes back.
     retracts: Mapped[int | None]
+    # A decision without one, such as an imported label, replaces all before it and yields to any after it.
+    force: Mapped[Force | None] = mapped_column(String)
+    # How many people were to answer, if the image was in the overlap.
+    people_asked: Mapped[int | None]
     created_at: Mapped[CreatedAt]
+
+
+def _among(name: str, condition: str) -> Index:
+    where = text(condition)
+    return Index(
+        f"ix_labels_{name}", "project_id", "event_number", sqlite_where=where, postgresql_where=where
+    )
 
 
 class Label(Base):
     """What the log comes to for one image."""
 
     __tablename__ = "labels"
-    __table_args__ = (Index(None, "project_id", "kind", "event_number"),)
+    __table_args__ = (
+        Index(None, "project_id", "kind", "event_number"),
+        _among("awaited", "awaited > 0"),
+        _among("disputed", "dissent > 0"),
+        _among("checked", "opinions > 1"),
+    )
 
     image_id: Mapped[ImageId] = mapped_column(primary_key=True)
     project_id: Mapped[ProjectId]
@@ -81,6 +102,11 @@ class Label(Base):
     kind: Mapped[AnswerKind] = mapped_column(String)
     class_id: Mapped[ClassId | None]
     source: Mapped[LabelSource] = mapped_column(String)
+    # How many people have decided, and how many are to, while that is more.
+    opinions: Mapped[int] = mapped_column(default=1, server_default="1")
+    awaited: Mapped[int] = mapped_column(default=0, server_default="0")
+    # The votes against the label. A ruling leaves none.
+    dissent: Mapped[int] = mapped_column(default=0, server_default="0")
 
 
 class Lease(Offer, Base):

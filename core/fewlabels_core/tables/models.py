@@ -55,7 +55,7 @@ class ModelVersion(Base):
     """
 
     __tablename__ = "model_versions"
-    __table_args__ = (Index(None, "project_id", "weights_key"),)
+    __table_args__ = (Index(None, "project_id", "weights_key"), Index(None, "project_id", "kept", "number"))
 
     project_id: Mapped[ProjectId] = mapped_column(primary_key=True)
     number: Mapped[int] = mapped_column(primary_key=True)
@@ -72,7 +72,7 @@ class ModelVersion(Base):
     network_id: Mapped[str | None]
     # Also None if it was pretrained before there was a label, and so has no head.
     weights_key: Mapped[str | None]
-    # Trained, exported or replaced by a promotion, and so never pruned.
+    # Trained, exported or replaced by a promotion, and so pruned late.
     kept: Mapped[bool]
     # If kept: its class id for the first audit images, by image number, so that later audits score it too.
     audit_predictions: Mapped[dict[str, Any] | None]
@@ -102,7 +102,7 @@ class ComparisonImage(Base):
 
     project_id: Mapped[ProjectId] = mapped_column(primary_key=True)
     rank: Mapped[int] = mapped_column(primary_key=True)
-    image_id: Mapped[ImageId]
+    image_id: Mapped[ImageId] = mapped_column(index=True)
 
 
 class QueueEntry(Base):
@@ -112,7 +112,7 @@ class QueueEntry(Base):
 
     project_id: Mapped[ProjectId] = mapped_column(primary_key=True)
     rank: Mapped[int] = mapped_column(primary_key=True)
-    image_id: Mapped[ImageId]
+    image_id: Mapped[ImageId] = mapped_column(index=True)
     score: Mapped[float]
     picked_by: Mapped[str]
     class_id: Mapped[ClassId | None]

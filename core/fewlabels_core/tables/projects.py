@@ -36,6 +36,8 @@ class Project(Base):
     # What `fewlabels up` loaded, so that starting it again continues this project.
     source: Mapped[str | None] = mapped_column(unique=True)
     created_at: Mapped[CreatedAt]
+    # Nobody can see it any more, and its rows and files are on their way out.
+    deleted: Mapped[bool] = mapped_column(default=False, server_default=false())
     all_classes: Mapped[list[LabelClass]] = relationship(order_by=LabelClass.position)
 
     strategy: Mapped[str] = mapped_column(default="batchbald")
@@ -45,6 +47,15 @@ class Project(Base):
     text_search: Mapped[bool] = mapped_column(default=False, server_default=false())
     # The changes to an image that keep its label true, where they are not the usual ones.
     invariances: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
+
+    guidelines: Mapped[str] = mapped_column(default="", server_default=text("''"))
+
+    overlap_share: Mapped[float] = mapped_column(default=0.0, server_default="0")
+    overlap_people: Mapped[int] = mapped_column(default=2, server_default="2")
+    gold_share: Mapped[float] = mapped_column(default=0.05, server_default="0.05")
+    # Changes to images that several people answered, and how many of them the reliabilities have seen.
+    team_revision: Mapped[int] = mapped_column(default=0, server_default="0")
+    weighed_revision: Mapped[int] = mapped_column(default=0, server_default="0")
 
     auto_train: Mapped[bool] = mapped_column(default=True)
     auto_train_minutes: Mapped[float] = mapped_column(default=5.0, server_default="5")

@@ -15,7 +15,7 @@ def usable_version(session: Session, project: Project, number: int) -> ModelVers
     if version is None:
         raise NotFound(f"This project has no model {number}.")
     if not version.kept and version.weights_key is None:
-        raise Conflict(f"Model {number} was a routine refit, and its weights are no longer stored.")
+        raise Conflict(f"Model {number} is old, and its weights are no longer stored.")
     return version
 
 

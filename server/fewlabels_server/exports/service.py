@@ -65,7 +65,7 @@ def contents(backend: Backend, project_id: str, options: ExportOptions) -> Expor
 
 
 def _checked_contents(rows: Rows, options: ExportOptions) -> ExportContents:
-    is_zip, missing = options.format in _ZIPS, []
+    is_zip, names = options.format in _ZIPS, {}
     count = labeled = by_machine = size = 0
     for row in (
         data_sets.with_a_class(rows)
@@ -81,9 +81,8 @@ def _checked_contents(rows: Rows, options: ExportOptions) -> ExportContents:
         )
         if is_zip:
             size += row.byte_size
-            if not rows.backend.blobs.exists(original_key(row.sha256)):
-                missing.append(row.file_name)
-    if missing:
+            names[original_key(row.sha256)] = row.file_name
+    if missing := [names[key] for key in rows.backend.blobs.missing(names)]:
         raise missing_files(missing[:_LISTED_MISSING], len(missing))
     if is_zip and not count:
         raise Conflict("No image has a class yet, so the zip would be empty.")

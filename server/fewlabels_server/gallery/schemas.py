@@ -87,6 +87,7 @@ class PastAnswer(View):
 class ImageDetails(PoolImage):
     paths: list[str]
     sha256: str
+    gold: bool
     history: list[PastAnswer]
 
 

@@ -5,10 +5,10 @@ from sqlalchemy import select
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.digests import NOTHING
-from fewlabels_core.errors import NotFound
+from fewlabels_core.originals import get_image
 from fewlabels_core.projects import get_project
 from fewlabels_core.removal import set_removed
-from fewlabels_core.tables import Image, ImagePath, LabelClass, LabelEvent, User
+from fewlabels_core.tables import GoldImage, Image, ImagePath, LabelClass, LabelEvent, User
 from fewlabels_server.gallery.filtering import groups_of, matching
 from fewlabels_server.gallery.index import MODEL, REMOVED, STANDINGS
 from fewlabels_server.gallery.pool import PoolView
@@ -79,8 +79,7 @@ def describe(pool: PoolView, image: Image, group: int | None = None) -> PoolImag
 
 def details(backend: Backend, image_id: str) -> ImageDetails:
     with backend.read() as session:
-        if (image := session.get(Image, image_id)) is None:
-            raise NotFound(f"There is no image with the id {image_id!r}.")
+        image = get_image(session, image_id)
         history = session.execute(
             select(LabelEvent.kind, LabelEvent.source, LabelEvent.picked_by, LabelEvent.created_at)
             .add_columns(LabelClass.name.label("label"), User.name.label("annotator"))
@@ -93,6 +92,7 @@ def details(backend: Backend, image_id: str) -> ImageDetails:
             **dict(describe(PoolView(backend, session, image.project_id), image)),
             paths=list(session.scalars(select(ImagePath.path).filter_by(image_id=image.id))),
             sha256=image.sha256,
+            gold=session.get(GoldImage, image.id) is not None,
             history=[PastAnswer.model_validate(event) for event in history],
         )
 

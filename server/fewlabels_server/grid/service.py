@@ -37,7 +37,7 @@ def lease_page(backend: Backend, caller: User, project_id: str, body: GridReques
         numbers = numbers[by_confidence(pool.confidence[numbers])[:: 1 if body.order == "least-sure" else -1]]
         held = session.scalar(select(func.count()).where(Lease.project_id == project_id)) or 0
         wanted = numbers[: body.count + held + _SPARE].tolist()
-    with backend.write(durable=False) as session:
+    with backend.write(project_id, durable=False) as session:
         project = lock_project(session, project_id)._replace(
             model_version=pool.digest("survey").facts.get("model_version")
         )

@@ -1,14 +1,15 @@
 import shutil
+from functools import partial
 from pathlib import Path
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import job_folder, original_key
 from fewlabels_core.class_folders import ClassFolders
-from fewlabels_core.errors import NotFound
 from fewlabels_core.ingest.archives import check_archive
 from fewlabels_core.ingest.files import Ingest
 from fewlabels_core.ingest.records import IncomingFile
 from fewlabels_core.jobs.states import enqueue
+from fewlabels_core.originals import get_image, missing_file, read_original
 from fewlabels_core.paths import path_of_part
 from fewlabels_core.projects import get_project
 from fewlabels_core.renditions import render
@@ -44,7 +45,7 @@ def _ingest(backend: Backend, caller: User, project_id: str, form: Batched, name
     folders = None
     if form.labels_from_folders:
         folders = ClassFolders.of_paths([*names, *(f"{folder}/file" for folder in form.folders.splitlines())])
-    return Ingest(backend, project_id, caller.id, folders, backend.write)
+    return Ingest(backend, project_id, caller.id, folders, partial(backend.write, project_id))
 
 
 def upload_archive(backend: Backend, caller: User, project_id: str, form: ArchiveUpload) -> JobView:
@@ -65,15 +66,13 @@ def upload_archive(backend: Backend, caller: User, project_id: str, form: Archiv
 
 def original(backend: Backend, image_id: str) -> tuple[Image, Path]:
     with backend.read() as session:
-        image = session.get(Image, image_id)
-    if image is None:
-        raise NotFound(f"There is no image with the id {image_id!r}.")
-    path = backend.blobs.path(original_key(image.sha256))
-    if not path.exists():
-        raise NotFound(f"The file of {image.name!r} is missing from the data folder. Upload it again.")
+        image = get_image(session, image_id)
+    if not (path := backend.blobs.path(original_key(image.sha256))).exists():
+        raise missing_file(image)
     return image, path
 
 
 def rendition(backend: Backend, image_id: str, max_side: int) -> tuple[bytes, str]:
-    image, path = original(backend, image_id)
-    return render(path.read_bytes(), (image.width, image.height), max_side)
+    with backend.read() as session:
+        image = get_image(session, image_id)
+    return render(read_original(backend.blobs, image), (image.width, image.height), max_side)

@@ -83,6 +83,6 @@ def _use(session: Session, invitation: Invitation, user: User) -> Joined:
     if invitation.role == "admin":
         user.role = "admin"
     if invitation.project_id and user.role != "admin":
-        session.merge(Membership(project_id=invitation.project_id, user_id=user.id))
+        session.merge(Membership(project_id=invitation.project_id, user_id=user.id))  # a role stays
     session.delete(invitation)
     return Joined(user=UserView.model_validate(user), project_id=invitation.project_id)

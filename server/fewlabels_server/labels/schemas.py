@@ -24,9 +24,10 @@ class NewLabel(Body):
 
 class NewLabels(Body):
     labels: list[NewLabel] = Field(max_length=10_000)
-    via: Literal["grid", "gallery", "review"] | None = Field(
+    via: Literal["grid", "gallery", "review", "dispute"] | None = Field(
         None,
-        description="Where they were given, if not in the queue. A reviewed label is not suspected again.",
+        description="Where they were given, if not in the queue. After `review` a label is not suspected "
+        "again. `dispute` is a reviewer's ruling, which no vote outweighs.",
     )
 
 

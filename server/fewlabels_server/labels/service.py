@@ -3,6 +3,7 @@ import hashlib
 from fewlabels_core.backend import Backend
 from fewlabels_core.labels.log import Answer, Batch, append_answers
 from fewlabels_core.tables import User
+from fewlabels_server.access import require_reviewer
 from fewlabels_server.labels.schemas import NewLabels, Recorded
 from fewlabels_server.queue.service import lease_end
 
@@ -10,8 +11,10 @@ from fewlabels_server.queue.service import lease_end
 def record(backend: Backend, caller: User, project_id: str, body: NewLabels, key: str | None) -> Recorded:
     # Without defaults, so that a retry still matches after a release has added an option.
     body_hash = hashlib.sha256(body.model_dump_json(exclude_defaults=True).encode()).hexdigest()
-    batch = Batch(project_id, caller.id, "person", key, body_hash, body.via)
+    batch = Batch(project_id, caller.id, "person", key, body_hash, body.via, by_admin=caller.role == "admin")
     answers = [Answer(label.image_id, label.kind, label.class_id) for label in body.labels]
-    with backend.write() as session:
+    with backend.write(project_id) as session:
+        if body.via == "dispute":
+            require_reviewer(session, caller, project_id)
         append_answers(session, batch, answers, lease_undone_until=lease_end(backend))
     return Recorded(recorded=len(answers))

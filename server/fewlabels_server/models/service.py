@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from fewlabels_core.accuracy import estimate_accuracy
 from fewlabels_core.backend import Backend
-from fewlabels_core.errors import Conflict, InvalidInput, NotFound
+from fewlabels_core.errors import Conflict, NotFound
 from fewlabels_core.jobs.states import enqueue
 from fewlabels_core.projects import get_project
 from fewlabels_core.reserve import REPORTING, answered_prefix
@@ -18,8 +18,6 @@ from fewlabels_server.schemas import Page, PageRequest
 
 
 def list_versions(backend: Backend, project_id: str, paging: PageRequest) -> Page[ModelView]:
-    if paging.cursor and not (paging.cursor.isdecimal() and len(paging.cursor) < 10):
-        raise InvalidInput("cursor: not one that this list gave out")
     with backend.read() as session:
         project = get_project(session, project_id)
         worth_listing = ModelVersion.kept | (ModelVersion.number == project.model_version)

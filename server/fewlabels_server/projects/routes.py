@@ -3,14 +3,15 @@ from fewlabels_server.access import Caller, Routers, TheBackend
 from fewlabels_server.projects import service
 from fewlabels_server.projects.schemas import (
     FolderView,
+    MemberView,
     NewMember,
     NewProject,
+    OwnProjectView,
     ProjectChanges,
     ProjectView,
     StrategyView,
 )
 from fewlabels_server.schemas import Page, Paging
-from fewlabels_server.users.schemas import UserView
 
 routes = Routers("projects")
 
@@ -27,8 +28,14 @@ def list_projects(backend: TheBackend, caller: Caller, paging: Paging) -> Page[P
 
 
 @routes.member.get("/projects/{project_id}")
-def get_project(backend: TheBackend, project_id: str) -> ProjectView:
-    return service.get(backend, project_id)
+def get_project(backend: TheBackend, caller: Caller, project_id: str) -> OwnProjectView:
+    return service.get(backend, caller, project_id)
+
+
+@routes.admin.delete("/projects/{project_id}", status_code=204)
+def delete_project(backend: TheBackend, project_id: str) -> None:
+    """For good, with its labels and models. Files that no other project has are freed soon after."""
+    service.delete_project(backend, project_id)
 
 
 @routes.admin.patch("/projects/{project_id}")
@@ -48,14 +55,16 @@ def list_folders(backend: TheBackend, project_id: str) -> Page[FolderView]:
 
 
 @routes.admin.get("/projects/{project_id}/members")
-def list_members(backend: TheBackend, project_id: str, paging: Paging) -> Page[UserView]:
+def list_members(backend: TheBackend, project_id: str, paging: Paging) -> Page[MemberView]:
     return service.list_members(backend, project_id, paging)
 
 
 @routes.admin.put("/projects/{project_id}/members/{user_id}")
-def add_member(backend: TheBackend, project_id: str, user_id: str, body: NewMember | None = None) -> UserView:
+def add_member(
+    backend: TheBackend, project_id: str, user_id: str, body: NewMember | None = None
+) -> MemberView:
     """Lets the user label here."""
-    return service.add_member(backend, project_id, user_id)
+    return service.add_member(backend, project_id, user_id, body.role if body else None)
 
 
 @routes.admin.delete("/projects/{project_id}/members/{user_id}", status_code=204)

@@ -4,10 +4,20 @@ from sqlalchemy.orm import Session, selectinload
 from fewlabels_core import projects
 from fewlabels_core.backend import Backend
 from fewlabels_core.class_folders import ClassFolders
+from fewlabels_core.deletion import hide_project
 from fewlabels_core.jobs import states
 from fewlabels_core.tables import Image, Lease, Membership, Project, User
+from fewlabels_core.tables.accounts import MemberRole
 from fewlabels_core.training import policy
-from fewlabels_server.projects.schemas import FolderView, NewProject, ProjectChanges, ProjectView
+from fewlabels_server.access import role_in
+from fewlabels_server.projects.schemas import (
+    FolderView,
+    MemberView,
+    NewProject,
+    OwnProjectView,
+    ProjectChanges,
+    ProjectView,
+)
 from fewlabels_server.schemas import Page, PageRequest
 from fewlabels_server.users.schemas import UserView
 from fewlabels_server.users.service import get_user
@@ -23,16 +33,24 @@ def create(backend: Backend, body: NewProject) -> ProjectView:
 
 
 def list_visible(backend: Backend, caller: User, paging: PageRequest) -> Page[ProjectView]:
-    query = select(Project).options(selectinload(Project.all_classes))
+    query = select(Project).where(~Project.deleted).options(selectinload(Project.all_classes))
     if caller.role != "admin":
         query = query.join(Membership).where(Membership.user_id == caller.id)
     with backend.read() as session:
         return paging.fetch(session, query, Project.id, ProjectView.model_validate, newest_first=True)
 
 
-def get(backend: Backend, project_id: str) -> ProjectView:
+def get(backend: Backend, caller: User, project_id: str) -> OwnProjectView:
     with backend.read() as session:
-        return ProjectView.model_validate(projects.get_project(session, project_id))
+        view = ProjectView.model_validate(projects.get_project(session, project_id))
+        return OwnProjectView.model_construct(
+            **dict(view), your_role=role_in(session, caller, project_id) or "annotator"
+        )
+
+
+def delete_project(backend: Backend, project_id: str) -> None:
+    with backend.write() as session:
+        hide_project(session, projects.get_project(session, project_id, lock=True))
 
 
 def change(backend: Backend, project_id: str, body: ProjectChanges) -> ProjectView:
@@ -74,18 +92,24 @@ def list_folders(backend: Backend, project_id: str) -> Page[FolderView]:
     return Page(items=[FolderView(name=name) for name in sorted(filter(None, folders), key=str.casefold)])
 
 
-def list_members(backend: Backend, project_id: str, paging: PageRequest) -> Page[UserView]:
+def list_members(backend: Backend, project_id: str, paging: PageRequest) -> Page[MemberView]:
     with backend.read() as session:
-        project = projects.get_project(session, project_id)
-        query = select(User).join(Membership).where(Membership.project_id == project.id)
-        return paging.fetch(session, query, User.id, UserView.model_validate)
+        query = select(Membership).filter_by(project_id=projects.get_project(session, project_id).id)
+        return paging.fetch(session, query, Membership.user_id, lambda member: _member_view(session, member))
 
 
-def add_member(backend: Backend, project_id: str, user_id: str) -> UserView:
+def add_member(backend: Backend, project_id: str, user_id: str, role: MemberRole | None) -> MemberView:
     with backend.write() as session:
         project, user = projects.get_project(session, project_id), get_user(session, user_id)
-        session.merge(Membership(project_id=project.id, user_id=user.id))
-        return UserView.model_validate(user)
+        member = session.merge(Membership(project_id=project.id, user_id=user.id))
+        member.role = role or member.role or "annotator"
+        return _member_view(session, member)
+
+
+def _member_view(session: Session, member: Membership) -> MemberView:
+    return MemberView(
+        **dict(UserView.model_validate(get_user(session, member.user_id))), project_role=member.role
+    )
 
 
 def remove_member(backend: Backend, project_id: str, user_id: str) -> None:

@@ -4,7 +4,9 @@ from sqlalchemy import delete, update
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.catalog import REASONS
-from fewlabels_core.labels.leasing import Pick, lease_images, ranked_picks
+from fewlabels_core.labels.checks import CHECKS
+from fewlabels_core.labels.leasing import lease_images, ranked_picks
+from fewlabels_core.labels.picks import Pick
 from fewlabels_core.projects import get_project, lock_project, request_ranking
 from fewlabels_core.tables import Lease, User, now
 from fewlabels_server.queue.schemas import (
@@ -31,7 +33,7 @@ def peek(backend: Backend, project_id: str, limit: int) -> Ranking:
 
 
 def lease(backend: Backend, caller: User, project_id: str, body: LeaseRequest) -> Leased:
-    with backend.write(durable=False) as session:
+    with backend.write(project_id, durable=False) as session:
         project = lock_project(session, project_id)
         picks = lease_images(
             session, project, caller.id, body.count, lease_end(backend), body.include_skipped
@@ -44,7 +46,7 @@ def lease(backend: Backend, caller: User, project_id: str, body: LeaseRequest) -
 
 
 def release(backend: Backend, caller: User, project_id: str, image_ids: list[str] | None) -> None:
-    with backend.write(durable=False) as session:
+    with backend.write(project_id, durable=False) as session:
         project = get_project(session, project_id, lock=True)
         own = delete(Lease).filter_by(project_id=project.id, user_id=caller.id)
         released = own if image_ids is None else own.where(Lease.image_id.in_(image_ids))
@@ -54,7 +56,7 @@ def release(backend: Backend, caller: User, project_id: str, image_ids: list[str
 
 def renew(backend: Backend, caller: User, project_id: str, image_ids: list[str]) -> Renewed:
     # An expired lease whose row is still there has gone to nobody else, so it can be renewed too.
-    with backend.write(durable=False) as session:
+    with backend.write(project_id, durable=False) as session:
         renewed = session.scalars(
             update(Lease)
             .filter_by(project_id=get_project(session, project_id, lock=True).id, user_id=caller.id)
@@ -69,12 +71,14 @@ def queue_item(pick: Pick) -> QueueItem:
     suggestion = None
     if pick.class_id and pick.class_name and pick.confidence is not None:
         suggestion = Suggestion(class_id=pick.class_id, name=pick.class_name, confidence=pick.confidence)
+    # Whoever could tell a check from an audit would take more care over it.
+    picked_by = "audit" if pick.picked_by in CHECKS else pick.picked_by
     return QueueItem(
         id=pick.id,
         name=pick.name,
         width=pick.width,
         height=pick.height,
         suggestion=suggestion,
-        reason=REASONS[pick.picked_by],
-        picked_by=pick.picked_by,
+        reason=REASONS[picked_by],
+        picked_by=picked_by,
     )

@@ -9,8 +9,9 @@ from fewlabels_core.prepared import Link, Prepared, given
 from fewlabels_core.tables import Token, User, now
 from fewlabels_server.protection import SAFE_METHODS
 
+DISABLED = "This account is disabled. Ask an admin."
 _OWNER = Prepared(
-    select(User.id, User.name, User.role)
+    select(User.id, User.name, User.role, User.disabled)
     .join(Token)
     .where(
         Token.secret_hash == given("hashed"), Token.expires_at.is_(None) | (Token.expires_at > given("now"))
@@ -34,5 +35,7 @@ def authenticate(link: Link, request: Request) -> User:
     owners = _OWNER.run(link, hashed=hash_secret(secret.strip()), now=now())
     if not owners:
         raise NotSignedIn("This token or session is unknown, revoked or expired.")
-    [(user_id, name, role)] = owners
-    return User(id=user_id, name=name, role=role)
+    [(user_id, name, role, disabled)] = owners
+    if disabled:
+        raise NotSignedIn(DISABLED)
+    return User(id=user_id, name=name, role=role, disabled=False)

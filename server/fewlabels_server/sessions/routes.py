@@ -2,7 +2,7 @@ from fastapi import Request, Response
 
 from fewlabels_server.access import Caller, Routers, TheBackend
 from fewlabels_server.sessions import service
-from fewlabels_server.sessions.schemas import SignIn
+from fewlabels_server.sessions.schemas import PasswordChange, SignIn
 from fewlabels_server.users.schemas import UserView
 
 routes = Routers("sessions")
@@ -22,3 +22,11 @@ def who_am_i(caller: Caller) -> UserView:
 @routes.signed_in.delete("/session", status_code=204)
 def sign_out(backend: TheBackend, request: Request, response: Response) -> None:
     service.sign_out(backend, request, response)
+
+
+@routes.signed_in.put("/session/password", status_code=204)
+def change_password(
+    backend: TheBackend, request: Request, response: Response, caller: Caller, body: PasswordChange
+) -> None:
+    """Your other browsers are signed out."""
+    service.change_password(backend, request, response, caller, body)

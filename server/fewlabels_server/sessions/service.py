@@ -5,13 +5,14 @@ from sqlalchemy import delete, select
 
 from fewlabels_core.accounts import hash_secret, new_secret
 from fewlabels_core.backend import Backend
-from fewlabels_core.errors import NotSignedIn
+from fewlabels_core.errors import InvalidInput, NotSignedIn
 from fewlabels_core.tables import Token, User, now
-from fewlabels_server.sessions.credentials import cookie_name
-from fewlabels_server.sessions.passwords import password_matches
-from fewlabels_server.sessions.schemas import SignIn
+from fewlabels_core.users import fold_name, set_password
+from fewlabels_server.sessions.credentials import DISABLED, cookie_name
+from fewlabels_server.sessions.passwords import hash_password, password_matches
+from fewlabels_server.sessions.schemas import PasswordChange, SignIn
 from fewlabels_server.sessions.throttle import SignInThrottle
-from fewlabels_server.users.service import fold_name
+from fewlabels_server.users.service import get_user
 
 SESSION_LIFETIME = timedelta(days=30)
 
@@ -25,8 +26,28 @@ def sign_in(backend: Backend, request: Request, response: Response, body: SignIn
     if not password_matches(body.password, user.password_hash if user else None) or user is None:
         raise NotSignedIn("The name or the password is wrong.")
     throttle.succeeded(address, name)
+    if user.disabled:
+        raise NotSignedIn(DISABLED)
     start_session(backend, request, response, user.id)
     return user
+
+
+def change_password(
+    backend: Backend, request: Request, response: Response, caller: User, body: PasswordChange
+) -> None:
+    throttle: SignInThrottle = request.app.state.throttle
+    attempt = request.client.host if request.client else "", fold_name(caller.name)
+    throttle.attempt(*attempt)
+    with backend.read() as session:
+        stored = get_user(session, caller.id).password_hash
+    if not password_matches(body.old_password, stored):
+        raise InvalidInput("The old password is wrong.")
+    throttle.succeeded(*attempt)
+    password_hash = hash_password(body.password)
+    with backend.write() as session:
+        set_password(session, get_user(session, caller.id), password_hash)
+    if cookie_name(request) in request.cookies:
+        start_session(backend, request, response, caller.id)
 
 
 def start_session(backend: Backend, request: Request, response: Response, user_id: str) -> None:

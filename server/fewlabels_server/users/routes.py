@@ -1,7 +1,15 @@
-from fewlabels_server.access import Routers, TheBackend
+from fewlabels_server.access import Caller, Routers, TheBackend
 from fewlabels_server.schemas import Page, Paging
 from fewlabels_server.users import service
-from fewlabels_server.users.schemas import CreatedToken, NewToken, NewUser, TokenView, UserView
+from fewlabels_server.users.schemas import (
+    CreatedToken,
+    NewToken,
+    NewUser,
+    Revoked,
+    TokenView,
+    UserChanges,
+    UserView,
+)
 
 routes = Routers("users")
 
@@ -14,6 +22,17 @@ def create_user(backend: TheBackend, body: NewUser) -> UserView:
 @routes.admin.get("/users")
 def list_users(backend: TheBackend, paging: Paging) -> Page[UserView]:
     return service.list_users(backend, paging)
+
+
+@routes.admin.patch("/users/{user_id}")
+def change_user(backend: TheBackend, caller: Caller, user_id: str, body: UserChanges) -> UserView:
+    return service.change_user(backend, caller, user_id, body)
+
+
+@routes.admin.delete("/users/{user_id}/tokens")
+def revoke_all_tokens(backend: TheBackend, user_id: str) -> Revoked:
+    """Their browser sessions too."""
+    return service.revoke_all_tokens(backend, user_id)
 
 
 @routes.admin.post("/users/{user_id}/tokens", status_code=201)

@@ -1,6 +1,4 @@
-import unicodedata
-
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.accounts import SEEDED_ADMIN, hash_secret, new_secret
@@ -9,14 +7,10 @@ from fewlabels_core.errors import Conflict, NotFound
 from fewlabels_core.projects import clean_name
 from fewlabels_core.tables import Token, User
 from fewlabels_core.tables.accounts import Role
+from fewlabels_core.users import fold_name, set_disabled, set_password
 from fewlabels_server.schemas import Page, PageRequest
 from fewlabels_server.sessions.passwords import hash_password
-from fewlabels_server.users.schemas import CreatedToken, NewUser, TokenView, UserView
-
-
-def fold_name(name: str) -> str:
-    """Names that differ only in letter case are the same user's."""
-    return unicodedata.normalize("NFKC", name).strip().casefold()
+from fewlabels_server.users.schemas import CreatedToken, NewUser, Revoked, TokenView, UserChanges, UserView
 
 
 def add_user(session: Session, raw_name: str, role: Role, password_hash: str) -> User:
@@ -41,6 +35,23 @@ def create_user(backend: Backend, body: NewUser) -> UserView:
     password_hash = hash_password(body.password)
     with backend.write() as session:
         return UserView.model_validate(add_user(session, body.name, body.role, password_hash))
+
+
+def change_user(backend: Backend, caller: User, user_id: str, body: UserChanges) -> UserView:
+    password_hash = body.password and hash_password(body.password)
+    with backend.write() as session:
+        user = get_user(session, user_id)
+        # The caller stays an admin, so there is always one.
+        if user.id == caller.id and (body.disabled or body.role == "annotator"):
+            raise Conflict("You cannot disable or demote yourself. Ask another admin.")
+        if user.folded_name == SEEDED_ADMIN and (password_hash or body.role == "annotator"):
+            raise Conflict(f"{user.name!r} stands for FEWLABELS_ADMIN_TOKEN: an admin with no password.")
+        if password_hash:
+            set_password(session, user, password_hash)
+        if body.disabled is not None:
+            set_disabled(session, user, body.disabled)
+        user.role = body.role or user.role
+        return UserView.model_validate(user)
 
 
 def list_users(backend: Backend, paging: PageRequest) -> Page[UserView]:
@@ -73,3 +84,9 @@ def revoke_token(backend: Backend, token_id: str) -> None:
         if token is None:
             raise NotFound(f"There is no token with the id {token_id!r}.")
         session.delete(token)
+
+
+def revoke_all_tokens(backend: Backend, user_id: str) -> Revoked:
+    with backend.write() as session:
+        own = delete(Token).filter_by(user_id=get_user(session, user_id).id)
+        return Revoked(revoked=len(session.scalars(own.returning(Token.id)).all()))

@@ -11,8 +11,51 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Health */
+        /**
+         * Health
+         * @description The process is alive.
+         */
         get: operations["health"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/readyz": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Readiness
+         * @description 503 unless the database and the file storage answer. Labeling needs neither broker nor worker.
+         */
+        get: operations["readiness"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Metrics
+         * @description For Prometheus. Takes FEWLABELS_METRICS_TOKEN or an admin's token.
+         */
+        get: operations["metrics"];
         put?: never;
         post?: never;
         delete?: never;
@@ -53,7 +96,11 @@ export interface paths {
         get: operations["get_project"];
         put?: never;
         post?: never;
-        delete?: never;
+        /**
+         * Delete Project
+         * @description For good, with its labels and models. Files that no other project has are freed soon after.
+         */
+        delete: operations["delete_project"];
         options?: never;
         head?: never;
         /** Change Project */
@@ -722,6 +769,127 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project_id}/annotators": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Annotators
+         * @description The members, and everyone else who has answered here.
+         */
+        get: operations["list_annotators"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/disagreements": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Disagreements
+         * @description Oldest first. Settle one with a label and `via: dispute`.
+         */
+        get: operations["list_disagreements"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/annotators/{user_id}/set-aside": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Set Labels Aside
+         * @description Their answers so far stop counting. Images that nobody else answered go back to the queue.
+         */
+        post: operations["set_labels_aside"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/annotators/{user_id}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Restore Labels
+         * @description Answers that were set aside count again.
+         */
+        post: operations["restore_labels"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/gold": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Gold */
+        get: operations["list_gold"];
+        put?: never;
+        /**
+         * Add Gold
+         * @description Vouches for these images' labels, and mixes the images into everyone's queue as tests.
+         */
+        post: operations["add_gold"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/gold/remove": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Remove Gold
+         * @description Their labels stay.
+         */
+        post: operations["remove_gold"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project_id}/certificates/forecast": {
         parameters: {
             query?: never;
@@ -1245,6 +1413,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/users/{user_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change User */
+        patch: operations["change_user"];
+        trace?: never;
+    };
     "/api/v1/users/{user_id}/tokens": {
         parameters: {
             query?: never;
@@ -1260,7 +1445,11 @@ export interface paths {
          * @description A token may do what its user may do.
          */
         post: operations["create_token"];
-        delete?: never;
+        /**
+         * Revoke All Tokens
+         * @description Their browser sessions too.
+         */
+        delete: operations["revoke_all_tokens"];
         options?: never;
         head?: never;
         patch?: never;
@@ -1397,6 +1586,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/session/password": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Change Password
+         * @description Your other browsers are signed out.
+         */
+        put: operations["change_password"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -1442,6 +1651,74 @@ export interface components {
             baseline: number;
             /** Baseline Class */
             baseline_class: string | null;
+        };
+        /** AnnotatorView */
+        AnnotatorView: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /**
+             * Role
+             * @description None if no longer a member.
+             */
+            role: ("admin" | "reviewer" | "annotator") | null;
+            /**
+             * Answers
+             * @description Classes and “none of these”, without those undone.
+             */
+            answers: number;
+            /** Skips */
+            skips: number;
+            /**
+             * Seconds Per Answer
+             * @description Over their latest 500, without breaks.
+             */
+            seconds_per_answer: number | null;
+            /** Last Answer At */
+            last_answer_at: string | null;
+            /**
+             * Compared
+             * @description Their answers on images that someone else decided too.
+             */
+            compared: number;
+            /**
+             * Agreed
+             * @description Those that match what the others came to.
+             */
+            agreed: number;
+            /** Gold Asked */
+            gold_asked: number;
+            /** Gold Right */
+            gold_right: number;
+            /**
+             * Reliability
+             * @description The estimated share of right answers, which weighs their votes.
+             */
+            reliability: number | null;
+            /** Set Aside */
+            set_aside: boolean;
+        };
+        /** Annotators */
+        Annotators: {
+            /** Items */
+            items: components["schemas"]["AnnotatorView"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+            /** Disagreements */
+            disagreements: number;
+            /**
+             * Awaiting Overlap
+             * @description Images that still wait for more people.
+             */
+            awaiting_overlap: number;
+            /** Gold Questions */
+            gold_questions: number;
+            /**
+             * Stale
+             * @description True while the reliabilities have yet to see the latest answers.
+             */
+            stale: boolean;
         };
         /** ArchiveUpload */
         ArchiveUpload: {
@@ -1737,6 +2014,33 @@ export interface components {
             /** Labels */
             labels: number;
         };
+        /** Disagreement */
+        Disagreement: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Width */
+            width: number;
+            /** Height */
+            height: number;
+            /**
+             * Class Id
+             * @description What the votes come to.
+             */
+            class_id: string | null;
+            /** Votes */
+            votes: components["schemas"]["Vote"][];
+        };
+        /** Disagreements */
+        Disagreements: {
+            /** Items */
+            items: components["schemas"]["Disagreement"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+            /** Total */
+            total: number;
+        };
         /** Draw */
         Draw: {
             /** Image Id */
@@ -1806,6 +2110,33 @@ export interface components {
              * @description The audits, and the images that stay for people.
              */
             decisions: number;
+        };
+        /** GoldChange */
+        GoldChange: {
+            /** Changed */
+            changed: number;
+        };
+        /** GoldImages */
+        GoldImages: {
+            /** Image Ids */
+            image_ids: string[];
+        };
+        /** GoldQuestion */
+        GoldQuestion: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Class Id */
+            class_id: string | null;
+        };
+        /** GoldRemoval */
+        GoldRemoval: {
+            /**
+             * Image Ids
+             * @description Left out: all.
+             */
+            image_ids?: string[] | null;
         };
         /** GridClass */
         GridClass: {
@@ -1898,6 +2229,8 @@ export interface components {
             paths: string[];
             /** Sha256 */
             sha256: string;
+            /** Gold */
+            gold: boolean;
             /** History */
             history: components["schemas"]["PastAnswer"][];
         };
@@ -2241,6 +2574,25 @@ export interface components {
             /** Max Label File Bytes */
             max_label_file_bytes: number;
         };
+        /** MemberView */
+        MemberView: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "admin" | "annotator";
+            /** Disabled */
+            disabled: boolean;
+            /**
+             * Project Role
+             * @enum {string}
+             */
+            project_role: "annotator" | "reviewer";
+        };
         /** Merge */
         Merge: {
             /**
@@ -2407,15 +2759,18 @@ export interface components {
             labels: components["schemas"]["NewLabel"][];
             /**
              * Via
-             * @description Where they were given, if not in the queue. A reviewed label is not suspected again.
+             * @description Where they were given, if not in the queue. After `review` a label is not suspected again. `dispute` is a reviewer's ruling, which no vote outweighs.
              */
-            via?: ("grid" | "gallery" | "review") | null;
+            via?: ("grid" | "gallery" | "review" | "dispute") | null;
         };
-        /**
-         * NewMember
-         * @description Takes no options.
-         */
-        NewMember: Record<string, never>;
+        /** NewMember */
+        NewMember: {
+            /**
+             * Role
+             * @description Left out: a member keeps theirs, and a new one annotates.
+             */
+            role?: ("annotator" | "reviewer") | null;
+        };
         /** NewProject */
         NewProject: {
             /** Name */
@@ -2441,6 +2796,26 @@ export interface components {
             invariances?: components["schemas"]["Invariances"] | null;
             /** Annotators Add Classes */
             annotators_add_classes?: boolean | null;
+            /**
+             * Guidelines
+             * @description Markdown, shown to all who label.
+             */
+            guidelines?: string | null;
+            /**
+             * Overlap Share
+             * @description The part of the answered images that goes blind to more people.
+             */
+            overlap_share?: number | null;
+            /**
+             * Overlap People
+             * @description How many answer such an image, at most.
+             */
+            overlap_people?: number | null;
+            /**
+             * Gold Share
+             * @description The part of a queue that is gold questions, while unseen ones are left.
+             */
+            gold_share?: number | null;
             /**
              * Text Search
              * @description Also embeds the pool with SigLIP 2, for search by text and zero-shot suggestions.
@@ -2499,6 +2874,55 @@ export interface components {
             /** Sha256 */
             sha256: string;
         };
+        /** OwnProjectView */
+        OwnProjectView: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Classes */
+            classes: components["schemas"]["ClassView"][];
+            /** Strategy */
+            strategy: string;
+            /**
+             * Method
+             * @description How the model in use was made. A promotion changes it.
+             */
+            method: string;
+            /** Audit Share */
+            audit_share: number;
+            /** Auto Train */
+            auto_train: boolean;
+            /** Auto Train Minutes */
+            auto_train_minutes: number;
+            invariances: components["schemas"]["InvariancesView"];
+            /** Annotators Add Classes */
+            annotators_add_classes: boolean;
+            /** Text Search */
+            text_search: boolean;
+            /** Guidelines */
+            guidelines: string;
+            /** Overlap Share */
+            overlap_share: number;
+            /** Overlap People */
+            overlap_people: number;
+            /** Gold Share */
+            gold_share: number;
+            /** Images */
+            images: number;
+            /** Labeled */
+            labeled: number;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Your Role
+             * @enum {string}
+             */
+            your_role: "admin" | "reviewer" | "annotator";
+        };
         /** Page[CertificateView] */
         Page_CertificateView_: {
             /** Items */
@@ -2520,6 +2944,13 @@ export interface components {
             /** Next Cursor */
             next_cursor: string | null;
         };
+        /** Page[GoldQuestion] */
+        Page_GoldQuestion_: {
+            /** Items */
+            items: components["schemas"]["GoldQuestion"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
         /** Page[ImportView] */
         Page_ImportView_: {
             /** Items */
@@ -2538,6 +2969,13 @@ export interface components {
         Page_JobView_: {
             /** Items */
             items: components["schemas"]["JobView"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
+        /** Page[MemberView] */
+        Page_MemberView_: {
+            /** Items */
+            items: components["schemas"]["MemberView"][];
             /** Next Cursor */
             next_cursor: string | null;
         };
@@ -2582,6 +3020,13 @@ export interface components {
             items: components["schemas"]["UserView"][];
             /** Next Cursor */
             next_cursor: string | null;
+        };
+        /** PasswordChange */
+        PasswordChange: {
+            /** Old Password */
+            old_password: string;
+            /** Password */
+            password: string;
         };
         /** PastAnswer */
         PastAnswer: {
@@ -2806,6 +3251,26 @@ export interface components {
             /** Annotators Add Classes */
             annotators_add_classes?: boolean | null;
             /**
+             * Guidelines
+             * @description Markdown, shown to all who label.
+             */
+            guidelines?: string | null;
+            /**
+             * Overlap Share
+             * @description The part of the answered images that goes blind to more people.
+             */
+            overlap_share?: number | null;
+            /**
+             * Overlap People
+             * @description How many answer such an image, at most.
+             */
+            overlap_people?: number | null;
+            /**
+             * Gold Share
+             * @description The part of a queue that is gold questions, while unseen ones are left.
+             */
+            gold_share?: number | null;
+            /**
              * Text Search
              * @description Also embeds the pool with SigLIP 2, for search by text and zero-shot suggestions.
              */
@@ -2837,6 +3302,14 @@ export interface components {
             annotators_add_classes: boolean;
             /** Text Search */
             text_search: boolean;
+            /** Guidelines */
+            guidelines: string;
+            /** Overlap Share */
+            overlap_share: number;
+            /** Overlap People */
+            overlap_people: number;
+            /** Gold Share */
+            gold_share: number;
             /** Images */
             images: number;
             /** Labeled */
@@ -2956,6 +3429,14 @@ export interface components {
             /** Model Version */
             model_version: number | null;
         };
+        /** Readiness */
+        Readiness: {
+            /**
+             * Status
+             * @default ready
+             */
+            status: string;
+        };
         /** Recorded */
         Recorded: {
             /** Recorded */
@@ -2995,6 +3476,11 @@ export interface components {
              */
             curve: components["schemas"]["CurvePoint"][];
             audit: components["schemas"]["AuditProgress"];
+        };
+        /** Revoked */
+        Revoked: {
+            /** Revoked */
+            revoked: number;
         };
         /** RowProblem */
         RowProblem: {
@@ -3307,6 +3793,21 @@ export interface components {
             /** Results */
             results: components["schemas"]["FileResult"][];
         };
+        /** UserChanges */
+        UserChanges: {
+            /**
+             * Disabled
+             * @description Shuts them out at once. Their labels stay.
+             */
+            disabled?: boolean | null;
+            /**
+             * Password
+             * @description Also signs them out of every browser.
+             */
+            password?: string | null;
+            /** Role */
+            role?: ("admin" | "annotator") | null;
+        };
         /** UserView */
         UserView: {
             /** Id */
@@ -3318,6 +3819,20 @@ export interface components {
              * @enum {string}
              */
             role: "admin" | "annotator";
+            /** Disabled */
+            disabled: boolean;
+        };
+        /** Vote */
+        Vote: {
+            /** Annotator */
+            annotator: string;
+            /**
+             * Class Id
+             * @description None for “none of these”.
+             */
+            class_id: string | null;
+            /** Reliability */
+            reliability: number;
         };
         /** Problem */
         Problem: {
@@ -3357,6 +3872,64 @@ export interface operations {
                     "application/json": {
                         [key: string]: string;
                     };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readiness: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Readiness"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    metrics: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": unknown;
                 };
             };
             /** @description What went wrong */
@@ -3453,8 +4026,37 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ProjectView"];
+                    "application/json": components["schemas"]["OwnProjectView"];
                 };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_project: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description What went wrong */
             default: {
@@ -3583,7 +4185,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Page_UserView_"];
+                    "application/json": components["schemas"]["Page_MemberView_"];
                 };
             };
             /** @description What went wrong */
@@ -3619,7 +4221,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["UserView"];
+                    "application/json": components["schemas"]["MemberView"];
                 };
             };
             /** @description What went wrong */
@@ -4751,6 +5353,245 @@ export interface operations {
             };
         };
     };
+    list_annotators: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Annotators"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_disagreements: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Disagreements"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_labels_aside: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+                user_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_labels: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+                user_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_gold: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_GoldQuestion_"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_gold: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GoldImages"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoldChange"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_gold: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GoldRemoval"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoldChange"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     forecast_certificate: {
         parameters: {
             query?: {
@@ -5714,6 +6555,41 @@ export interface operations {
             };
         };
     };
+    change_user: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                user_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["UserChanges"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UserView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_tokens: {
         parameters: {
             query?: {
@@ -5771,6 +6647,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["CreatedToken"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revoke_all_tokens: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                user_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Revoked"];
                 };
             };
             /** @description What went wrong */
@@ -6078,6 +6985,37 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    change_password: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasswordChange"];
+            };
+        };
         responses: {
             /** @description Successful Response */
             204: {

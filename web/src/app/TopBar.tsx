@@ -10,7 +10,7 @@ import { UserMenu } from "./UserMenu";
 export function TopBar() {
   const { projectId } = useParams();
   const isAdmin = useIsAdmin();
-  const labeling = ["label", "grid", "review"].includes(
+  const labeling = ["label", "grid", "review", "disputes"].includes(
     useMatch("/projects/:projectId/:page")?.params.page ?? "",
   );
   return (
@@ -19,11 +19,7 @@ export function TopBar() {
         <Logo />
       </Link>
       {projectId && <ProjectName projectId={projectId} />}
-      {projectId ? (
-        <ProjectTabs base={`/projects/${projectId}`} isAdmin={isAdmin} />
-      ) : (
-        isAdmin && <HomeTabs />
-      )}
+      {projectId ? <ProjectTabs projectId={projectId} isAdmin={isAdmin} /> : isAdmin && <HomeTabs />}
       <div className="top-bar-end row">
         {projectId && <UploadBadge projectId={projectId} />}
         <SaveState showWhenSaved={labeling} />
@@ -55,9 +51,11 @@ function HomeTabs() {
 }
 
 const FOR_ANNOTATORS = ["Label", "Grid"];
+const FOR_REVIEWERS = [...FOR_ANNOTATORS, "Disputes", "People"];
 const FOR_ADMINS = [
   ...FOR_ANNOTATORS,
   "Review",
+  "Disputes",
   "Explore",
   "Finish",
   "Images",
@@ -66,7 +64,12 @@ const FOR_ADMINS = [
   "Settings",
 ];
 
-function ProjectTabs({ base, isAdmin }: { base: string; isAdmin: boolean }) {
+function ProjectTabs({ projectId, isAdmin }: { projectId: string; isAdmin: boolean }) {
+  const project = useQuery(projectQuery(projectId)).data;
+  const base = `/projects/${projectId}`;
+  // Someone who labels alone has no use for disputes.
+  const forAdmins = FOR_ADMINS.filter((name) => name !== "Disputes" || project?.overlap_share);
+  const forOthers = project?.your_role === "reviewer" ? FOR_REVIEWERS : FOR_ANNOTATORS;
   return (
     <nav className="tabs" aria-label="Project">
       {isAdmin && (
@@ -74,7 +77,7 @@ function ProjectTabs({ base, isAdmin }: { base: string; isAdmin: boolean }) {
           Overview
         </NavLink>
       )}
-      {(isAdmin ? FOR_ADMINS : FOR_ANNOTATORS).map((name) => (
+      {(isAdmin ? forAdmins : forOthers).map((name) => (
         <NavLink key={name} to={`${base}/${name.toLowerCase()}`}>
           {name}
         </NavLink>

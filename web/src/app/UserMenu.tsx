@@ -1,7 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
-import { BookOpen, LogOut } from "lucide-react";
+import { BookOpen, KeyRound, LogOut } from "lucide-react";
 import { useState } from "react";
 import { api, unwrap } from "../api/client";
+import { PasswordDialog } from "../auth/PasswordDialog";
 import { switchUser, useUser } from "../auth/session";
 import { ErrorNotice } from "../ui/Notice";
 import { applyTheme, storedTheme, THEMES } from "./theme";
@@ -9,6 +10,7 @@ import { applyTheme, storedTheme, THEMES } from "./theme";
 export function UserMenu() {
   const user = useUser();
   const [theme, setTheme] = useState(storedTheme);
+  const [changing, setChanging] = useState(false);
   const signOut = useMutation({
     mutationFn: () => unwrap(api.DELETE("/api/v1/session")),
     onSuccess: () => switchUser(null),
@@ -41,12 +43,16 @@ export function UserMenu() {
           <a className="button quiet" href="/docs">
             <BookOpen /> API reference
           </a>
+          <button className="button quiet" onClick={() => setChanging(true)}>
+            <KeyRound /> Change password
+          </button>
           <button className="button quiet" onClick={() => signOut.mutate()}>
             <LogOut /> Sign out
           </button>
           <ErrorNotice error={signOut.error} />
         </div>
       </div>
+      {changing && <PasswordDialog onClose={() => setChanging(false)} />}
     </>
   );
 }

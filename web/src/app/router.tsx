@@ -6,17 +6,19 @@ import { GridPage } from "../grid/GridPage";
 import { LabelingPage } from "../labeling/LabelingPage";
 import { ModelsPage } from "../models/ModelsPage";
 import { OverviewPage } from "../overview/OverviewPage";
-import { MembersPage } from "../people/MembersPage";
+import { PeoplePage } from "../people/PeoplePage";
 import { TeamPage } from "../people/TeamPage";
 import { NewProjectPage } from "../projects/NewProjectPage";
 import { ProjectFrame } from "../projects/ProjectFrame";
 import { ProjectsPage } from "../projects/ProjectsPage";
+import { DisputesPage } from "../review/DisputesPage";
 import { ReviewPage } from "../review/ReviewPage";
 import { SettingsPage } from "../settings/SettingsPage";
 import { TokensPage } from "../tokens/TokensPage";
 import { ImagesPage } from "../upload/ImagesPage";
 import { AdminOnly } from "./AdminOnly";
 import { Crashed, NotFound } from "./deadEnds";
+import { ReviewerOnly } from "./ReviewerOnly";
 import { Shell } from "./Shell";
 
 export const router = createBrowserRouter([
@@ -41,6 +43,13 @@ export const router = createBrowserRouter([
           { path: "label", element: <LabelingPage /> },
           { path: "grid", element: <GridPage /> },
           {
+            element: <ReviewerOnly />,
+            children: [
+              { path: "disputes", element: <DisputesPage /> },
+              { path: "people", element: <PeoplePage /> },
+            ],
+          },
+          {
             element: <AdminOnly otherwise="label" />,
             children: [
               { index: true, element: <OverviewPage /> },
@@ -49,7 +58,6 @@ export const router = createBrowserRouter([
               { path: "finish", element: <FinishPage /> },
               { path: "images", element: <ImagesPage /> },
               { path: "models", element: <ModelsPage /> },
-              { path: "people", element: <MembersPage /> },
               { path: "settings", element: <SettingsPage /> },
             ],
           },

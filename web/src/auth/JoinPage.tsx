@@ -7,6 +7,7 @@ import { Field } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { Loading } from "../ui/Loading";
 import { ErrorNotice } from "../ui/Notice";
+import { NewPassword } from "./NewPassword";
 import { Gate } from "./Gate";
 import { sessionQuery, switchUser } from "./session";
 import { SignIn } from "./SignIn";
@@ -67,15 +68,7 @@ export function JoinPage() {
     <Gate title={title} about={first_admin ? "Create the admin account of this server." : invited}>
       <Form onValues={(value) => join.mutate({ name: value("name").trim(), password: value("password") })}>
         <Field label="Name" name="name" autoComplete="username" autoCapitalize="none" required autoFocus />
-        <Field
-          label="Password"
-          name="password"
-          type="password"
-          autoComplete="new-password"
-          hint="At least 8 characters."
-          minLength={8}
-          required
-        />
+        <NewPassword />
         <ErrorNotice error={join.error} />
         <button className="button primary" disabled={join.isPending}>
           Create account

@@ -7,7 +7,12 @@ import { Dialog } from "../ui/Dialog";
 import { ErrorNotice } from "../ui/Notice";
 import { Caption } from "./Caption";
 
-const KINDS: Record<string, string> = { none: "None of these", skip: "Skipped", retract: "Undone" };
+const KINDS: Record<string, string> = {
+  none: "None of these",
+  skip: "Skipped",
+  retract: "Undone",
+  recount: "Counted again",
+};
 
 interface Props {
   imageId: string;
@@ -32,6 +37,7 @@ export function ImageDialog({ imageId, onSimilar, onClose }: Props) {
           <dt>Label</dt>
           <dd className="row">
             <Caption image={image} />
+            {image.gold && <span className="badge">gold question</span>}
           </dd>
           {image.prediction && image.source !== "open" && (
             <>
@@ -53,7 +59,11 @@ export function ImageDialog({ imageId, onSimilar, onClose }: Props) {
                   <p key={at}>
                     {label ?? KINDS[kind]}{" "}
                     <span className="soft">
-                      · {source === "import" ? "imported" : annotator} · {dateTime(created_at)}
+                      ·{" "}
+                      {source === "import"
+                        ? "imported"
+                        : (annotator ?? "weights or set-aside answers changed")}{" "}
+                      · {dateTime(created_at)}
                     </span>
                   </p>
                 ))}

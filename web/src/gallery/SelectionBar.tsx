@@ -66,6 +66,13 @@ export function SelectionBar({ imageIds, areRemoved, bulk, onDone }: Props) {
           >
             None of these
           </button>
+          <button
+            className="button"
+            title="Vouch for their labels, and test annotators with them"
+            onClick={() => then(() => bulk.makeGold(imageIds))}
+          >
+            Use as gold
+          </button>
           <button className="button" onClick={() => then(() => bulk.shift("remove", imageIds))}>
             Remove
           </button>

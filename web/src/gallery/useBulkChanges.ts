@@ -31,6 +31,18 @@ export function useBulkChanges() {
     onSettled: reload,
   });
 
+  const gold = useMutation({
+    mutationFn: async (imageIds: string[]) => {
+      for (let at = 0; at < imageIds.length; at += AT_ONCE) {
+        const body = { image_ids: imageIds.slice(at, at + AT_ONCE) };
+        await unwrap(api.POST("/api/v1/projects/{project_id}/gold", { params: inProject(id), body }));
+      }
+    },
+    onSuccess: (_, { length }) =>
+      setLast({ text: `${plural(length, "gold question")} added. They are listed under People.` }),
+    onSettled: reload,
+  });
+
   function send(imageIds: string[], answer: Omit<Label, "image_id">, caption: string) {
     for (let at = 0; at < imageIds.length; at += AT_ONCE) {
       const labels = imageIds.slice(at, at + AT_ONCE).map((image_id) => ({ image_id, ...answer }));
@@ -53,5 +65,5 @@ export function useBulkChanges() {
     move.mutate({ verb, imageIds }, { onSuccess: () => setLast({ text, undo }) });
   }
 
-  return { label, shift, last, error: move.error };
+  return { label, shift, makeGold: gold.mutate, last, error: move.error ?? gold.error };
 }

@@ -5,6 +5,7 @@ import { Link } from "react-router";
 import { api, inProject, unwrap } from "../api/client";
 import { untilFresh } from "../api/freshness";
 import { ClassExplanation, isExplained } from "../classes/ClassGuide";
+import { GuidelinesButton } from "../guidelines/Guidelines";
 import { useClassKeys } from "../labeling/keys/useClassKeys";
 import { ClassList } from "../labeling/panel/ClassList";
 import { ClassSearch } from "../labeling/panel/ClassSearch";
@@ -167,6 +168,7 @@ export function GridPage() {
         <button className="button primary confirm-page" disabled={!sheet} onClick={confirm}>
           Confirm {sheet && plural(labelsOf(sheet).length, "label")} <kbd aria-hidden>Enter</kbd>
         </button>
+        <GuidelinesButton />
         <p className="soft small numeric">{plural(sheets.labeled, "image")} labeled here so far</p>
       </section>
     </main>

@@ -22,6 +22,9 @@ const TITLES: Record<string, string> = {
   atlas: "Lay out the map",
   certify: "Prepare or apply a certificate",
   "zero-shot": "Prepare search by text",
+  "help-embed": "Help to embed the images",
+  weigh: "Estimate who is reliable",
+  recount: "Set aside or restore answers",
   rank: "Rank the pool",
   curve: "Draw the learning curve",
 };

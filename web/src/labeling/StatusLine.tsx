@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { useIsAdmin } from "../auth/session";
+import { GuidelinesButton } from "../guidelines/Guidelines";
 import { count, outward } from "../lib/format";
 import { describeOrder } from "../projects/order";
 import { reportQuery, useProject, useStatus } from "../projects/queries";
@@ -23,6 +24,7 @@ export function StatusLine({ onHelp }: { onHelp: () => void }) {
           </p>
         </div>
       )}
+      <GuidelinesButton />
       <button className="button quiet" onClick={onHelp}>
         Keys <kbd aria-hidden>?</kbd>
       </button>

@@ -1,15 +1,23 @@
 import type { ReactNode } from "react";
 import type { User } from "../api/types";
 
-export function PersonRow({ user, children }: { user: User; children?: ReactNode }) {
+interface Props {
+  user: User;
+  /** The children show the role. */
+  roleless?: boolean;
+  children?: ReactNode;
+}
+
+export function PersonRow({ user, roleless, children }: Props) {
   return (
     <li>
       <span className="avatar" aria-hidden>
         {[...user.name][0]}
       </span>
       <span className="clip grow">{user.name}</span>
+      {user.disabled && <span className="badge bad">disabled</span>}
+      {!roleless && <span className={user.role === "admin" ? "badge good" : "badge"}>{user.role}</span>}
       {children}
-      <span className={user.role === "admin" ? "badge good" : "badge"}>{user.role}</span>
     </li>
   );
 }

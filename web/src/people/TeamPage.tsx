@@ -4,12 +4,15 @@ import { useState } from "react";
 import { api, unwrap } from "../api/client";
 import { refresh } from "../api/queryClient";
 import type { Role } from "../api/types";
+import { NewPassword } from "../auth/NewPassword";
+import { useUser } from "../auth/session";
 import { Card } from "../ui/Card";
 import { Dialog } from "../ui/Dialog";
 import { Choice, Field } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { ErrorNotice } from "../ui/Notice";
 import { Page } from "../ui/Page";
+import { AccountDialog } from "./AccountDialog";
 import { InvitationsCard } from "./InvitationsCard";
 import { PersonRow } from "./PersonRow";
 import { useUsers } from "./useUsers";
@@ -17,6 +20,9 @@ import { useUsers } from "./useUsers";
 export function TeamPage() {
   const users = useUsers();
   const [creating, setCreating] = useState(false);
+  const me = useUser();
+  const [managedId, setManagedId] = useState<string>();
+  const managed = users.data?.find(({ id }) => id === managedId);
   const create = (
     <button className="button" onClick={() => setCreating(true)}>
       <Plus /> New account
@@ -28,11 +34,21 @@ export function TeamPage() {
         <ErrorNotice error={users.error} />
         <ul className="list">
           {users.data?.map((user) => (
-            <PersonRow key={user.id} user={user} />
+            <PersonRow key={user.id} user={user}>
+              <button
+                className="button quiet"
+                aria-label={`Manage ${user.name}`}
+                disabled={user.id === me.id}
+                onClick={() => setManagedId(user.id)}
+              >
+                Manage
+              </button>
+            </PersonRow>
           ))}
         </ul>
       </Card>
       <InvitationsCard title="Invite an admin" about="Admins see and change every project." role="admin" />
+      {managed && <AccountDialog user={managed} onClose={() => setManagedId(undefined)} />}
       {creating && <NewAccountDialog onClose={() => setCreating(false)} />}
     </Page>
   );
@@ -56,15 +72,7 @@ function NewAccountDialog({ onClose }: { onClose: () => void }) {
         }
       >
         <Field label="Name" name="name" autoComplete="off" required />
-        <Field
-          label="Password"
-          name="password"
-          type="password"
-          autoComplete="new-password"
-          hint="At least 8 characters."
-          minLength={8}
-          required
-        />
+        <NewPassword />
         <Choice
           label="Admin"
           name="admin"

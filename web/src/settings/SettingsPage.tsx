@@ -1,6 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, unwrap } from "../api/client";
-import { percent } from "../lib/format";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { Choice } from "../ui/Field";
@@ -8,7 +7,10 @@ import { ErrorNotice } from "../ui/Notice";
 import { Page } from "../ui/Page";
 import { AugmentationCard } from "./AugmentationCard";
 import { ClassesCard } from "./ClassesCard";
+import { DeleteCard } from "./DeleteCard";
+import { GuidelinesCard } from "./GuidelinesCard";
 import { NameInput } from "./NameInput";
+import { ShareChoice } from "./ShareChoice";
 import { useProjectChanges } from "./useProjectChanges";
 import "./settings.css";
 
@@ -17,8 +19,10 @@ export function SettingsPage() {
     <Page title="Settings" about="Changes are saved as you make them." narrow>
       <ProjectCard />
       <ClassesCard />
+      <GuidelinesCard />
       <QueueCard />
       <AugmentationCard />
+      <DeleteCard />
     </Page>
   );
 }
@@ -54,7 +58,6 @@ function QueueCard() {
     queryKey: ["strategies"],
     queryFn: () => unwrap(api.GET("/api/v1/strategies")),
   });
-  const shares = [...new Set([...AUDIT_SHARES, project.audit_share])].sort((a, b) => a - b);
   return (
     <Card title="Queue" about="Which images people are asked about.">
       <fieldset className="choices">
@@ -73,24 +76,14 @@ function QueueCard() {
           ))}
         </div>
       </fieldset>
-      <fieldset className="choices">
-        <legend>Share of audit images</legend>
-        <div className="segments">
-          {shares.map((share) => (
-            <button
-              key={share}
-              aria-pressed={share === project.audit_share}
-              onClick={() => change({ audit_share: share })}
-            >
-              {share === 0 ? "None" : AUDIT_SHARES.includes(share) ? `1 in ${1 / share}` : percent(share, 1)}
-            </button>
-          ))}
-        </div>
-        <p className="soft small">
-          They are picked at random and shown without a suggestion. They measure the model and do not train
-          it.
-        </p>
-      </fieldset>
+      <ShareChoice
+        legend="Share of audit images"
+        usual={AUDIT_SHARES}
+        value={project.audit_share}
+        onChange={(share) => change({ audit_share: share })}
+      >
+        They are picked at random and shown without a suggestion. They measure the model and do not train it.
+      </ShareChoice>
       <ErrorNotice error={error ?? strategies.error} />
     </Card>
   );

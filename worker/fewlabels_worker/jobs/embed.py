@@ -1,16 +1,17 @@
 """Embeds the pool chunk by chunk, with snapshots on the way, so that ranking starts long before the end."""
 
 import time
-from collections.abc import Sequence
+from contextlib import suppress
 
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from fewlabels_core.jobs.states import others_are_waiting
+from fewlabels_core.jobs.states import is_under_way, others_are_waiting
 from fewlabels_core.projects import get_project, setup_changed
 from fewlabels_core.tables import FeatureSnapshot, Image, Project
 from fewlabels_ml.encoders import Encoder
 from fewlabels_worker.embedding import CHUNK_SECONDS, LARGEST_CHUNK, SMALLEST_CHUNK, embed_files
+from fewlabels_worker.embedding_shares import call_helpers, hold_next_images
 from fewlabels_worker.originals import readers_of
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.shards import add_shard, embedded_numbers, use_encoder, write_shard
@@ -34,6 +35,20 @@ def embed_pool(run: Run) -> None:
             run.continue_later(session)
 
 
+def help_embed(run: Run) -> None:
+    """Embeds chunks beside the project's own job, for as long as this worker has nothing else to do."""
+    with run.backend.read() as session:
+        network_id = get_project(session, run.project_id).network_id
+    encoder = run.resources.gently(run.resources.encoder_of, network_id)
+    with suppress(_Replaced):
+        while encoder.version == run.params["encoder_version"] and _embed_chunk(run, encoder):
+            with run.backend.read() as session:
+                if others_are_waiting(session, "embed") or not is_under_way(session, "embed", run.project_id):
+                    break
+    with run.publish() as session:
+        run.finish(session)
+
+
 def _embed_pool(run: Run) -> None:
     with run.backend.read() as session:
         network_id = get_project(session, run.project_id).network_id
@@ -48,17 +63,20 @@ def _embed_pool(run: Run) -> None:
                 session, project, encoder.version, embedded_numbers(run.backend, project.id, encoder.version)
             )
         run.job(session).error = run.job(session).error_code = None
-        _report(run, session, project)
+        _report(run, session, project, encoder)
     while True:
-        _embed_chunk(run, encoder)
+        found_work = _embed_chunk(run, encoder)
         _snapshot_if_due(run, encoder.version)
         with run.publish() as session:
             project = _project_with(run, session, encoder.version)
             snapshot = _usable_snapshot(session, project)
             if (snapshot.row_count if snapshot else 0) == project.image_count:
                 return run.finish(session, {"embedded": project.embedded_count})
+            _report(run, session, project, encoder)
             if others_are_waiting(session, "embed"):
                 return run.continue_later(session)
+            if not found_work:
+                return run.continue_later(session, soon=False)  # helpers hold the last chunks
 
 
 def _project_with(run: Run, session: Session, encoder_version: str, *, lock: bool = True) -> Project:
@@ -68,13 +86,16 @@ def _project_with(run: Run, session: Session, encoder_version: str, *, lock: boo
     return project
 
 
-def _embed_chunk(run: Run, encoder: Encoder) -> None:
+def _chunk_size(run: Run, encoder: Encoder) -> int:
     pace = run.resources.images_per_second.get(encoder.version, 0)
-    with run.backend.read() as session:
-        size = min(LARGEST_CHUNK, max(SMALLEST_CHUNK, int(pace * CHUNK_SECONDS)))
-        images = _next_images(session, run.project_id, size)
-    if not images:
-        return
+    return min(LARGEST_CHUNK, max(SMALLEST_CHUNK, int(pace * CHUNK_SECONDS)))
+
+
+def _embed_chunk(run: Run, encoder: Encoder) -> bool:
+    """False if no image was free."""
+    if not (images := hold_next_images(run, _chunk_size(run, encoder))):
+        return False
+    pace = run.resources.images_per_second.get(encoder.version, 0)
     started = time.monotonic()
     embeddings = run.resources.gently(embed_files, encoder, readers_of(run, images))
     if len(images) >= SMALLEST_CHUNK:
@@ -83,22 +104,20 @@ def _embed_chunk(run: Run, encoder: Encoder) -> None:
     key = write_shard(run.backend.blobs, run.project_id, images, embeddings)
     with run.publish() as session:
         project = _project_with(run, session, encoder.version)
+        # Only if the project went to another encoder and came back meanwhile.
+        if session.scalar(
+            select(exists().where(Image.id.in_([image.id for image in images]), Image.embedded))
+        ):
+            raise _Replaced
         add_shard(session, project, images, key)
-        _report(run, session, project)
+        run.job(session).losses = 0
+    return True
 
 
-def _next_images(session: Session, project_id: str, count: int) -> Sequence[Image]:
-    """Answered images first, then in the order that they are served while there is no ranking."""
-    images: list[Image] = []
-    for state in ("answered", "skipped", "open", "certified", "removed"):
-        waiting = select(Image).filter_by(project_id=project_id, embedded=False, state=state)
-        images += session.scalars(waiting.order_by(Image.random_key.desc()).limit(count - len(images)))
-    return images
-
-
-def _report(run: Run, session: Session, project: Project) -> None:
-    pace = run.resources.images_per_second.get(str(project.encoder_version))
-    run.report(session, project.embedded_count, project.image_count, pace)
+def _report(run: Run, session: Session, project: Project, encoder: Encoder) -> None:
+    workers = call_helpers(run, session, project, _chunk_size(run, encoder))
+    pace = run.resources.images_per_second.get(encoder.version, 0)
+    run.report(session, project.embedded_count, project.image_count, workers * pace)
 
 
 def _snapshot_if_due(run: Run, version: str) -> None:

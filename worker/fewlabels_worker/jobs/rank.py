@@ -9,7 +9,8 @@ from fewlabels_worker.certifying.auditing import drop_unused_grants, judge_audit
 from fewlabels_worker.project_state import read_state
 from fewlabels_worker.rounds import has_moved_on, is_fitted_on, publish_round, run_round, write_version
 from fewlabels_worker.run import Run
-from fewlabels_worker.stored.versions import add_version, prune
+from fewlabels_worker.stored.pruning import prune
+from fewlabels_worker.stored.versions import add_version
 from fewlabels_worker.training.comparing import update_comparison
 
 

@@ -1,20 +1,18 @@
 """The weights of trained networks."""
 
 from fewlabels_core.backend import Backend
+from fewlabels_core.blobs.keys import network_key
 from fewlabels_core.tables import TrainedNetwork
 from fewlabels_ml.networks import Blueprint, Network, build_network
 from fewlabels_worker.stored.tensors import read_torch, write_torch
 
 
 def write_network(backend: Backend, row: TrainedNetwork, network: Network) -> None:
-    write_torch(backend.blobs, _key(row), network.state_dict())
+    write_torch(backend.blobs, network_key(row.project_id, row.id), network.state_dict())
 
 
 def read_network(backend: Backend, network_id: str) -> Network:
     with backend.read() as session:
         row = session.get_one(TrainedNetwork, network_id)
-    return build_network(Blueprint(**row.blueprint), read_torch(backend.blobs, _key(row))[0])
-
-
-def _key(row: TrainedNetwork) -> str:
-    return f"projects/{row.project_id}/networks/{row.id}.safetensors"
+    weights, _ = read_torch(backend.blobs, network_key(row.project_id, row.id))
+    return build_network(Blueprint(**row.blueprint), weights)

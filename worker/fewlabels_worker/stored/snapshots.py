@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fewlabels_core.arrays import write_arrays
 from fewlabels_core.backend import Backend
+from fewlabels_core.blobs.keys import graph_key, snapshot_folder
 from fewlabels_core.tables import FeatureSnapshot, new_id
 from fewlabels_ml.features import PoolFeatures, pool_features
 from fewlabels_ml.graph import PoolGraph, build_graph
@@ -51,16 +52,8 @@ class Pool:
         return rows
 
 
-def snapshot_folder(snapshot: FeatureSnapshot) -> str:
-    return f"projects/{snapshot.project_id}/snapshots/{snapshot.id}"
-
-
 def features_key(snapshot: FeatureSnapshot) -> str:
-    return f"{snapshot_folder(snapshot)}/features-{FEATURES_LAYOUT}.safetensors"
-
-
-def _graph_key(snapshot: FeatureSnapshot) -> str:
-    return f"{snapshot_folder(snapshot)}/graph.safetensors"
+    return f"{snapshot_folder(snapshot.project_id, snapshot.id)}/features-{FEATURES_LAYOUT}.safetensors"
 
 
 def write_snapshot(
@@ -77,7 +70,7 @@ def write_snapshot(
     )
     embedded = read_shards(backend, snapshot)
     graph = build_graph(embedded.embeddings, _read_graph(backend, previous) if previous else None, device)
-    write_arrays(backend.blobs, _graph_key(snapshot), graph.to_tensors())
+    write_arrays(backend.blobs, graph_key(project_id, snapshot.id), graph.to_tensors())
     write_arrays(backend.blobs, features_key(snapshot), _features(embedded, graph, device))
     return snapshot
 
@@ -99,7 +92,7 @@ def restore_features(backend: Backend, snapshot: FeatureSnapshot, device: str) -
 
 
 def _read_graph(backend: Backend, snapshot: FeatureSnapshot) -> PoolGraph:
-    return PoolGraph.from_tensors(read_tensors(backend.blobs, _graph_key(snapshot)))
+    return PoolGraph.from_tensors(read_tensors(backend.blobs, graph_key(snapshot.project_id, snapshot.id)))
 
 
 def _features(embedded: Embedded, graph: PoolGraph, device: str) -> Tensors:

@@ -4,7 +4,7 @@ import statistics
 from dataclasses import dataclass, fields
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import case, select
 
 from fewlabels_core.errors import Unavailable
 from fewlabels_core.settings import SMALL_BACKBONE
@@ -61,7 +61,7 @@ def make_choices(run: Run, project: Project) -> Choices:
     settings, device, method = run.backend.settings, run.resources.device, run.params["method"]
     taught = run.params.get("teacher") != "none"
     with run.backend.read() as session:
-        shorter = func.min(Image.width, Image.height)
+        shorter = case((Image.width < Image.height, Image.width), else_=Image.height)
         sample = select(shorter).filter_by(project_id=project.id).order_by(Image.sha256).limit(_SIZE_SAMPLE)
         sizes = default_sizes(device, statistics.median_low(session.scalars(sample)), taught)
         earlier = (

@@ -1,31 +1,14 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { allPages, api, inProject, unwrap } from "../api/client";
 import { refresh } from "../api/queryClient";
-import { useProject } from "../projects/queries";
+import type { Member } from "../api/types";
 import { Card } from "../ui/Card";
 import { Form } from "../ui/Form";
 import { ErrorNotice } from "../ui/Notice";
-import { Page } from "../ui/Page";
-import { InvitationsCard } from "./InvitationsCard";
 import { PersonRow } from "./PersonRow";
 import { useUsers } from "./useUsers";
 
-export function MembersPage() {
-  const { id } = useProject();
-  return (
-    <Page title="People" about="Any number can label at once. No two get the same image." narrow>
-      <InvitationsCard
-        title="Invite an annotator"
-        about="Each link lets one person join this project."
-        role="annotator"
-        projectId={id}
-      />
-      <MembersCard projectId={id} />
-    </Page>
-  );
-}
-
-function MembersCard({ projectId }: { projectId: string }) {
+export function MembersCard({ projectId }: { projectId: string }) {
   const users = useUsers().data ?? [];
   const members = useQuery({
     queryKey: ["members", projectId],
@@ -38,10 +21,10 @@ function MembersCard({ projectId }: { projectId: string }) {
     refetchInterval: 5000,
   });
   const change = useMutation({
-    mutationFn: async ({ userId, member }: { userId: string; member: boolean }) => {
+    mutationFn: async ({ userId, role }: { userId: string; role: Member["project_role"] | null }) => {
       const path = "/api/v1/projects/{project_id}/members/{user_id}";
       const params = { path: { project_id: projectId, user_id: userId } };
-      await (member ? unwrap(api.PUT(path, { params, body: {} })) : unwrap(api.DELETE(path, { params })));
+      await (role ? unwrap(api.PUT(path, { params, body: { role } })) : unwrap(api.DELETE(path, { params })));
     },
     onSuccess: () => refresh("members", projectId),
   });
@@ -52,7 +35,7 @@ function MembersCard({ projectId }: { projectId: string }) {
   return (
     <Card
       title="Who can label here"
-      about="Admins can in every project. Removing someone keeps their labels."
+      about="Admins can in every project. Reviewers also settle disputes. Removing someone keeps their labels."
     >
       <ErrorNotice error={change.error ?? members.error} />
       <ul className="list">
@@ -62,11 +45,22 @@ function MembersCard({ projectId }: { projectId: string }) {
             <PersonRow key={user.id} user={user} />
           ))}
         {annotators.map((user) => (
-          <PersonRow key={user.id} user={user}>
+          <PersonRow key={user.id} user={user} roleless>
+            <select
+              className="input member-role"
+              aria-label={`Role of ${user.name}`}
+              value={user.project_role}
+              onChange={(event) =>
+                change.mutate({ userId: user.id, role: event.target.value as Member["project_role"] })
+              }
+            >
+              <option value="annotator">Annotator</option>
+              <option value="reviewer">Reviewer</option>
+            </select>
             <button
               className="button quiet"
               aria-label={`Remove ${user.name}`}
-              onClick={() => change.mutate({ userId: user.id, member: false })}
+              onClick={() => change.mutate({ userId: user.id, role: null })}
             >
               Remove
             </button>
@@ -74,7 +68,10 @@ function MembersCard({ projectId }: { projectId: string }) {
         ))}
       </ul>
       {members.data && outsiders.length > 0 && (
-        <Form className="row" onValues={(value) => change.mutate({ userId: value("user"), member: true })}>
+        <Form
+          className="row"
+          onValues={(value) => change.mutate({ userId: value("user"), role: "annotator" })}
+        >
           <select className="input grow" name="user" aria-label="Annotator to add">
             {outsiders.map(({ id, name }) => (
               <option key={id} value={id}>

@@ -1,0 +1,130 @@
+"""The checks of `fewlabels doctor`. Each does the real thing once, and changes nothing."""
+
+import secrets
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import closing
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import func, select, update
+
+from fewlabels.local.installation import require_database
+from fewlabels_core.backend import Backend
+from fewlabels_core.blobs import original_key
+from fewlabels_core.blobs.keys import INPUTS
+from fewlabels_core.errors import Unavailable
+from fewlabels_core.failures import named_failure
+from fewlabels_core.jobs.broker import make_celery
+from fewlabels_core.jobs.states import QUEUES
+from fewlabels_core.jobs.workers import live_workers
+from fewlabels_core.settings import Settings
+from fewlabels_core.tables import Image, Project, Worker
+from fewlabels_migrations import latest_revision, require_latest
+from fewlabels_worker.resources import Resources
+
+_SAMPLED_FILES = 20
+_LEAST_FREE_BYTES = 2**28
+
+
+class Finding(NamedTuple):
+    part: str
+    ok: bool
+    detail: str
+
+
+def check_up(settings: Settings) -> list[Finding]:
+    require_database(settings)
+    settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with closing(Backend(settings)) as backend:
+        resources = Resources(backend, niceness=0)
+        database = _try("database", lambda: _database(backend))
+        return [
+            database,
+            _try("broker", lambda: _broker(settings)),
+            _try("storage", lambda: _storage(backend, with_images=database.ok)),
+            _try("workers", lambda: _workers(backend))
+            if database.ok
+            else Finding("workers", False, "Unknown without the database."),
+            _try("device", lambda: resources.device and f"{resources.device_in_use}, on this machine"),
+            _try("encoder", lambda: _encoder(resources)),
+        ]
+
+
+def _try(part: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(part, True, check())
+    except Exception as error:
+        return Finding(part, False, str(named_failure(error) or error).partition("\n")[0])
+
+
+def _database(backend: Backend) -> str:
+    require_latest(backend.database)
+    with backend.write() as session:
+        session.execute(update(Worker).filter_by(id="").values(device=None))  # needs the right to write
+        projects = session.scalar(select(func.count()).where(~Project.deleted))
+    return f"{backend.database}, format {latest_revision()}, {projects:,} projects"
+
+
+def _broker(settings: Settings) -> str:
+    with make_celery(settings).connection_for_write() as connection:
+        where = connection.as_uri() if settings.broker_url else f"the folder {settings.data_dir / 'broker'}"
+        try:
+            connection.ensure_connection(max_retries=0)
+            with connection.SimpleQueue(f"doctor-{secrets.token_hex(4)}", no_ack=True) as queue:
+                queue.put("there?")
+                queue.get(timeout=5)
+                queue.queue.delete()
+        except Exception as error:
+            raise Unavailable(f"{where} does not answer: {error}") from error
+    return where
+
+
+def _storage(backend: Backend, with_images: bool) -> str:
+    blobs, key, data = backend.blobs, f"{INPUTS}/doctor-{secrets.token_hex(4)}", secrets.token_bytes(64)
+    blobs.put_many({key: data})
+    came_back = blobs.read(key)
+    blobs.delete(key)
+    if came_back != data:
+        raise Unavailable(f"{blobs} gave back other bytes than it was given.")
+    if with_images:
+        with backend.read() as session:
+            some = select(Image.sha256).join(Project).where(~Project.deleted).order_by(Image.sha256)
+            keys = [original_key(sha256) for sha256 in session.scalars(some.limit(_SAMPLED_FILES))]
+        if missing := blobs.missing(keys):
+            raise Unavailable(
+                f"{blobs} lacks {len(missing)} of {len(keys)} sampled images. Does the server use another?"
+            )
+    free = shutil.disk_usage(blobs.scratch).free
+    if free < _LEAST_FREE_BYTES:
+        raise Unavailable(f"Only {free / 2**20:,.0f} MB are free in {backend.settings.data_dir}.")
+    return f"{blobs}; {free / 2**30:,.1f} GB free in the data folder"
+
+
+def _workers(backend: Backend) -> str:
+    with backend.read() as session:
+        alive = live_workers(session, backend.settings)
+    counts = {queue: sum(queue in worker.queues for worker in alive) for queue in QUEUES}
+    if unserved := [queue for queue in QUEUES if not counts[queue]]:
+        raise Unavailable(
+            f"None is alive for {', '.join(unserved)}. Start `fewlabels up` or `fewlabels worker`."
+        )
+    devices = sorted({worker.device for worker in alive if worker.device})
+    return ", ".join(f"{count} for {queue}" for queue, count in counts.items()) + "".join(
+        f"; on {d}" for d in devices
+    )
+
+
+def _encoder(resources: Resources) -> str:
+    encoder = resources.encoder
+    pixels = np.random.default_rng(0).integers(
+        0, 256, (1, encoder.input_size, encoder.input_size, 3), np.uint8
+    )
+    started = time.monotonic()
+    if not np.isfinite(encoder.embed(pixels)).all():
+        raise Unavailable(f"The {encoder.engine} engine gives numbers that are not finite.")
+    took = 1000 * (time.monotonic() - started)
+    return (
+        f"{resources.backend.settings.encoder} with the {encoder.engine} engine; one image in {took:,.0f} ms"
+    )

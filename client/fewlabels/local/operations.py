@@ -1,0 +1,102 @@
+"""`fewlabels backup`, `restore`, `doctor` and `reset-password`: the command lines."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fewlabels.commands.connection import JsonOption, PasswordOption
+from fewlabels.commands.output import Exit, print_table, progress_bar
+from fewlabels.local.installation import DEFAULT_DATA, DataOption, opened, plain_errors, settings_for
+
+if TYPE_CHECKING:
+    from fewlabels.local.backups import Outcome
+
+_LISTED_MISSING = 10
+
+
+def backup(
+    target: Annotated[Path, typer.Argument(help="A new folder, or an earlier backup to bring up to date.")],
+    data: DataOption = DEFAULT_DATA,
+    as_json: JsonOption = False,
+) -> None:
+    """Copy the database and the files, as of one moment. fewlabels may be running."""
+    from fewlabels.local.backups import back_up
+
+    with opened(data) as backend, progress_bar("Copying", "files") as show:
+        outcome = back_up(backend, target.expanduser().resolve(), show)
+    _report(f"Backed up to {target}", outcome, as_json)
+
+
+def restore(
+    source: Annotated[Path, typer.Argument(help="A backup, or the data folder of a stopped `fewlabels up`.")],
+    data: DataOption = DEFAULT_DATA,
+    as_json: JsonOption = False,
+) -> None:
+    """Fill an empty installation from a backup, whichever database and storage each uses."""
+    from fewlabels.local.backups import restore_from
+
+    with opened(data, create=True) as backend, progress_bar("Copying", "files") as show:
+        outcome = restore_from(source.expanduser().resolve(), backend, show)
+    _report(f"Restored into {backend.database}", outcome, as_json)
+
+
+def _report(done: str, outcome: "Outcome", as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(outcome._asdict()))
+    else:
+        held = f"{outcome.projects:,} projects, {outcome.images:,} images"
+        print(f"{done}: {held}, {outcome.label_events:,} label events.")
+        print(f"Copied {outcome.copied_files:,} files ({outcome.copied_bytes / 2**20:,.1f} MB).")
+        if outcome.missing:
+            print(
+                f"The source lacks {len(outcome.missing):,} files:",
+                *outcome.missing[:_LISTED_MISSING],
+                sep="\n  ",
+            )
+    if outcome.missing:
+        raise typer.Exit(Exit.PARTLY)
+
+
+def doctor(data: DataOption = DEFAULT_DATA, as_json: JsonOption = False) -> None:
+    """Check the database, broker, storage, workers, device and encoder."""
+    from fewlabels.local.checkup import check_up
+
+    with plain_errors():
+        findings = check_up(settings_for(data))
+    if as_json:
+        print(json.dumps([finding._asdict() for finding in findings]))
+    else:
+        print_table(
+            [("ok" if finding.ok else "FAILED", finding.part, finding.detail) for finding in findings]
+        )
+    if not all(finding.ok for finding in findings):
+        raise typer.Exit(Exit.FAILED)
+
+
+def reset_password(name: str, password: PasswordOption, data: DataOption = DEFAULT_DATA) -> None:
+    """Set a user's password straight in the database, and enable them. Needs no token."""
+    from sqlalchemy import select
+
+    from fewlabels_core import users
+    from fewlabels_core.errors import InvalidInput, NotFound
+    from fewlabels_core.tables import User
+    from fewlabels_migrations import require_latest
+    from fewlabels_server.sessions.passwords import hash_password
+
+    with opened(data) as backend:
+        require_latest(backend.database)
+        if len(password) < users.MIN_PASSWORD_LENGTH:
+            raise InvalidInput(f"A password needs at least {users.MIN_PASSWORD_LENGTH} characters.")
+        password_hash = hash_password(password)
+        with backend.write() as session:
+            people = select(User).where(User.password_hash.is_not(None))
+            if (user := session.scalar(people.filter_by(folded_name=users.fold_name(name)))) is None:
+                admins = ", ".join(
+                    repr(admin.name) for admin in session.scalars(people.filter_by(role="admin"))
+                )
+                raise NotFound(f"Nobody signs in as {name!r}. The admins are: {admins or 'none'}.")
+            users.set_password(session, user, password_hash)
+            users.set_disabled(session, user, False)
+    print(f"{user.name} can sign in with the new password.")

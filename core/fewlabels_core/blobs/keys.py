@@ -1,0 +1,28 @@
+"""Where things lie in a store. Keys that a row holds whole are made where the row is."""
+
+IMAGES, PROJECTS, INPUTS = "images", "projects", "inputs"
+
+
+def original_key(sha256: str) -> str:
+    return f"{IMAGES}/{sha256[:2]}/{sha256}"
+
+
+def job_folder(job_id: str) -> str:
+    """Where a job's input, checkpoint or output lies, until a day after the job's last write."""
+    return f"{INPUTS}/{job_id}"
+
+
+def project_folder(project_id: str) -> str:
+    return f"{PROJECTS}/{project_id}"
+
+
+def network_key(project_id: str, network_id: str) -> str:
+    return f"{project_folder(project_id)}/networks/{network_id}.safetensors"
+
+
+def snapshot_folder(project_id: str, snapshot_id: str) -> str:
+    return f"{project_folder(project_id)}/snapshots/{snapshot_id}"
+
+
+def graph_key(project_id: str, snapshot_id: str) -> str:
+    return f"{snapshot_folder(project_id, snapshot_id)}/graph.safetensors"

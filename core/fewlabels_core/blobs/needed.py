@@ -1,0 +1,39 @@
+"""The files that a database's rows cannot do without."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import Connection, select
+
+from fewlabels_core.blobs.keys import graph_key, network_key, original_key
+from fewlabels_core.database.copying import tables_of
+from fewlabels_core.finishing.certificates import IN_FORCE, cover_key, granted_key
+from fewlabels_core.tables import Certificate
+
+
+def needed_keys(connection: Connection) -> Iterator[str]:
+    """Caches, digests and job files are not among them. The database may have an older format."""
+    tables = {table.name: table for table in tables_of(connection)}
+    projects = connection.execute(select(tables["projects"])).mappings()
+    living = {project["id"] for project in projects if not project.get("deleted")}
+
+    def rows(table: str, *columns: str) -> Iterator[tuple[str, ...]]:
+        if table in tables:
+            for row in connection.execute(
+                select(*(tables[table].c[name] for name in ("project_id", *columns)))
+            ):
+                if row.project_id in living:
+                    yield tuple(row)
+
+    yield from (original_key(sha256) for _, sha256 in rows("images", "sha256"))
+    yield from (key for _, key in rows("embedding_shards", "blob_key"))
+    yield from (key for _, key in rows("model_versions", "weights_key") if key)
+    for project_id, snapshot_id, encoder_version in rows("feature_snapshots", "id", "encoder_version"):
+        yield graph_key(project_id, snapshot_id)
+        if encoder_version.startswith("network-"):
+            yield network_key(project_id, encoder_version.removeprefix("network-"))
+    for project_id, state, cover_id, granted_id in rows("certificates", "state", "cover_id", "granted_id"):
+        certificate = Certificate(project_id=project_id, cover_id=cover_id, granted_id=granted_id)
+        if state in IN_FORCE:
+            yield granted_key(certificate)
+        if cover_id:
+            yield cover_key(certificate)

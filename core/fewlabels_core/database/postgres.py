@@ -1,0 +1,73 @@
+"""A server that many hosts share. Advisory locks give each project one writer at a time."""
+
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import Engine, create_engine, event, make_url
+from sqlalchemy.orm import Session
+
+from fewlabels_core.database.interface import Database
+
+# Advisory locks go by two numbers. The first says what kind of lock it is.
+_EVERYTHING, _ONE_PROJECT = 0x666C0000, 0x666C0001
+_LOCK_EVERYTHING = f"pg_advisory_xact_lock({_EVERYTHING}, 0)"
+_LOCK_PROJECT = (
+    f"pg_advisory_xact_lock_shared({_EVERYTHING}, 0), pg_advisory_xact_lock({_ONE_PROJECT}, %s::int)"
+)
+_WRITERS = 8
+_CONNECTING = {"connect_timeout": 5, "keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
+
+
+class Postgres(Database):
+    is_embedded = False
+
+    def __init__(self, url: str, silence_seconds: float) -> None:
+        self._url = make_url(url).set(drivername="postgresql+psycopg")
+        reader = self._engine("REPEATABLE READ", default_transaction_read_only="on")
+        # A process that is frozen or cut off inside a transaction must not hold its lock for ever.
+        patience = str(round(1000 * max(silence_seconds, 5)))
+        writer = self._engine("READ COMMITTED", idle_in_transaction_session_timeout=patience)
+        bare = self._engine("AUTOCOMMIT", synchronous_commit="off")
+        super().__init__(reader, writer, looker=bare, jotter=bare)
+        # Threads queue here, so that those who wait hold no connection.
+        self._turns = [threading.Lock() for _ in range(_WRITERS)]
+
+    def __str__(self) -> str:
+        return f"PostgreSQL at {self._url.set(drivername='postgresql', query={})}"
+
+    @contextmanager
+    def write(self, project_id: str | None = None, *, durable: bool = True) -> Iterator[Session]:
+        number = zlib.crc32(project_id.encode(errors="replace")) >> 1 if project_id else 0
+        locks, values = (_LOCK_PROJECT, (number,)) if project_id else (_LOCK_EVERYTHING, ())
+        with (
+            self._turns[number % _WRITERS],
+            Session(self.writer, expire_on_commit=False) as session,
+            session.begin(),
+        ):
+            # Always synced: or a crash of PostgreSQL could undo a lease, and two would get its image.
+            session.connection().exec_driver_sql(f"SELECT {locks}", values)
+            yield session
+
+    def _engine(self, isolation: str, **parameters: str) -> Engine:
+        engine = create_engine(
+            self._url,
+            connect_args={name: value for name, value in _CONNECTING.items() if name not in self._url.query},
+            isolation_level=isolation,
+            pool_size=_WRITERS,
+            max_overflow=-1,
+            pool_use_lifo=True,
+            pool_pre_ping=True,
+        )
+        # The queries are small and go by index, and the disk's cache holds what they read.
+        parameters |= {"TimeZone": "UTC", "jit": "off", "random_page_cost": "1.1"}
+
+        @event.listens_for(engine, "connect")
+        def configure(connection: Any, _record: Any) -> None:
+            for name, value in parameters.items():
+                connection.execute("SELECT set_config(%s, %s, false)", (name, value))
+            connection.commit()
+
+        return engine

@@ -1,0 +1,60 @@
+"""One file, one writer at a time."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy.orm import Session
+
+from fewlabels_core.database.interface import Database
+
+_BUSY_SECONDS = 60
+
+
+class Sqlite(Database):
+    is_embedded = True
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        reader = _engine(path, begin="BEGIN", pragmas=["query_only=ON"])
+        # A deferred transaction that turns into a write fails at once, whatever the busy timeout.
+        writing = ["journal_mode=WAL", "foreign_keys=ON"]
+        writer = _engine(path, "BEGIN IMMEDIATE", [*writing, "synchronous=FULL"])
+        self._unsynced = _engine(path, "BEGIN IMMEDIATE", [*writing, "synchronous=NORMAL"])
+        super().__init__(reader, writer, looker=reader, jotter=self._unsynced)
+        # Threads queue here, rather than in SQLite's sleep-and-retry loop.
+        self._write_lock = threading.Lock()
+
+    def __str__(self) -> str:
+        return f"SQLite {sqlite3.sqlite_version} in {self._path}"
+
+    @contextmanager
+    def write(self, project_id: str | None = None, *, durable: bool = True) -> Iterator[Session]:
+        engine = self.writer if durable else self._unsynced
+        with self._write_lock, Session(engine, expire_on_commit=False) as session, session.begin():
+            yield session
+
+
+def _engine(path: Path, begin: str, pragmas: list[str]) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
+        pool_size=8,
+        max_overflow=-1,
+        pool_use_lifo=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: Any) -> None:
+        for pragma in pragmas:
+            connection.execute(f"PRAGMA {pragma}")
+
+    @event.listens_for(engine, "begin")
+    def start(connection: Connection) -> None:
+        connection.exec_driver_sql(begin)
+
+    return engine

@@ -1,0 +1,83 @@
+"""Deleting a project: hidden at once, then emptied in steps too short to hold up anyone else."""
+
+import time
+from collections.abc import Sequence
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.blobs import job_folder, original_key, project_folder
+from fewlabels_core.jobs import states
+from fewlabels_core.tables import (
+    Base,
+    Image,
+    Invitation,
+    Job,
+    LabelBatch,
+    Membership,
+    Project,
+)
+
+_CHUNK = 500
+# SQLite's writers do not queue; other processes find the lock only if it is free for a moment.
+_PAUSE_SECONDS = 0.02
+_STEPS_A_TURN = 100
+
+
+def hide_project(session: Session, project: Project) -> None:
+    project.deleted, project.source = True, None
+    project.auto_train = project.text_search = False
+    for table in (Membership, Invitation):
+        session.execute(delete(table).filter_by(project_id=project.id))
+    for job in session.scalars(
+        select(Job).filter_by(project_id=project.id).where(Job.state.in_(states.ACTIVE))
+    ):
+        states.cancel(job)
+
+
+def purge(backend: Backend) -> None:
+    """Some steps toward emptying the hidden projects. It may stop, or be killed, anywhere."""
+    for _ in range(_STEPS_A_TURN):
+        with backend.read() as session:
+            project_id = session.scalar(select(Project.id).where(Project.deleted).limit(1))
+            job_ids = session.scalars(select(Job.id).filter_by(project_id=project_id or "")).all()
+        if project_id is None:
+            return
+        if not (_delete_images(backend, project_id) or _delete_batches(backend, project_id)):
+            for folder in (project_folder(project_id), *map(job_folder, job_ids)):
+                backend.blobs.delete(folder)
+            _delete_the_rest(backend, project_id)
+        time.sleep(_PAUSE_SECONDS)
+
+
+def _delete_images(backend: Backend, project_id: str) -> bool:
+    # Runs alone, so that no upload comes to rely on a file between the look and its deletion.
+    with backend.write() as session:
+        own = select(Image.id, Image.sha256).filter_by(project_id=project_id).limit(_CHUNK)
+        hashes = dict(session.execute(own).all())
+        _delete_rows(session, "image_id", list(hashes))
+        session.execute(delete(Image).where(Image.id.in_(hashes)))
+        shared = set(session.scalars(select(Image.sha256).where(Image.sha256.in_(hashes.values()))))
+        backend.blobs.delete_files(map(original_key, set(hashes.values()) - shared))
+    return bool(hashes)
+
+
+def _delete_batches(backend: Backend, project_id: str) -> bool:
+    with backend.write(project_id) as session:
+        ids = session.scalars(select(LabelBatch.id).filter_by(project_id=project_id).limit(_CHUNK)).all()
+        session.execute(delete(LabelBatch).where(LabelBatch.id.in_(ids)))
+    return bool(ids)
+
+
+def _delete_the_rest(backend: Backend, project_id: str) -> None:
+    with backend.write() as session:
+        _delete_rows(session, "project_id", [project_id])
+        session.execute(delete(Project).filter_by(id=project_id))
+
+
+def _delete_rows(session: Session, column: str, values: Sequence[str]) -> None:
+    """From every table that has the column, those that refer to others first."""
+    for table in reversed(Base.metadata.sorted_tables):
+        if column in table.c:
+            session.execute(delete(table).where(table.c[column].in_(values)))

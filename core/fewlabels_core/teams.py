@@ -1,0 +1,56 @@
+"""Whose answers count in a project, and which images test them."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from fewlabels_core.errors import InvalidInput
+from fewlabels_core.jobs.states import enqueue
+from fewlabels_core.labels.log import Answer, Batch, append_answers
+from fewlabels_core.tables import Annotator, GoldImage, Job, Label, LabelEvent, Project
+
+# Images resolved in one transaction, for which every label waits.
+RECOUNT_CHUNK = 250
+
+
+def annotator_row(session: Session, project_id: str, user_id: str) -> Annotator:
+    row = session.get(Annotator, (project_id, user_id))
+    if row is None:
+        session.add(row := Annotator(project_id=project_id, user_id=user_id))
+    return row
+
+
+def set_aside(session: Session, project: Project, user_id: str, aside: bool, by: str) -> Job:
+    """All their answers so far stop counting, or count again. The log keeps them either way."""
+    annotator_row(session, project.id, user_id).set_aside_through = project.label_revision if aside else 0
+    job = enqueue(session, "recount", project.id, {"user_id": user_id}, by)
+    own = select(func.count(LabelEvent.number)).filter_by(
+        project_id=project.id, user_id=user_id, source="person"
+    )
+    job.total = session.scalar(own)
+    return job
+
+
+def add_gold(session: Session, project: Project, image_ids: Sequence[str], by: str) -> int:
+    """Rules that their present labels are right. Returns how many were not gold before."""
+    wanted = select(Label).where(Label.project_id == project.id, Label.image_id.in_(image_ids))
+    labels = {label.image_id: label for label in session.scalars(wanted.where(Label.kind != "skip"))}
+    if unlabeled := set(image_ids) - set(labels):
+        raise InvalidInput(
+            f"A gold question needs a label from a person or an import, and {len(unlabeled):,} of these "
+            f"images have none here, such as {min(unlabeled)!r}. Nothing was changed."
+        )
+    known = set(session.scalars(select(GoldImage.image_id).where(GoldImage.image_id.in_(image_ids))))
+    answers = [Answer(i, label.kind, label.class_id) for i, label in labels.items() if i not in known]
+    append_answers(session, Batch(project.id, by, "person", via="vouched"), answers)
+    session.add_all(GoldImage(image_id=answer.image_id, project_id=project.id) for answer in answers)
+    return len(answers)
+
+
+def remove_gold(session: Session, project: Project, image_ids: Sequence[str] | None) -> int:
+    """All, if none are named. Their labels stay."""
+    own = delete(GoldImage).filter_by(project_id=project.id).returning(GoldImage.image_id)
+    return len(
+        session.scalars(own if image_ids is None else own.where(GoldImage.image_id.in_(image_ids))).all()
+    )

@@ -1,0 +1,68 @@
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from fewlabels_server.schemas import Body, Page, View
+
+
+class AnnotatorView(View):
+    id: str
+    name: str
+    role: Literal["admin", "reviewer", "annotator"] | None = Field(description="None if no longer a member.")
+    answers: int = Field(description="Classes and “none of these”, without those undone.")
+    skips: int
+    seconds_per_answer: float | None = Field(description="Over their latest 500, without breaks.")
+    last_answer_at: datetime | None
+    compared: int = Field(description="Their answers on images that someone else decided too.")
+    agreed: int = Field(description="Those that match what the others came to.")
+    gold_asked: int
+    gold_right: int
+    reliability: float | None = Field(
+        description="The estimated share of right answers, which weighs their votes."
+    )
+    set_aside: bool
+
+
+class Annotators(Page[AnnotatorView]):
+    disagreements: int
+    awaiting_overlap: int = Field(description="Images that still wait for more people.")
+    gold_questions: int
+    stale: bool = Field(description="True while the reliabilities have yet to see the latest answers.")
+
+
+class Vote(View):
+    annotator: str
+    class_id: str | None = Field(description="None for “none of these”.")
+    reliability: float
+
+
+class Disagreement(View):
+    id: str
+    name: str
+    width: int
+    height: int
+    class_id: str | None = Field(description="What the votes come to.")
+    votes: list[Vote]
+
+
+class Disagreements(Page[Disagreement]):
+    total: int
+
+
+class GoldImages(Body):
+    image_ids: list[str] = Field(max_length=1000)
+
+
+class GoldRemoval(Body):
+    image_ids: list[str] | None = Field(None, max_length=1000, description="Left out: all.")
+
+
+class GoldChange(View):
+    changed: int
+
+
+class GoldQuestion(View):
+    id: str
+    name: str
+    class_id: str | None

@@ -1,0 +1,116 @@
+"""Deleting a project, and pruning what is old."""
+
+from sqlalchemy import func, select
+
+from fewlabels_core import deletion
+from fewlabels_core.blobs import store
+from fewlabels_core.blobs.needed import needed_keys
+from fewlabels_core.ingest.files import Ingest
+from fewlabels_core.jobs.sweep import sweep
+from fewlabels_core.tables import Base, EmbeddingShard, Job
+from fewlabels_core.tidying import tidy
+from fewlabels_worker.stored import pruning
+from tests.installation import ok, on, refused
+from tests.pictures import pool
+
+
+def files(site):
+    return {
+        stored.key
+        for folder in ("images", "projects", "inputs")
+        for stored in site.backend.blobs.listing(folder)
+    }
+
+
+def row_counts(site):
+    with site.backend.read() as session:
+        return {
+            t.name: session.scalar(select(func.count()).select_from(t)) for t in Base.metadata.sorted_tables
+        }
+
+
+def lacking(site):
+    with site.backend.read() as session:
+        return set(needed_keys(session.connection())) - files(site)
+
+
+@on("sqlite", "postgres+s3")
+def test_deleting_a_project_frees_all_that_no_other_has(site, monkeypatch):
+    monkeypatch.setattr(deletion, "_CHUNK", 7)
+    kept, member = site.project(images=5), site.annotator("a")
+    site.work()
+    files_before, rows_before = files(site), row_counts(site)
+
+    doomed = site.project(images=30, overlap_share=1)
+    ok(site.admin.put(f"{doomed.path}/members/{member.user_id}", json={}))
+    images = doomed.images()
+    doomed.label_truly(images[:12])
+    ok(doomed.import_labels(f"{images[20].name},red"))
+    ok(site.admin.post(f"{doomed.path}/gold", json={"image_ids": [images[0].id]}))
+    ok(doomed.answer((doomed.lease(3, member)[0]["id"], "none"), client=member))
+    sweep(site.backend)
+    doomed.settled("map")
+    ok(site.admin.post(f"{doomed.path}/export/predictions", json={}))
+    site.work()
+    doomed.upload(pool(1, 100))
+    assert len(files(site)) > len(files_before) + 26
+
+    ok(site.admin.delete(doomed.path), 204)
+    for path in (doomed.path, f"/images/{images[0].id}/display", f"{doomed.path}/export"):
+        refused(site.admin.get(path), 404)
+    refused(doomed.answer((images[1].id, "red")), 404)
+    assert [project["id"] for project in ok(site.admin.get("/projects"))["items"]] == [kept.id]
+    sweep(site.backend)
+    assert site.rows(Job, state="queued") == []
+    deletion.purge(site.backend)
+    assert files(site) == files_before and row_counts(site) == rows_before
+
+
+def test_an_upload_keeps_a_file_whose_only_project_is_purged_meanwhile(site, monkeypatch):
+    doomed, other = site.project(images=2), site.project()
+    ok(site.admin.delete(doomed.path))
+    record = Ingest._record
+
+    def purge_first(*arguments):
+        deletion.purge(site.backend)
+        assert files(site) == set()
+        record(*arguments)
+
+    monkeypatch.setattr(Ingest, "_record", purge_first)
+    other.upload(pool(2))
+    assert len(files(site)) == 2 and not lacking(site)
+
+
+@on("sqlite", "postgres+s3")
+def test_old_networks_lose_their_weights_and_embeddings_and_a_rollback_still_works(
+    site, project, monkeypatch
+):
+    monkeypatch.setattr(pruning, "RECENT_VERSIONS", 1)
+    monkeypatch.setattr(pruning, "RECENT_SNAPSHOTS", 1)
+    site.settings.kept_models = 1
+    jobs = [project.train(method="finetune", steps=2, promote="always") for _ in range(3)]
+    assert [job["state"] for job in jobs] == ["done"] * 3
+    project.label_truly(project.lease(1))
+    site.work()
+
+    living = {job["id"] for job in jobs[1:]}
+    assert {key.rpartition("/")[2].partition(".")[0] for key in files(site) if "/networks/" in key} == living
+    shards = site.rows(EmbeddingShard)
+    assert {shard.encoder_version for shard in shards} == {f"network-{job_id}" for job_id in living}
+    assert {key for key in files(site) if "/embeddings/" in key} == {shard.blob_key for shard in shards}
+    oldest = jobs[0]["result"]["model_version"]
+    assert "no longer stored" in refused(site.admin.post(f"{project.path}/models/{oldest}/promote"), 409)
+    back = ok(site.admin.post(f"{project.path}/rollback"), 202)
+    site.work()
+    assert site.job(back["id"])["state"] == "done" and ok(project.predict(pool(1))) and not lacking(site)
+
+
+def test_tidying_deletes_old_weights_that_no_row_names_and_nothing_else(site, project, monkeypatch):
+    orphan, foreign = f"projects/{project.id}/models/orphan", "projects/unknown/models/weights"
+    site.backend.blobs.put_many({orphan: b"x", foreign: b"x"})
+    before = files(site)
+    tidy(site.backend)
+    assert files(site) == before
+    monkeypatch.setattr(store, "ABANDONED_SECONDS", -60)
+    tidy(site.backend)
+    assert files(site) == before - {orphan}
