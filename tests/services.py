@@ -18,6 +18,8 @@ import httpx
 import psutil
 import psycopg
 import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
 
 from tests.requirements import require_program
 from tests.running import wait_until
@@ -108,7 +110,7 @@ class Postgres(Service):
             nobody = pwd.getpwnam("nobody")
             account |= {"user": nobody.pw_uid, "group": nobody.pw_gid}
             os.chown(folder, nobody.pw_uid, nobody.pw_gid)
-        create = [
+        create: list[str | Path] = [
             server.with_name("initdb"),
             "-D",
             "data",
@@ -177,7 +179,9 @@ class Redis(Service):
     def __init__(self, arguments: Sequence[str], password: str, log: Path) -> None:
         server = require_program("redis-server", install="apt install redis-server")
         [self.port] = free_ports(1)
-        self.client = redis.Redis("127.0.0.1", self.port, password=password, socket_timeout=2, retry=None)
+        self.client = redis.Redis(
+            "127.0.0.1", self.port, password=password, socket_timeout=2, retry=Retry(NoBackoff(), 0)
+        )
         super().__init__([server, *arguments, "--bind", "127.0.0.1", "--port", self.port], log)
 
     def is_ready(self) -> bool:

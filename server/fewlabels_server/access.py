@@ -14,6 +14,7 @@ from fewlabels_core.errors import Forbidden, InvalidInput, NotFound
 from fewlabels_core.labels.resolution import IMAGE
 from fewlabels_core.prepared import Link, Prepared, given
 from fewlabels_core.tables import Membership, User
+from fewlabels_core.tables.accounts import ProjectRole
 from fewlabels_server.request_limits import limited_json, read_form
 from fewlabels_server.sessions.credentials import authenticate
 
@@ -84,9 +85,9 @@ class ReviewerRoute(MemberRoute):
         require_reviewer(link, user, path["project_id"])
 
 
-def role_in(link: Link, user: User, project_id: str) -> str | None:
+def role_in(link: Link, user: User, project_id: str) -> ProjectRole | None:
     if user.role == "admin":
-        return user.role
+        return "admin"
     return next((role for (role,) in _MEMBERSHIP.run(link, project=project_id, user=user.id)), None)
 
 

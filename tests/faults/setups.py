@@ -94,7 +94,9 @@ class Setup(ABC):
     @contextmanager
     def backend(self) -> Iterator[Backend]:
         settings: dict[str, Any] = {
-            name.removeprefix("FEWLABELS_").lower(): value for name, value in self.variables.items()
+            name.removeprefix("FEWLABELS_").lower(): value
+            for name, value in self.variables.items()
+            if name.startswith("FEWLABELS_")
         }
         with closing(Backend(Settings(**settings))) as backend:
             yield backend

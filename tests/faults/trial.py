@@ -86,14 +86,14 @@ def faults_found(setup: Setup, project: dict[str, Any], crowd: Crowd) -> dict[st
         events = select(LabelEvent.user_id, LabelEvent.image_id, LabelEvent.class_id).filter_by(
             project_id=project_id, kind="class"
         )
-        stored = Counter(tuple(event) for event in session.execute(events))
+        stored = Counter[object](tuple(event) for event in session.execute(events))
         keys = dict(
             session.execute(select(Image.id, Image.random_key).filter_by(project_id=project_id)).all()
         )
         row, counters = lock_project(session, project_id), session.get_one(Project, project_id)
         labels = session.scalar(select(func.count()).where(Label.project_id == project_id)) or 0
         embedded = embedded_numbers(backend, project_id, counters.encoder_version or "")
-    acknowledged = Counter(tuple(decision[:3]) for decision in crowd.decisions)
+    acknowledged = Counter[object](tuple(decision[:3]) for decision in crowd.decisions)
     # No lease expires within a trial, so all who ever got an image count, not only those who had it at once.
     holders = Counter(image_id for _, image_id in crowd.leases)
     allowed = {

@@ -8,6 +8,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
+from kombu import Queue
 from sqlalchemy import func, select, update
 
 from fewlabels.local.installation import require_database
@@ -72,12 +73,12 @@ def _broker(settings: Settings) -> str:
         where = connection.as_uri() if settings.broker_url else f"the folder {settings.data_dir / 'broker'}"
         try:
             connection.ensure_connection(max_retries=0)
-            with connection.SimpleQueue(f"doctor-{secrets.token_hex(4)}", no_ack=True) as queue:
+            name = f"doctor-{secrets.token_hex(4)}"
+            with connection.SimpleQueue(Queue(name, routing_key=name), no_ack=True) as queue:
                 queue.put("there?")
                 queue.get(timeout=5)
-                queue.queue.delete()
         except Exception as error:
-            raise Unavailable(f"{where} does not answer: {error}") from error
+            raise Unavailable(f"{where} does not answer: {str(error) or 'no message came back'}") from error
     return where
 
 

@@ -8,6 +8,7 @@ from fewlabels_core.tables.base import Base, CreatedAt, Id, ProjectId, UserId
 
 Role = Literal["admin", "annotator"]
 MemberRole = Literal["annotator", "reviewer"]
+ProjectRole = Literal["admin", MemberRole]
 TokenKind = Literal["api", "session", "seeded"]
 
 

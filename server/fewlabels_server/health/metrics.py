@@ -72,7 +72,9 @@ class _State(Collector):
             .where(Job.state.in_(states))
             .group_by(Job.queue, Job.state)
         )
-        counts = {(queue, state): count for queue, state, count in session.execute(grouped)}
+        counts: dict[tuple[str, str], int] = {
+            (queue, state): count for queue, state, count in session.execute(grouped)
+        }
         alive = live_workers(session, self._backend.settings)
         jobs = GaugeMetricFamily(
             "fewlabels_jobs", "Jobs that have not ended well.", labels=("queue", "state")

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from pydantic import AliasChoices, AliasPath, Field
 
 from fewlabels_core.catalog import STRATEGIES
-from fewlabels_core.tables.accounts import MemberRole
+from fewlabels_core.tables.accounts import MemberRole, ProjectRole
 from fewlabels_core.training.methods import MAX_MINUTES
 from fewlabels_server.classes.schemas import ClassView
 from fewlabels_server.schemas import Body, View, one_of
@@ -86,7 +86,7 @@ class ProjectView(View):
 
 
 class OwnProjectView(ProjectView):
-    your_role: Literal["admin", "reviewer", "annotator"]
+    your_role: ProjectRole
 
 
 class NewMember(Body):

@@ -37,8 +37,10 @@ def list_annotators(backend: Backend, project_id: str, paging: PageRequest) -> A
         return Annotators(
             **dict(page),
             disagreements=count_disagreements(session, project.id),
-            awaiting_overlap=project.overlap_share and session.scalar(awaited),
-            gold_questions=session.scalar(select(func.count()).where(GoldImage.project_id == project.id)),
+            awaiting_overlap=session.execute(awaited).scalar_one() if project.overlap_share else 0,
+            gold_questions=session.execute(
+                select(func.count()).where(GoldImage.project_id == project.id)
+            ).scalar_one(),
             stale=project.weighed_revision < project.team_revision,
         )
 

@@ -1,15 +1,15 @@
 from datetime import datetime
-from typing import Literal
 
 from pydantic import Field
 
+from fewlabels_core.tables.accounts import ProjectRole
 from fewlabels_server.schemas import Body, Page, View
 
 
 class AnnotatorView(View):
     id: str
     name: str
-    role: Literal["admin", "reviewer", "annotator"] | None = Field(description="None if no longer a member.")
+    role: ProjectRole | None = Field(description="None if no longer a member.")
     answers: int = Field(description="Classes and “none of these”, without those undone.")
     skips: int
     seconds_per_answer: float | None = Field(description="Over their latest 500, without breaks.")

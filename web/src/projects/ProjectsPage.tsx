@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { FolderPlus, Plus, Users } from "lucide-react";
 import { Link } from "react-router";
 import { allPages, api } from "../api/client";
-import type { Project } from "../api/types";
+import type { ProjectSummary } from "../api/types";
 import { useIsAdmin } from "../auth/session";
 import { count, plural } from "../lib/format";
 import { Empty } from "../ui/Empty";
@@ -51,7 +51,7 @@ export function ProjectsPage() {
   );
 }
 
-function ProjectCard({ project }: { project: Project }) {
+function ProjectCard({ project }: { project: ProjectSummary }) {
   const { id, name, classes, images, labeled } = project;
   return (
     <li className="card project-card">

@@ -34,7 +34,9 @@ def weigh_annotators(run: Run) -> None:
         class_count = max(1, len(project.classes))
         own = select(Label.image_id).filter_by(project_id=project.id).order_by(Label.event_number.desc())
         checked = _ballots(session, list(session.scalars(own.where(IS_CHECKED).limit(LATEST_CHECKS))))
-        winners = dict(session.execute(own.add_columns(Label.event_number).where(IS_DISPUTED)).all())
+        winners: dict[str, int] = dict(
+            session.execute(own.add_columns(Label.event_number).where(IS_DISPUTED)).all()
+        )
         split = _ballots(session, list(winners))
     reliability = run.resources.gently(_reliability, list(checked.values()), class_count)
     tallies: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
