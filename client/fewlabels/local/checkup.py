@@ -65,7 +65,7 @@ def _database(backend: Backend) -> str:
     with backend.write() as session:
         session.execute(update(Worker).filter_by(id="").values(device=None))  # needs the right to write
         projects = session.scalar(select(func.count()).where(~Project.deleted))
-    return f"{backend.database}, format {latest_revision()}, {projects:,} projects"
+    return f"{backend.database}, format {latest_revision()}, projects: {projects:,}"
 
 
 def _broker(settings: Settings) -> str:

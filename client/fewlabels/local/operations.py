@@ -46,8 +46,14 @@ def _report(done: str, outcome: "Outcome", as_json: bool) -> None:
     if as_json:
         print(json.dumps(outcome._asdict()))
     else:
-        held = f"{outcome.projects:,} projects, {outcome.images:,} images"
-        print(f"{done}: {held}, {outcome.label_events:,} label events.")
+        print(f"{done}.")
+        print_table(
+            [
+                ("projects", outcome.projects),
+                ("images", outcome.images),
+                ("label events", outcome.label_events),
+            ]
+        )
         print(f"Copied {outcome.copied_files:,} files ({outcome.copied_bytes / 2**20:,.1f} MB).")
         if outcome.missing:
             print(

@@ -52,6 +52,7 @@ def _view(session: Session, project_id: str, user: User) -> AnnotatorView:
         LabelEvent.user_id == user.id,
         LabelEvent.source == "person",
         LabelEvent.kind != "retract",
+        LabelEvent.picked_by.is_distinct_from("vouched"),
         ~exists().where(undoing.image_id == LabelEvent.image_id, undoing.retracts == LabelEvent.number),
     )
     kinds = Counter(

@@ -30,7 +30,7 @@ export function GuidelinesText({ text }: { text: string }) {
 }
 
 /** Opens by itself for someone who comes to the page and has not read this wording. */
-export function GuidelinesButton() {
+export function GuidelinesButton({ wordless }: { wordless?: boolean }) {
   const { id, guidelines, your_role } = useProject();
   const [read, setRead] = usePreference(`guidelines.${id}`, "");
   const isNew = your_role !== "admin" && guidelines !== read;
@@ -42,8 +42,14 @@ export function GuidelinesButton() {
   }
   return (
     <>
-      <button className="button quiet guidelines-button" onClick={() => setOpen(true)}>
-        <BookOpen /> Guidelines {isNew && <span className="badge good">new</span>}
+      <button
+        className={wordless ? "button quiet icon guidelines-button" : "button quiet guidelines-button"}
+        aria-label="Guidelines"
+        title={isNew ? "The guidelines have changed" : "Guidelines"}
+        data-new={isNew || undefined}
+        onClick={() => setOpen(true)}
+      >
+        <BookOpen /> {!wordless && "Guidelines"}
       </button>
       {open && (
         <Dialog title="Guidelines" onClose={close}>

@@ -24,7 +24,7 @@ export function StatusLine({ onHelp }: { onHelp: () => void }) {
           </p>
         </div>
       )}
-      <GuidelinesButton />
+      <GuidelinesButton wordless />
       <button className="button quiet" onClick={onHelp}>
         Keys <kbd aria-hidden>?</kbd>
       </button>

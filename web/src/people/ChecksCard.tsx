@@ -20,7 +20,7 @@ export function ChecksCard() {
     <Card title="Checks" about="They come without a suggestion, and look like any audit.">
       <ShareChoice
         legend="Overlap"
-        usual={[0, 0.05, 0.1, 0.2, 1]}
+        usual={[0, 0.05, 0.1, 0.2, 0.5, 1]}
         value={project.overlap_share}
         onChange={(share) => change({ overlap_share: share })}
       >

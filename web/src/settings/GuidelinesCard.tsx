@@ -15,7 +15,7 @@ export function GuidelinesCard() {
       <textarea
         className="input"
         aria-label="Guidelines"
-        rows={6}
+        rows={8}
         maxLength={50_000}
         placeholder="What to do with unclear images, in plain text or Markdown"
         value={text}
