@@ -51,6 +51,15 @@ def purge(backend: Backend) -> None:
         time.sleep(_PAUSE_SECONDS)
 
 
+def drop_late_files(backend: Backend, project_id: str, job_id: str) -> None:
+    """A job notices only at its next step that its project is gone, and may have written files till then."""
+    with backend.read() as session:
+        if session.scalar(select(Project.id).filter_by(id=project_id, deleted=False)):
+            return
+    for folder in (project_folder(project_id), job_folder(job_id)):
+        backend.blobs.delete(folder)
+
+
 def _delete_images(backend: Backend, project_id: str) -> bool:
     # Runs alone, so that no upload comes to rely on a file between the look and its deletion.
     with backend.write() as session:

@@ -31,7 +31,8 @@ def compose(*arguments: str, **variables: str) -> "subprocess.CompletedProcess[s
     if not shutil.which(command[0]):
         missing("install Docker Compose, for one with: micromamba install -c conda-forge docker-compose")
     env = {"PATH": os.environ["PATH"], "HOME": str(Path.home()), **variables}
-    options = ["--file", str(COMPOSE_FILE), "--env-file", os.devnull]
+    # From another folder, so that a developer's own .env, with their real bucket, stays out.
+    options = ["--file", str(COMPOSE_FILE), "--project-directory", str(Path(__file__).parent)]
     return subprocess.run([*command, *options, *arguments], env=env, capture_output=True, text=True)
 
 

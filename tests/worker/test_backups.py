@@ -59,6 +59,13 @@ def test_a_restored_installation_has_every_row_and_predicts_the_same(
         backups.restore_from(tmp_path / "backup", restored, quiet)
 
 
+def test_a_data_folder_is_restored_with_what_only_its_write_ahead_log_holds(site, project, new_backend):
+    restored = new_backend("postgres")
+    assert (site.settings.data_dir / "fewlabels.db-wal").stat().st_size
+    assert backups.restore_from(site.settings.data_dir, restored, quiet).missing == []
+    assert all_rows(restored) == all_rows(site.backend)
+
+
 def test_a_second_backup_copies_only_what_is_new_and_drops_what_was_deleted(site, tmp_path):
     first, folder = site.project(images=5), tmp_path / "backup"
     assert backups.back_up(site.backend, folder, quiet).copied_files == 5

@@ -9,6 +9,7 @@ from fewlabels_core.ingest.files import Ingest
 from fewlabels_core.jobs.sweep import sweep
 from fewlabels_core.tables import Base, EmbeddingShard, Job
 from fewlabels_core.tidying import tidy
+from fewlabels_worker.jobs import embed
 from fewlabels_worker.stored import pruning
 from tests.installation import ok, on, refused
 from tests.pictures import pool
@@ -64,6 +65,18 @@ def test_deleting_a_project_frees_all_that_no_other_has(site, monkeypatch):
     assert site.rows(Job, state="queued") == []
     deletion.purge(site.backend)
     assert files(site) == files_before and row_counts(site) == rows_before
+
+
+def test_a_job_that_outlives_its_project_leaves_no_file(site, monkeypatch):
+    project, write_shard = site.project(images=3), embed.write_shard
+
+    def after_the_purge(*arguments):
+        ok(site.admin.delete(project.path))
+        deletion.purge(site.backend)
+        return write_shard(*arguments)
+
+    monkeypatch.setattr(embed, "write_shard", after_the_purge)
+    assert site.work() == ["embed"] and files(site) == set()
 
 
 def test_an_upload_keeps_a_file_whose_only_project_is_purged_meanwhile(site, monkeypatch):

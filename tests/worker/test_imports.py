@@ -56,7 +56,7 @@ def test_an_archive_s_images_go_in_under_safe_names_and_the_rest_is_listed(site,
     assert [job["result"][status] for status in ("added", "duplicate", "ignored", "rejected")] == [6, 1, 1, 1]
     assert list(problems(job)) == ["inner.zip"]
     assert {"up.png", "windows/größe.png", "copy.png"} <= {row["file_name"] for row in project.export()}
-    assert not list(tmp_path.rglob("*.png")) and not list(site.backend.blobs.path("inputs").iterdir())
+    assert not list(tmp_path.rglob("*.png")) and not list(site.backend.blobs.listing("inputs"))
     assert ok(site.admin.get(project.path))["classes"] == []
 
 

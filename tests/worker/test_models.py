@@ -60,7 +60,7 @@ def test_predicting_says_what_is_missing(site, project):
     assert "No worker" in refused(
         site.admin.post(f"{project.path}/predict", files={"files": pool(1)[0]}), 503
     )
-    assert list(site.backend.blobs.path("inputs").iterdir()) == []
+    assert list(site.backend.blobs.listing("inputs")) == []
 
 
 def test_old_files_go_but_a_trained_version_can_still_be_used(site, project, monkeypatch):
@@ -79,7 +79,8 @@ def test_old_files_go_but_a_trained_version_can_still_be_used(site, project, mon
         site.work()
     with_weights = [version for version in site.rows(ModelVersion) if version.weights_key]
     assert sorted(version.number for version in with_weights) == [1, 2, 5, 6], "replaced, trained, recent"
-    stored = site.backend.blobs.path(f"projects/{project.id}")
-    assert (len(list(stored.glob("models/*"))), len(list(stored.glob("snapshots/*")))) == (4, 3)
+    stored = [file.key for file in site.backend.blobs.listing(f"projects/{project.id}")]
+    snapshots = {key.split("/")[3] for key in stored if "/snapshots/" in key}
+    assert (sum("/models/" in key for key in stored), len(snapshots)) == (4, 3)
     assert not site.backend.blobs.exists(features_key(site.rows(FeatureSnapshot, id=kept.snapshot_id)[0]))
     np.testing.assert_allclose(predictions(), before, atol=1e-4)

@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from pkgutil import resolve_name
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from fewlabels_core.backend import Backend
+from fewlabels_core.deletion import drop_late_files
 from fewlabels_core.errors import DatabaseUnavailable
 from fewlabels_core.failures import named_failure
 from fewlabels_core.jobs import states, workers
@@ -69,8 +69,12 @@ class Runner:
                 return
             self._current = run = Run(self.resources, job)
             try:
-                with log_fields(job_id=job.id, project_id=job.project_id), suppress(ClaimLost):
-                    self._run(run, job.kind)
+                with log_fields(job_id=job.id, project_id=job.project_id):
+                    try:
+                        self._run(run, job.kind)
+                    except ClaimLost:
+                        log.info("Stopped the %s job: it was cancelled or reassigned", job.kind)
+                        drop_late_files(self._backend, job.project_id, job.id)
             finally:
                 self._current = None
 
@@ -79,7 +83,7 @@ class Runner:
             with self.resources.in_use:
                 self.resources.gently(resolve_name, HANDLERS[kind])(run)
         except ClaimLost:
-            log.info("Stopped the %s job: it was cancelled or reassigned", kind)
+            raise
         except MemoryError:
             log.exception("The %s job ran out of memory", kind)
             _end(run, _Failure("The worker ran out of memory.", "no-memory"))

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sqlite3
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -21,13 +22,14 @@ from fewlabels_core.blobs.needed import needed_keys
 from fewlabels_core.blobs.store import Stored
 from fewlabels_core.database import SQLITE_FILE, Database, Sqlite
 from fewlabels_core.database.copying import replace_rows
-from fewlabels_core.errors import Conflict, InvalidInput, NotFound
+from fewlabels_core.errors import Conflict, DiskFull, InvalidInput, NotFound
 from fewlabels_core.jobs.workers import start_afresh
 from fewlabels_core.tables import Project, User, now
 from fewlabels_migrations import stored_revision, upgrade
 
 MARKER = "backup.json"
 Progress = Callable[[int, int], object]
+_LOG_FILE = f"{SQLITE_FILE}-wal"
 _FILES_AT_ONCE = 200
 _SNAPSHOT_TRIES = 5
 
@@ -121,6 +123,8 @@ def back_up(backend: Backend, folder: Path, show: Progress) -> Outcome:
         if lacking.issuperset(outcome.missing):
             break
         lacking.update(outcome.missing)
+    if (draft / _LOG_FILE).exists():
+        raise DiskFull(f"The database could not be written out whole. Is the disk of {folder} full?")
     for leftover in folder.glob(f"{SQLITE_FILE}-*"):
         leftover.unlink()
     (draft / SQLITE_FILE).replace(folder / SQLITE_FILE)
@@ -151,9 +155,7 @@ def restore_from(folder: Path, backend: Backend, show: Progress) -> Outcome:
         raise NotFound(f"{folder} holds no finished backup: there is no {SQLITE_FILE}.")
     with tempfile.TemporaryDirectory(dir=backend.blobs.scratch) as scratch:
         # The copy is migrated, and the backup stays as it is.
-        for part in (SQLITE_FILE, f"{SQLITE_FILE}-wal"):
-            if (folder / part).exists():
-                shutil.copyfile(folder / part, Path(scratch, part))
+        _copy_database(folder, Path(scratch, SQLITE_FILE))
         with closing(Sqlite(Path(scratch, SQLITE_FILE))) as copy:
             upgrade(copy)
             upgrade(backend.database)
@@ -166,6 +168,17 @@ def restore_from(folder: Path, backend: Backend, show: Progress) -> Outcome:
                 replace_rows(source.connection(), target.connection())
                 start_afresh(target)
             return copier.outcome(copy)
+
+
+def _copy_database(folder: Path, target: Path) -> None:
+    if not (folder / _LOG_FILE).exists():
+        shutil.copyfile(folder / SQLITE_FILE, target)  # opening it would need the right to write beside it
+        return
+    with (
+        closing(sqlite3.connect(f"{(folder / SQLITE_FILE).as_uri()}?mode=ro", uri=True)) as source,
+        closing(sqlite3.connect(target)) as copy,
+    ):
+        source.backup(copy)
 
 
 def _require_empty(backend: Backend, session: Session) -> None:
