@@ -8,7 +8,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
-from kombu import Queue
+from kombu.entity import Queue
 from sqlalchemy import func, select, update
 
 from fewlabels.local.installation import require_database
