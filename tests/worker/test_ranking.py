@@ -4,6 +4,7 @@ from fewlabels_core.catalog import STRATEGIES
 from fewlabels_core.tables import Job, LabelEvent, ModelVersion, QueueEntry
 from fewlabels_worker import rounds
 from fewlabels_worker.jobs import rank
+from fewlabels_worker.runner import Runner
 from tests.installation import ok
 from tests.pictures import colour_of, pool
 
@@ -119,7 +120,7 @@ def test_a_job_delivered_twice_runs_once(site, monkeypatch):
     project = embedded(site, 6)
     project.label_truly(project.images()[:1])
     [job] = site.rows(Job, kind="rank")
-    during_a_round(monkeypatch, lambda: site.runner.run_job(job.id))
+    during_a_round(monkeypatch, lambda: Runner(site.backend, "another", ["rank"]).run_job(job.id))
     site.runner.run_job(job.id)
     site.runner.run_job(job.id)
     assert len(site.rows(ModelVersion)) == 1
