@@ -1662,7 +1662,7 @@ export interface components {
              * Role
              * @description None if no longer a member.
              */
-            role: ("admin" | "reviewer" | "annotator") | null;
+            role: ("admin" | "annotator" | "reviewer") | null;
             /**
              * Answers
              * @description Classes and “none of these”, without those undone.
@@ -2921,7 +2921,7 @@ export interface components {
              * Your Role
              * @enum {string}
              */
-            your_role: "admin" | "reviewer" | "annotator";
+            your_role: "admin" | "annotator" | "reviewer";
         };
         /** Page[CertificateView] */
         Page_CertificateView_: {
