@@ -61,7 +61,7 @@ def side_by_side(columns: dict[str, dict[str, str]]) -> str:
 def main(
     pool: Annotated[Path, typer.Argument(exists=True, help="Holds a folder of images for each class.")],
     kills: int = 100,
-    seconds_apart: float = 2,
+    seconds_apart: float = 1.5,
 ) -> None:
     print(side_by_side({kind: _column(kind, pool, kills, seconds_apart) for kind in SETUPS}))
 

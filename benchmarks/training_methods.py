@@ -18,8 +18,11 @@ app = typer.Typer(help="For a data set of views from above, such as EuroSAT.")
 SEEDS = range(3)
 
 
-def _run(dataset: Path, method: str, taught: bool = False, **options: Any) -> TrainingRun:
-    return TrainingRun(dataset, Recipe(method, invariances=Invariances(rotation="any"), **options), taught)
+def _run(
+    dataset: Path, method: str, taught: bool = False, colour: bool = True, **options: Any
+) -> TrainingRun:
+    allowed = Invariances(rotation="any", colour=colour)
+    return TrainingRun(dataset, Recipe(method, invariances=allowed, **options), taught)
 
 
 def _over_seeds(runs: dict[str, TrainingRun], columns: list[str], resume: Path | None) -> list[list[str]]:
@@ -46,9 +49,10 @@ def fixmatch(dataset: Path, steps: int = 2000, resume: Path | None = None) -> No
 
 
 @app.command()
-def simclr(dataset: Path, steps: int = 2000, resume: Path | None = None) -> None:
+def simclr(dataset: Path, steps: int = 600, colour: bool = False, resume: Path | None = None) -> None:
+    """`colour` is the project's setting: whether a change of colour keeps a label true."""
     runs = {
-        name: replace(_run(dataset, "simclr", steps=count, pretrained=False), probed=True)
+        name: replace(_run(dataset, "simclr", colour=colour, steps=count, pretrained=False), probed=True)
         for name, count in (("random weights", 0), (f"after {steps} steps of SimCLR", steps))
     }
     rows = _over_seeds(runs, ["probe", "head"], resume)
@@ -56,7 +60,7 @@ def simclr(dataset: Path, steps: int = 2000, resume: Path | None = None) -> None
 
 
 @app.command()
-def every(dataset: Path, seconds: int = 45, resume: Path | None = None) -> None:
+def every(dataset: Path, seconds: int = 30, resume: Path | None = None) -> None:
     runs = {
         "labels only": _run(dataset, "fixmatch", seconds=seconds, unlabeled_weight=0),
         "head, on the frozen backbone": _run(dataset, "finetune", steps=0),
