@@ -1,5 +1,6 @@
 """50 simulated annotators for ten minutes, through a large import and its embedding, in both set-ups."""
 
+import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -84,7 +85,11 @@ def main(
     images: int = 100_000,
     minutes: float = 10,
 ) -> None:
-    print(side_by_side({kind: _column(kind, pool, images, minutes) for kind in SETUPS}))
+    columns = {}
+    for kind in SETUPS:
+        columns[kind] = _column(kind, pool, images, minutes)
+        print(kind, columns[kind], file=sys.stderr)
+    print(side_by_side(columns))
 
 
 if __name__ == "__main__":

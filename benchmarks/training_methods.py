@@ -60,7 +60,7 @@ def simclr(dataset: Path, steps: int = 600, colour: bool = False, resume: Path |
 
 
 @app.command()
-def every(dataset: Path, seconds: int = 30, resume: Path | None = None) -> None:
+def every(dataset: Path, seconds: int = 20, resume: Path | None = None) -> None:
     runs = {
         "labels only": _run(dataset, "fixmatch", seconds=seconds, unlabeled_weight=0),
         "head, on the frozen backbone": _run(dataset, "finetune", steps=0),
