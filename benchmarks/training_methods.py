@@ -37,7 +37,11 @@ def _over_seeds(runs: dict[str, TrainingRun], columns: list[str], resume: Path |
 @app.command()
 def fixmatch(dataset: Path, steps: int = 2000, resume: Path | None = None) -> None:
     sizes = default_sizes("cpu", SIDE, taught=False)
-    options = {"steps": steps, "batch_size": sizes.batch_size, "unlabeled_ratio": sizes.unlabeled_ratio}
+    options: dict[str, Any] = {
+        "steps": steps,
+        "batch_size": sizes.batch_size,
+        "unlabeled_ratio": sizes.unlabeled_ratio,
+    }
     runs = {
         "FixMatch, from the labels alone": _run(dataset, "fixmatch", False, **options),
         "the same without its unlabeled loss": _run(

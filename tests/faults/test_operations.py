@@ -43,7 +43,11 @@ def test_its_health_checks_pass_and_its_logs_are_json_with_request_ids(productio
         wait_until(lambda: production.is_healthy(name), what=f"the health of {name}")  # noqa: B023
     request_id = production.api.get("/projects").headers["x-request-id"]
     wait_until(lambda: request_id in production.logs())
-    lines = [json.loads(line) for line in production.logs().splitlines()]
+    # Python itself may write plain text as a process is killed.
+    lines = [json.loads(line) for line in production.logs().splitlines() if line.startswith("{")]
+    assert {line["message"].split()[2] for line in lines if "Working on" in line["message"]} == {
+        f"{queue}," for queue in QUEUES
+    }
     [line] = [line for line in lines if line.get("request_id") == request_id]
     assert (
         line.items() >= {"route": "list_projects", "status": 200, "message": "GET /api/v1/projects"}.items()
