@@ -16,7 +16,7 @@ from tests.running import Running, wait_until
 PAGE, REPEATS = 120, 20
 
 
-def _get(running: Running, path: str, **params: Any) -> Any:
+def _get(running: Running, path: str, /, **params: Any) -> Any:
     return running.api.get(path, params=params or None, timeout=600).raise_for_status().json()
 
 
