@@ -16,10 +16,9 @@ _keys = random.SystemRandom()
 
 
 def ids_by_hash(session: Session, project_id: str, hashes: Iterable[str]) -> dict[str, str]:
-    query = select(Image.sha256, Image.id).where(
-        Image.project_id == project_id, Image.sha256.in_(set(hashes))
-    )
-    return dict(session.execute(query).all())
+    # By hash alone: until PostgreSQL has counted a growing pool, it would read all the project's rows.
+    query = select(Image.sha256, Image.id, Image.project_id).where(Image.sha256.in_(set(hashes)))
+    return {sha256: image_id for sha256, image_id, owner in session.execute(query) if owner == project_id}
 
 
 def add_rows(session: Session, project: Project, candidates: Sequence[Candidate]) -> list[Outcome]:

@@ -73,7 +73,7 @@ def _resume_weighing(session: Session) -> None:
 
 def _resume_certificates(session: Session) -> None:
     waiting = select(Certificate.project_id).where(Certificate.state.in_(("preparing", "granting")))
-    for project_id in session.scalars(waiting).all():
+    for project_id in session.scalars(waiting.join(Project).where(~Project.deleted)).all():
         job = states.latest_job(session, "certify", project_id)
         if job and job.state not in states.ACTIVE and job.touched_at < now() - RETRY_FAILED_AFTER:
             states.restart(session, job)

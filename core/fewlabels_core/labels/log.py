@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import delete, insert, literal, select, update
 from sqlalchemy.orm import Session
@@ -117,18 +117,24 @@ def append_answers(
         _ADD_EVENT.run(session, retracts=undone, created_at=now(), **facts)
         resolve(session, image, image.state == "removed")
 
-        others = _OTHER_HOLDERS.run(session, image=image.id, user=batch.user_id) if undone else []
-        if others and (own[-1].force != "vote" or any(held != "overlap" for (held,) in others)):
-            continue
-        _END_LEASES.run(session, image=image.id, user=batch.user_id)
-        if undone and lease_undone_until:
-            # Whoever undoes an answer is about to give another, so nobody else should get their place.
-            ADD_LEASE.run(
-                session, expires_at=lease_undone_until, **facts | ({"picked_by": "overlap"} if others else {})
-            )
+        if undone:
+            _lease_again(session, facts, own[-1].force == "vote", lease_undone_until)
+        else:
+            _END_LEASES.run(session, image=image.id, user=batch.user_id)
     if number > project.label_revision:
         _ADVANCE.run(session, project=project.id, revision=number, audits=max(0, audits))
         request_ranking(session, project)
+
+
+def _lease_again(session: Session, facts: dict[str, Any], was_vote: bool, until: datetime | None) -> None:
+    """Whoever undoes an answer is about to give another, so nobody else should get their place."""
+    pair = {"image": facts["image_id"], "user": facts["user_id"]}
+    others = _OTHER_HOLDERS.run(session, **pair)
+    if others and (not was_vote or any(held != "overlap" for (held,) in others)):
+        return
+    _END_LEASES.run(session, **pair)
+    if until:
+        ADD_LEASE.run(session, expires_at=until, **facts | ({"picked_by": "overlap"} if others else {}))
 
 
 def recount(session: Session, project_id: str, image_ids: Iterable[str]) -> None:
