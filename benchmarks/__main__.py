@@ -52,6 +52,10 @@ def _benchmarks(data: Path, work: Path) -> dict[str, Benchmark]:
         "review": Benchmark("finishing-figures", ["review", data / "cifar10", data / "eurosat"]),
         "zero-shot": Benchmark("finishing-figures", ["zero_shot", data / "cifar10"]),
         "gallery": Benchmark("finishing-figures", ["gallery", pools[-1]]),
+        "big-photos": Benchmark("hard-pools-figures", ["big_photos", data]),
+        "tiling": Benchmark("hard-pools-figures", ["tiling", data]),
+        "rare": Benchmark("hard-pools-figures", ["rare", data]),
+        "bursts": Benchmark("hard-pools-figures", ["bursts", data]),
         "batchbald": Benchmark("speed", ["batchbald"]),
         "embedding": Benchmark(
             "speed", ["embedding", small_jpegs, *(f"--compare={data / other}" for other in others)]

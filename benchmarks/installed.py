@@ -11,6 +11,7 @@ import numpy as np
 from sqlalchemy import select
 
 from fewlabels_core.backend import Backend
+from fewlabels_core.framing import WHOLE
 from fewlabels_core.ingest.files import Ingest
 from fewlabels_core.ingest.folders import folder_files, list_folder
 from fewlabels_core.jobs.states import QUEUES, enqueue
@@ -20,7 +21,6 @@ from fewlabels_core.projects import create_project, get_project, lock_project
 from fewlabels_core.settings import load_settings
 from fewlabels_core.tables import Image, Job, ModelVersion, User, now
 from fewlabels_migrations import upgrade
-from fewlabels_worker.embedding import embed_files
 from fewlabels_worker.runner import Runner
 from fewlabels_worker.simulation.cache import EmbeddingCache
 from fewlabels_worker.simulation.datasets import labeled_files
@@ -91,7 +91,7 @@ class InstalledPool:
             )
         resources, readers = self.runner.resources, [file.path.read_bytes for file in self._test]
         if version.network_id:
-            embeddings = embed_files(resources.encoder_of(version.network_id), readers)
+            embeddings = resources.embedder(version.network_id, WHOLE).embed(readers)
         else:
             embeddings = self._cache.embed([(file.sha256, file.path.read_bytes) for file in self._test])
         features = resources.pool(self.id, version.snapshot_id).features

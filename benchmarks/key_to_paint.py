@@ -69,6 +69,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pool", type=Path, help="a folder of images")
     parser.add_argument("--presses", type=int, default=200)
+    parser.add_argument("--in-place", action="store_const", const="--in-place", default="--copy")
     options = parser.parse_args()
     if not options.pool.is_dir():
         parser.error(f"there is no folder {options.pool}")
@@ -77,7 +78,9 @@ def main() -> None:
     with (
         chromium() as browser,
         tempfile.TemporaryDirectory() as data,
-        running_fewlabels(Path(data), options.pool.resolve(), "--classes", classes) as server,
+        running_fewlabels(
+            Path(data), options.pool.resolve(), "--classes", classes, options.in_place
+        ) as server,
     ):
         project_id = server.api.get("/projects").json()["items"][0]["id"]
 

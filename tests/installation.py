@@ -119,6 +119,12 @@ class ProjectUnderTest:
         body = {"class_id": self.classes[name], "count": count}
         return ok((client or self.admin).post(f"{self.path}/grid/lease", json=body))["items"]
 
+    def change(self, **settings):
+        return ok(self.admin.patch(self.path, json=settings))
+
+    def import_fields(self, text, **options):
+        return self.admin.post(f"{self.path}/fields/import", files={"file": text.encode()}, data=options)
+
     def upload(self, files, **options):
         parts = [("files", file) for file in files]
         return ok(self.admin.post(f"{self.path}/images", files=parts, data=options), 201)["results"]
@@ -160,7 +166,11 @@ class ProjectUnderTest:
         """A request that waits for a worker."""
         with ThreadPoolExecutor(1) as thread:
             asked = thread.submit(self.admin.request, method, f"{self.path}/{what}", **options)
-            wait_until(lambda: self.installation.work("predict", "preview", "search") or asked.done())
+            wait_until(
+                lambda: (
+                    self.installation.work("predict", "preview", "search", "match-examples") or asked.done()
+                )
+            )
             return asked.result()
 
     def import_labels(self, data, **options):

@@ -5,7 +5,7 @@ import random
 import zipfile
 from collections.abc import Iterable
 
-from PIL import Image
+from PIL import ExifTags, Image
 
 COLOURS = {"red": (200, 40, 40), "green": (40, 200, 40), "blue": (40, 40, 200)}
 
@@ -20,6 +20,14 @@ def picture(seed, colour="red"):
     noise = random.Random(seed)
     pixels = bytes(level + noise.randint(-40, 40) for _ in range(16) for level in COLOURS[colour])
     return encoded(Image.frombytes("RGB", (4, 4), pixels))
+
+
+def photo(seed, colour="red", taken=None, size=(1600, 1200)):
+    """A JPEG, with its capture time if one is given."""
+    exif = Image.Exif()
+    if taken:
+        exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = taken.strftime("%Y:%m:%d %H:%M:%S")
+    return encoded(Image.open(io.BytesIO(picture(seed, colour))).resize(size), "JPEG", exif=exif)
 
 
 def pool(count, start=0):

@@ -31,6 +31,7 @@ class Status(TypedDict):
     machine_labeled: int
     removed: int
     remaining: int
+    missing_files: int
     model_version: int | None
     model_stale: bool
     order: str
@@ -83,9 +84,13 @@ class Suggestion(TypedDict):
     confidence: float
 
 
-class QueueItem(TypedDict):
+class Frame(TypedDict):
     id: str
     name: str
+
+
+class QueueItem(Frame):
+    group: list[Frame]
     suggestion: Suggestion | None
     reason: str
 
@@ -113,6 +118,15 @@ class ImportResult(TypedDict):
     problems: list[RowProblem]
     classes: list[ImportedClass]
     format: str
+    notes: list[str]
+
+
+class FieldsResult(TypedDict):
+    dry_run: bool
+    images: int
+    fields: list[str]
+    problem_count: int
+    problems: list[RowProblem]
     notes: list[str]
 
 

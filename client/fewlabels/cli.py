@@ -6,6 +6,7 @@ import typer
 
 from fewlabels.client import ApiError
 from fewlabels.commands.exports import export
+from fewlabels.commands.fields import import_fields
 from fewlabels.commands.imports import import_labels, list_imports, undo_import
 from fewlabels.commands.models import export_model, train
 from fewlabels.commands.output import Failure, exit_code
@@ -13,6 +14,8 @@ from fewlabels.commands.predict import predict
 from fewlabels.commands.projects import projects, status
 from fewlabels.commands.upload import upload
 from fewlabels.commands.users import users
+from fewlabels.local.encoders import encoders
+from fewlabels.local.folders import export_folder, relink
 from fewlabels.local.operations import backup, doctor, reset_password, restore
 from fewlabels.local.services import migrate, server, worker
 from fewlabels.local.simulate import simulate
@@ -33,6 +36,7 @@ for command in (
     import_labels,
     list_imports,
     undo_import,
+    import_fields,
     status,
     train,
     export,
@@ -41,9 +45,10 @@ for command in (
     simulate,
 ):
     app.command(_NAMES.get(command))(command)
-for operation in (server, worker, migrate, backup, restore, doctor, reset_password):
+for operation in (server, worker, migrate, backup, restore, doctor, reset_password, relink, export_folder):
     app.command(rich_help_panel="On the installation's own machines")(operation)
 app.add_typer(projects, name="projects")
+app.add_typer(encoders, name="encoders")
 app.add_typer(users, name="users")
 
 

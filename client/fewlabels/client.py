@@ -12,7 +12,7 @@ from fewlabels import answers
 from fewlabels.answers import FileResult, Job, Json
 from fewlabels.files import WatchedFile, named_files, over_the_limit
 from fewlabels.transport import DEFAULT_URL, ApiError, OnBytes, Transport
-from fewlabels.uploading import send_batch, upload_files
+from fewlabels.uploading import send_batch, upload_files, upload_options
 
 __all__ = ["DEFAULT_URL", "ApiError", "Client", "ExportFormat", "Json"]
 
@@ -62,24 +62,31 @@ class Client:
         project_id: str,
         *paths: Path | str,
         labels_from_folders: bool = False,
+        fields: Mapping[str, str] | None = None,
         on_progress: Callable[[int, int], object] | None = None,
     ) -> list[FileResult]:
         """Files and folders of any size. Repeat it after a break: what arrived is not sent again.
 
-        `on_progress` takes the files done and their total.
+        `fields`, such as a camera or a `domain`, go to every image. `on_progress` takes the files done
+        and their total.
         """
         files, results = list(named_files([Path(path) for path in paths])), []
-        for result in upload_files(self._http, project_id, files, labels_from_folders):
+        for result in upload_files(self._http, project_id, files, labels_from_folders, fields or {}):
             results.append(result)
             if on_progress:
                 on_progress(len(results), len(files))
         return results
 
     def upload_images(
-        self, project_id: str, files: Sequence[tuple[str, bytes]], *, labels_from_folders: bool = False
+        self,
+        project_id: str,
+        files: Sequence[tuple[str, bytes]],
+        *,
+        labels_from_folders: bool = False,
+        fields: Mapping[str, str] | None = None,
     ) -> list[FileResult]:
         """One request, of (relative path, bytes) pairs. Returns a result for each."""
-        return send_batch(self._http, project_id, files, {"labels_from_folders": labels_from_folders})
+        return send_batch(self._http, project_id, files, upload_options(labels_from_folders, fields))
 
     def upload_archive(
         self,
@@ -88,10 +95,11 @@ class Client:
         *,
         labels_from_folders: bool = False,
         name_encoding: str | None = None,
+        fields: Mapping[str, str] | None = None,
         on_progress: OnBytes | None = None,
     ) -> Job:
         """Returns the import's job."""
-        options = {"labels_from_folders": labels_from_folders, "name_encoding": name_encoding}
+        options = upload_options(labels_from_folders, fields) | {"name_encoding": name_encoding}
         path = f"/projects/{project_id}/archives"
         return cast(Job, self._send_file(path, Path(archive), "max_upload_bytes", options, on_progress))
 
@@ -111,6 +119,15 @@ class Client:
         path = f"/projects/{project_id}/labels/import"
         answer = self._send_file(path, Path(file), "max_label_file_bytes", options, on_progress)
         return cast(answers.ImportResult, answer)
+
+    def import_fields(
+        self, project_id: str, file: Path | str, *, dry_run: bool = False, **options: str | None
+    ) -> answers.FieldsResult:
+        """A table with a row for each image. `options` are the route's others, such as `file_column`."""
+        path, given = f"/projects/{project_id}/fields/import", options | {"dry_run": dry_run}
+        return cast(
+            answers.FieldsResult, self._send_file(path, Path(file), "max_label_file_bytes", given, None)
+        )
 
     def imports(self, project_id: str) -> Iterator[answers.LabelImport]:
         """Newest first."""
@@ -172,7 +189,7 @@ class Client:
         on_progress: OnBytes | None = None,
         **options: str | bool,
     ) -> None:
-        """`options` are the route's others: `verbatim`, `provenance` and `pictures`."""
+        """`options` are the route's others: `verbatim`, `provenance`, `metadata` and `pictures`."""
         options |= {"format": format, "machine_labels": machine_labels}
         self._http.save(f"/projects/{project_id}/export", Path(target), on_progress, **options)
 

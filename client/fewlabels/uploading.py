@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,12 +14,21 @@ Batch = Sequence[tuple[str, bytes]]
 _MAX_FOLDER_LETTERS = 500_000
 
 
+def upload_options(labels_from_folders: bool, fields: Mapping[str, str] | None) -> Json:
+    pairs = [f"{name}={value}" for name, value in (fields or {}).items()]
+    return {"labels_from_folders": labels_from_folders} | ({"field": pairs} if pairs else {})
+
+
 def upload_files(
-    http: Transport, project_id: str, files: Sequence[tuple[str, Path]], labels_from_folders: bool
+    http: Transport,
+    project_id: str,
+    files: Sequence[tuple[str, Path]],
+    labels_from_folders: bool,
+    fields: Mapping[str, str],
 ) -> Iterator[FileResult]:
     limits: Limits = http.call("GET", "/limits")
     is_empty = http.call("GET", f"/projects/{project_id}/status")["images"] == 0
-    options: Json = {"labels_from_folders": labels_from_folders}
+    options: Json = upload_options(labels_from_folders, fields)
     if labels_from_folders:
         folders = "\n".join(sorted({name.rpartition("/")[0] for name, _ in files}, key=len))
         options["folders"] = (

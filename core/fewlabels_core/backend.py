@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from fewlabels_core.blobs import open_blobs
 from fewlabels_core.database import open_database
 from fewlabels_core.jobs.doorbell import Doorbell, jobs_to_ring
+from fewlabels_core.rendition_cache import RenditionCache
 from fewlabels_core.settings import Settings
 
 
@@ -15,6 +16,7 @@ class Backend:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.blobs = open_blobs(settings)
+        self.renditions = RenditionCache(settings.data_dir / "renditions", settings.rendition_cache_bytes)
         self.database = open_database(settings)
         self._doorbell = Doorbell(settings)
 

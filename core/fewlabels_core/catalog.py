@@ -22,6 +22,7 @@ REASONS = {
     "grid": "The model puts it in this class",
     "informative": "Teaches the model about many others",
     "random": "Picked at random",
+    "sought": "May be of the class that is looked for",
     "skipped": "Skipped earlier",
     "uncertain": "The model is unsure about it",
     "unranked": "Picked at random",

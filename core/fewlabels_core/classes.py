@@ -75,5 +75,7 @@ def _retire(session: Session, project: Project, retired: LabelClass, heir_id: st
     suggested = update(QueueEntry).filter_by(project_id=project.id, class_id=retired.id)
     session.execute(suggested.values(class_id=heir_id))
     end_comparison(session, project, "closed", "The classes changed.")
-    project.curve = project.evaluation = None
+    project.curve = project.evaluation = project.dominant_class_id = None
+    if project.sought and project.sought["class_id"] == retired.id:
+        project.sought = project.sought | {"class_id": heir_id} if heir_id else None
     setup_changed(session, project)

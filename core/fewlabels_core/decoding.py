@@ -14,6 +14,7 @@ from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from fewlabels_core.deep_pixels import TIFF_SIGNATURES, DeepImage, deep_png, deep_tiff, is_deep
 from fewlabels_core.errors import BadImage
+from fewlabels_core.metadata.times import iso_time
 
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF")
 BACKGROUND = (255, 255, 255)
@@ -22,6 +23,7 @@ _SIGNATURES = re.compile(
     rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|....ftyp(avi[fs]|hei[cx]|mif1)", re.DOTALL
 )
 _QUARTER_TURNS = {5, 6, 7, 8}
+_CAPTURE_TAGS = ExifTags.Base.DateTimeOriginal, ExifTags.Base.DateTimeDigitized
 # A few kilobytes of PNG can unfold into a gigabyte, so such pictures take turns.
 _HUGE_PIXELS = 32_000_000
 _one_huge_picture = threading.Lock()
@@ -40,10 +42,16 @@ class ImageFacts:
     width: int
     height: int
     has_more_frames: bool = False
+    captured_at: str | None = None
 
 
 def inspect_image(data: bytes, max_pixels: int) -> ImageFacts:
     """Prove that the whole file decodes, and say what it is. The size is the upright one."""
+    return inspect_and_decode(data, max_pixels, at_least=1)[0]
+
+
+def inspect_and_decode(data: bytes, max_pixels: int, at_least: int) -> tuple[ImageFacts, Image.Image]:
+    """`inspect_image` and `decode_image`, for the cost of one."""
     with _opened(data) as image:
         width, height = image.size
         if width * height > max_pixels:
@@ -56,14 +64,15 @@ def inspect_image(data: bytes, max_pixels: int) -> ImageFacts:
             # The further pictures in a camera's JPEG are previews and depth maps.
             has_more_frames = image.format != "MPO" and getattr(image, "is_animated", False)
         media_type = "image/jpeg" if image.format == "MPO" else _media_type(str(image.format))
+        captured_at = _capture_time(image) if isinstance(image, Image.Image) else None
         if media_type == "image/jpeg":
             # It is decoded at a reduced scale, which does not tell the size.
             is_turned = isinstance(image, Image.Image) and _orientation(image) in _QUARTER_TURNS
             size = (height, width) if is_turned else (width, height)
-            _upright_rgb(image, at_least=1)
+            picture = _upright_rgb(image, at_least)
         else:
-            size = _upright_rgb(image, None).size
-        return ImageFacts(media_type, *size, has_more_frames)
+            size = (picture := _upright_rgb(image, None)).size
+        return ImageFacts(media_type, *size, has_more_frames, captured_at), picture
 
 
 def decode_image(data: bytes, at_least: int | None = None) -> Image.Image:
@@ -81,6 +90,17 @@ def _media_type(format_name: str) -> str:
 
 def _orientation(image: Image.Image) -> int | None:
     return image.getexif().get(ExifTags.Base.Orientation)
+
+
+def _capture_time(image: Image.Image) -> str | None:
+    """`DateTime` comes last: an editor sets it to the time of saving."""
+    try:
+        exif = image.getexif()
+        own = exif.get_ifd(ExifTags.IFD.Exif)
+    except Exception:  # a damaged block costs the time, and not the image
+        return None
+    written = (*(own.get(tag) for tag in _CAPTURE_TAGS), exif.get(ExifTags.Base.DateTime))
+    return next(filter(None, (iso_time(text) for text in written if isinstance(text, str))), None)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import job_folder, original_key, project_folder
 from fewlabels_core.jobs import states
+from fewlabels_core.renditions import LARGE_PIXELS
 from fewlabels_core.tables import (
     Base,
     Image,
@@ -26,7 +27,7 @@ _STEPS_A_TURN = 100
 
 
 def hide_project(session: Session, project: Project) -> None:
-    project.deleted, project.source = True, None
+    project.deleted, project.source, project.linked_folder = True, None, None
     project.auto_train = project.text_search = False
     for table in (Membership, Invitation):
         session.execute(delete(table).filter_by(project_id=project.id))
@@ -63,12 +64,16 @@ def drop_late_files(backend: Backend, project_id: str, job_id: str) -> None:
 def _delete_images(backend: Backend, project_id: str) -> bool:
     # Runs alone, so that no upload comes to rely on a file between the look and its deletion.
     with backend.write() as session:
-        own = select(Image.id, Image.sha256).filter_by(project_id=project_id).limit(_CHUNK)
-        hashes = dict(session.execute(own).all())
+        own = select(Image.id, Image.sha256, Image.width, Image.height).filter_by(project_id=project_id)
+        images = session.execute(own.limit(_CHUNK)).all()
+        hashes = {image.id: image.sha256 for image in images}
         _delete_rows(session, "image_id", list(hashes))
         session.execute(delete(Image).where(Image.id.in_(hashes)))
         shared = set(session.scalars(select(Image.sha256).where(Image.sha256.in_(hashes.values()))))
         backend.blobs.delete_files(map(original_key, set(hashes.values()) - shared))
+    for image in images:
+        if image.width * image.height >= LARGE_PIXELS:
+            backend.renditions.forget(image.sha256)
     return bool(hashes)
 
 

@@ -18,11 +18,13 @@ class OnnxClassifier:
     def __init__(self, path: Path) -> None:
         try:
             self._session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
-            self.classes: list[str] = json.loads(self._session.get_modelmeta().custom_metadata_map["classes"])
+            metadata = self._session.get_modelmeta().custom_metadata_map
+            self.classes: list[str] = json.loads(metadata["classes"])
+            self._side = max(_DECODED_SIDE, int(metadata.get("source_side", 0)))
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise InvalidInput(f"{path} is not a model.onnx that fewlabels exported.") from error
 
     def probabilities(self, data: bytes) -> NDArray[np.float32]:
-        pixels = np.asarray(decode_image(data, at_least=_DECODED_SIDE))
+        pixels = np.asarray(decode_image(data, at_least=self._side))
         found: NDArray[np.float32] = self._session.run(None, {"pixels": pixels[None]})[0][0]
         return found

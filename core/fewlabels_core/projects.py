@@ -34,6 +34,7 @@ class ProjectRow(NamedTuple):
     overlap_share: float
     overlap_people: int
     gold_share: float
+    grouped_count: int
 
 
 _LOCK_PROJECT = Query(

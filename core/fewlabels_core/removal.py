@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.labels.resolution import IMAGE, resolve
+from fewlabels_core.linked.files import count_missing
 from fewlabels_core.projects import setup_changed
 from fewlabels_core.reserve import REPORTING
 from fewlabels_core.tables import Lease, Project
@@ -29,5 +30,6 @@ def set_removed(session: Session, project: Project, image_ids: Sequence[str], re
         project.removed_count += sign * changed
         project.reporting_count -= sign * reporting
         project.removal_revision += 1
+        count_missing(session, project)
         setup_changed(session, project)
     return changed

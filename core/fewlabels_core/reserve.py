@@ -1,8 +1,8 @@
 """The tenth of a pool that is kept from acquisition and training, so that it can measure them."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
-from sqlalchemy import Row, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.projects import ProjectRow
@@ -21,10 +21,15 @@ def reserve_limit(project: Project | ProjectRow) -> float:
     return CHOOSING[1] if project.image_count >= MIN_POOL else 0.0
 
 
-def answered_prefix(
-    session: Session, project: Project, keys: tuple[float, float]
-) -> Sequence[Row[int, str, str | None]]:
-    """(image number, answer kind, class id) of one half's images in key order, up to the first open one.
+class Audit(NamedTuple):
+    number: int
+    kind: str
+    class_id: str | None
+    key: float
+
+
+def answered_prefix(session: Session, project: Project, keys: tuple[float, float]) -> list[Audit]:
+    """One half's images in key order, up to the first open one, which takes its whole group along.
 
     Only a prefix is a uniform sample of today's pool: a gap could be a hard image or a new one.
     """
@@ -32,17 +37,19 @@ def answered_prefix(
         Image.project_id == project.id,
         Image.random_key >= keys[0],
         Image.random_key < min(keys[1], reserve_limit(project)),
+        ~Image.missing,
     )
     first_open = session.scalar(
         select(func.min(Image.random_key)).where(*in_half, Image.state.in_(UNANSWERED))
     )
-    return session.execute(
-        select(Image.number, Label.kind, Label.class_id)
+    answered = session.execute(
+        select(Image.number, Label.kind, Label.class_id, Image.random_key)
         .join(Label)
         .where(*in_half, Image.state.in_(("answered", "skipped")))
         .where(Image.random_key < (1.0 if first_open is None else first_open))
         .order_by(Image.random_key)
-    ).all()
+    )
+    return list(map(Audit._make, answered))
 
 
 def count_reporting(project: Project) -> tuple[int, int]:

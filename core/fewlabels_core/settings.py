@@ -59,6 +59,7 @@ class Settings(BaseSettings):
     worker_timeout_seconds: PositiveFloat = 15
     checkpoint_seconds: PositiveFloat = 30
     kept_models: PositiveInt = 20
+    rendition_cache_bytes: PositiveInt = 2 * 2**30
     max_image_bytes: PositiveInt = 256 * 2**20
     max_image_pixels: PositiveInt = 200_000_000
     max_upload_bytes: PositiveInt = 64 * 2**30

@@ -46,8 +46,8 @@ class _Examples:
     def inputs(self, view: int, strength: float) -> Tensor:
         return with_intercept(self.features.points(self.rows, view, strength, str(self.targets.device)))
 
-    def latest(self) -> "_Examples":
-        return _Examples(self.features, self.rows[-_LABELS_FOR_CHOICES:], self.targets[-_LABELS_FOR_CHOICES:])
+    def take(self, places: Rows) -> "_Examples":
+        return _Examples(self.features, self.rows[places], self.targets[torch.from_numpy(places)])
 
 
 def fit_model(
@@ -70,12 +70,13 @@ def fit(
     targets = torch.zeros(len(classes), labels.class_count + 1).scatter_(1, classes[:, None].long(), 1)
     examples = _Examples(features, np.concatenate([rejected, labels.rows]), targets.to(device))
     taught = examples.targets.any(0)
-    view, strength, calibration = _choose(examples.latest())
+    independent = np.concatenate([np.arange(len(rejected)), len(rejected) + labels.independent()])
+    view, strength, calibration = _choose(examples.take(independent[-_LABELS_FOR_CHOICES:]))
     answered = fit_despite_slips(examples.inputs(view, strength), examples.targets, NOISE)
 
     guessed = _rows_to_guess(len(features), examples.rows, int(taught.sum()), seed)
     inputs = with_intercept(features.points(guessed, view, strength, device))
-    worth = guess_worth(len(examples.rows) / int(taught.sum()))
+    worth = guess_worth(len(independent) / int(taught.sum()))
     if method == "head":
         final, guesser = self_trained(answered, inputs, taught, worth), "self-training"
     else:

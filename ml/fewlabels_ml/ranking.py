@@ -10,6 +10,7 @@ from fewlabels_ml.fitting import METHODS, fit, fit_model
 from fewlabels_ml.information import bald
 from fewlabels_ml.labels import Labels
 from fewlabels_ml.model import Model, load_model
+from fewlabels_ml.seeking import Sought, likeliness
 from fewlabels_ml.strategies import STRATEGIES, Belief, Candidates
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Model",
     "Pick",
     "Round",
+    "Sought",
     "fit_model",
     "load_model",
     "rank_round",
@@ -54,11 +56,15 @@ def rank_round(
     seed: int = 0,
     method: str = "head",
     device: str = "cpu",
+    groups: Rows | None = None,
+    sought: Sought | None = None,
 ) -> Round:
     """Picks up to `length` of the `available` rows.
 
     `pending` rows are with an annotator now, and `rejected` ones belong to no class. BatchBALD's signal
     fades within a long batch, so a queue is made of short ones, each aware of all that comes before it.
+    `groups` has each row's group, of which one row at most is picked. With `sought`, the picks are the rows
+    most likely to be of that class, as soon as there is anything to go by.
     """
     if strategy not in STRATEGIES:
         raise ValueError(f"there is no strategy named {strategy!r}; choose from {', '.join(STRATEGIES)}")
@@ -67,11 +73,24 @@ def rank_round(
     fitted = fit(features, labels, rejected, method, seed, device)
     answered = np.concatenate([labels.rows, rejected])
     random = np.random.default_rng([seed, len(answered)])
+    found = (
+        None if sought is None else _likeliest(features, labels, rejected, sought, available, seed, device)
+    )
+    if found is not None:
+        found = _one_of_each(found, groups)[:length]
+        available = np.isin(np.arange(len(features)), found)
+    elif groups is not None:
+        some = _one_of_each(random.permutation(np.flatnonzero(available)), groups)
+        available = np.isin(np.arange(len(features)), some)
     candidates = Candidates(features, available, answered, length, random, device)
     candidates.ask(pending)
     belief = Belief(fitted, candidates) if fitted else None
     count = min(length, int(candidates.open.sum()))
-    chosen = STRATEGIES[strategy](candidates, belief, count, batch_size) if count > 0 else []
+    if found is not None:
+        positions = {row: position for position, row in enumerate(candidates.rows.tolist())}
+        chosen = [(positions[row], "sought") for row in found.tolist()]
+    else:
+        chosen = STRATEGIES[strategy](candidates, belief, count, batch_size) if count > 0 else []
     rows = candidates.rows[[position for position, _ in chosen]]
     if fitted is None or belief is None or not chosen:
         picks = [Pick(int(row), 0.0, why, None, None) for row, (_, why) in zip(rows, chosen, strict=True)]
@@ -86,3 +105,27 @@ def rank_round(
             for row, score, (_, why), probabilities in zip(rows, scores, chosen, predictions, strict=True)
         ],
     )
+
+
+def _likeliest(
+    features: PoolFeatures,
+    labels: Labels,
+    rejected: Rows,
+    sought: Sought,
+    available: NDArray[np.bool_],
+    seed: int,
+    device: str,
+) -> Rows | None:
+    is_found = labels.classes == sought.class_index
+    others = np.concatenate([rejected, labels.rows[~is_found]])
+    found = np.concatenate([np.setdiff1d(sought.examples, others), labels.rows[is_found]])
+    if not len(found):
+        leads = sought.leads[available[sought.leads]]
+        return leads if len(leads) else None
+    rows, scores = np.flatnonzero(available), likeliness(features, found, others, seed, device).numpy()
+    return rows[np.argsort(-scores[rows])]
+
+
+def _one_of_each(rows: Rows, groups: Rows | None) -> Rows:
+    """The first of each group, in the same order."""
+    return rows if groups is None else rows[np.sort(np.unique(groups[rows], return_index=True)[1])]

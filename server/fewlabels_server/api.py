@@ -10,6 +10,7 @@ from fewlabels_server import problems
 from fewlabels_server.certificates.routes import routes as certificates
 from fewlabels_server.classes.routes import routes as classes
 from fewlabels_server.exports.routes import routes as exports
+from fewlabels_server.fields.routes import routes as fields
 from fewlabels_server.gallery.routes import routes as gallery
 from fewlabels_server.grid.routes import routes as grid
 from fewlabels_server.health.routes import router as health
@@ -18,11 +19,13 @@ from fewlabels_server.imports.routes import routes as imports
 from fewlabels_server.invitations.routes import routes as invitations
 from fewlabels_server.jobs.routes import routes as jobs
 from fewlabels_server.labels.routes import routes as labels
+from fewlabels_server.linked.routes import routes as linked
 from fewlabels_server.models.routes import routes as models
 from fewlabels_server.projects.routes import routes as projects
 from fewlabels_server.queue.routes import routes as queue
 from fewlabels_server.reports.routes import routes as reports
 from fewlabels_server.review.routes import routes as review
+from fewlabels_server.seeking.routes import routes as seeking
 from fewlabels_server.sessions.routes import routes as sessions
 from fewlabels_server.teams.routes import routes as teams
 from fewlabels_server.training.routes import routes as training
@@ -35,6 +38,9 @@ NOUNS = (
     queue,
     labels,
     imports,
+    fields,
+    linked,
+    seeking,
     reports,
     classes,
     grid,

@@ -1,5 +1,7 @@
 """Bounds a request's body while it arrives, so that too much is refused before it costs anything."""
 
+import tempfile
+from pathlib import Path
 from typing import Any
 
 from fastapi import Request
@@ -8,6 +10,7 @@ from starlette.types import Message
 
 from fewlabels_core.errors import InvalidInput, TooLarge
 from fewlabels_core.settings import Settings
+from fewlabels_core.space import require_room
 
 MAX_JSON_BYTES = 4 * 2**20
 # A form's boundaries and options, around a file that has a limit of its own.
@@ -25,6 +28,8 @@ async def read_form(request: Request, model: Any) -> Request:
     name = setting or "max_upload_bytes"
     slack = _ENVELOPE_BYTES if setting else 0
     request = _limited(request, getattr(settings, name), slack, f"FEWLABELS_{name.upper()}")
+    # The form is spooled there.
+    require_room(Path(tempfile.gettempdir()), int(request.headers.get("content-length", 0)))
     most = settings.max_files_per_request
     try:
         await request.form(max_files=most, max_part_size=MAX_JSON_BYTES)

@@ -28,18 +28,20 @@ WHO_MAY = {
         list_images get_image get_map remove_images restore_images list_suspect_labels
         forecast_certificate start_certificate list_certificates get_certificate get_certificate_sample
         cancel_certificate accept_certificate revoke_certificate offer_images get_limits
-        import_labels list_imports undo_import get_export_contents export_predictions""",
+        import_labels list_imports undo_import get_export_contents export_predictions
+        model_view get_accuracy_by list_fields import_fields get_linked_folder check_linked_folder
+        get_seeking start_seeking stop_seeking add_sought_examples""",
 }
 # These admit the caller, and then find no model, worker or file, or a certificate that has ended.
 LACKING = {
-    409: """predict roll_back dismiss_model export_predictions
+    409: """predict roll_back dismiss_model export_predictions check_linked_folder add_sought_examples
         start_certificate cancel_certificate accept_certificate revoke_certificate""",
     404: "get_model promote_model export_model download_job_file undo_import",
     422: "change_password",
     503: "preview_augmentation",
 }
 ONCE_ADMITTED = {name: status for status, names in LACKING.items() for name in names.split()}
-WITHOUT_BODY = """set_labels_aside restore_labels
+WITHOUT_BODY = """set_labels_aside restore_labels check_linked_folder
     undo_import cancel_job retry_job promote_model roll_back dismiss_model export_model
     cancel_certificate accept_certificate revoke_certificate"""
 LEAST_ROLE = {name: role for role, names in WHO_MAY.items() for name in names.split()}
@@ -90,10 +92,12 @@ class World:
 
     def body(self, name):
         label = {"image_id": self.ids["image_id"], "class_id": self.ids["class_id"]}
-        if name in ("upload_images", "predict"):
+        if name in ("upload_images", "predict", "add_sought_examples"):
             return {"files": {"files": pool(1)[0]}}
         if name == "import_labels":
             return {"files": {"file": b"file_name,label"}}
+        if name == "import_fields":
+            return {"files": {"file": b"file_name,camera"}}
         if name == "upload_archive":
             return {"files": {"file": ("a.zip", zipped(pool(1)))}}
         if name in ("preview_invitation", "join_by_invitation"):
@@ -111,6 +115,7 @@ class World:
             "request_audits": {"count": 0},
             "merge_class": {"into": self.ids["class_id"]},
             "lease_grid_page": {"class_id": self.ids["class_id"]},
+            "start_seeking": {"class_id": self.ids["class_id"]},
             "remove_images": {"image_ids": []},
             "restore_images": {"image_ids": []},
         } | {

@@ -24,7 +24,7 @@ def hold_next_images(run: Run, count: int) -> list[Image]:
         for state in ("answered", "skipped", "open", "certified", "removed"):
             if room := count - len(numbers):
                 waiting = select(Image.number).filter_by(
-                    project_id=run.project_id, embedded=False, state=state
+                    project_id=run.project_id, embedded=False, state=state, missing=False
                 )
                 found = session.scalars(waiting.order_by(Image.random_key.desc()).limit(room + len(held)))
                 numbers += [number for number in found if number not in held][:room]
@@ -40,7 +40,7 @@ def call_helpers(run: Run, session: Session, project: Project, chunk_size: int) 
     idle = sum("embed" in worker.queues and worker.id not in busy for worker in workers)
     idle -= sum(job.queue == "embed" and job.state == "queued" for job in jobs)
     helpers = [job for job in jobs if job.kind == "help-embed" and job.project_id == project.id]
-    worth = (project.image_count - project.embedded_count) // (_CHUNKS_WORTH_A_HELPER * chunk_size)
+    worth = (project.embeddable_count - project.embedded_count) // (_CHUNKS_WORTH_A_HELPER * chunk_size)
     for _ in range(min(idle, worth - len(helpers))):
         states.enqueue(session, "help-embed", project.id, {"encoder_version": project.encoder_version})
     return 1 + sum(job.state == "running" for job in helpers)

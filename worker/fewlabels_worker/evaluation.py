@@ -22,6 +22,10 @@ NO_CLASS, SKIPPED = -1, -2
 class AuditSample:
     rows: NDArray[np.int64]
     truth: NDArray[np.int64]
+    keys: NDArray[np.float64]
+
+    def take(self, which: slice | NDArray[np.bool_]) -> "AuditSample":
+        return AuditSample(self.rows[which], self.truth[which], self.keys[which])
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -45,7 +49,7 @@ def evaluate(
 ) -> dict[str, Any]:
     correct, skipped = int(sample.hits(model, features).sum()), int((sample.truth == SKIPPED).sum())
     sizes = np.bincount(sample.truth[sample.truth >= 0], minlength=1)
-    return estimate_accuracy(correct, skipped, len(sample)) | {
+    return estimate_accuracy(correct, skipped, len(sample), sample.keys) | {
         "baseline": int(sizes.max()) / len(sample),
         "baseline_class_id": class_ids[sizes.argmax()] if sizes.any() else None,
     }

@@ -4,15 +4,16 @@ import json
 from pathlib import PurePath
 from typing import Any
 
+from fewlabels_core.framing import EVERYTHING
 from fewlabels_core.tables import ModelVersion, Project, TrainedNetwork
-from fewlabels_ml.export import Standalone
+from fewlabels_ml.export import Frame, Standalone
 
 _CARD = """\
 # {project}, model {number}
 
 An image classifier exported from fewlabels. Made on {date} by `{method}`, from {labels:,} labels.
 
-- Backbone: {backbone}, at {side} pixels. Its licence applies to these files too.
+- Backbone: {backbone}, at {side} pixels{framing}. Its licence applies to these files too.
 - Classes, in output order: {classes}
 
 ## Accuracy
@@ -32,8 +33,8 @@ image = ImageOps.exif_transpose(Image.open("photo.jpg")).convert("RGB")
 print(classes[probabilities.argmax()], probabilities.max())
 ```
 
-The input is upright RGB bytes of any size; the file resizes and scales them itself. `model.safetensors` holds
-the same model for PyTorch: see `fewlabels_ml.export.load_standalone`.
+The input is upright RGB bytes of any size; the file crops and scales them itself.
+`model.safetensors` holds the same model for PyTorch: see `fewlabels_ml.export.load_standalone`.
 
 ## Limits
 
@@ -61,10 +62,18 @@ def model_card(
         # A folder's path is nobody else's business.
         backbone=PurePath(backbone).name if backbone.startswith(("/", "~", ".")) else backbone,
         side=standalone.network.blueprint.side,
+        framing=_framing(standalone.frame),
         classes=json.dumps(classes, ensure_ascii=False),
         accuracy=_accuracy_table(accuracy) if accuracy else "Not measured: no audit images were answered.",
         anchors=len(standalone.head.get_buffer("anchors")),
     )
+
+
+def _framing(frame: Frame) -> str:
+    left, top, right, bottom = frame.region
+    region = f", on the picture from {left:.0%} to {right:.0%} across and {top:.0%} to {bottom:.0%} down"
+    tiles = f", in {frame.tiles} by {frame.tiles} tiles"
+    return (region if tuple(frame.region) != EVERYTHING else "") + (tiles if frame.tiles > 1 else "")
 
 
 def _accuracy_table(accuracy: dict[str, Any]) -> str:

@@ -1,14 +1,24 @@
 """Reading a project's image files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
+from typing import TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import select
 
-from fewlabels_core.originals import read_original
+from fewlabels_core.framing import USUAL_INPUT_SIZE
+from fewlabels_core.linked.files import set_states
+from fewlabels_core.originals import FileGone, original_path
+from fewlabels_core.projects import get_project
+from fewlabels_core.renditions import working_copy
 from fewlabels_core.tables import Image
-from fewlabels_worker.embedding import Reader
+from fewlabels_worker.embedding import Embedder, Reader
 from fewlabels_worker.run import Run
+
+Result = TypeVar("Result")
 
 
 def images_by_number(run: Run, numbers: Sequence[int]) -> list[Image]:
@@ -19,5 +29,33 @@ def images_by_number(run: Run, numbers: Sequence[int]) -> list[Image]:
     return [found[number] for number in numbers]
 
 
-def readers_of(run: Run, images: Sequence[Image]) -> list[Reader]:
-    return [partial(read_original, run.backend.blobs, image) for image in images]
+def readers_of(run: Run, images: Sequence[Image], at_least: int) -> list[Reader]:
+    """A large picture comes reduced, to sides of no less than `at_least`."""
+    # The copy made at the import serves every smaller need too.
+    side = max(at_least, USUAL_INPUT_SIZE)
+    return [partial(working_copy, run.backend, image, side) for image in images]
+
+
+def with_files(
+    run: Run, images: Sequence[Image], work: Callable[[list[Image]], Result]
+) -> tuple[list[Image], Result]:
+    """Does the work on those whose file is there. The others are marked as missing."""
+    present = [image for image in images if not image.missing]
+    with suppress(FileGone):
+        return present, run.resources.gently(work, present)
+    gone = {}
+    for image in present:
+        try:
+            original_path(run.backend, image)
+        except FileGone as error:
+            gone[image.id] = error.states
+    with run.publish() as session:
+        project = get_project(session, run.project_id, lock=True)
+        set_states(session, project, [state for states in gone.values() for state in states])
+    return with_files(run, [image for image in present if image.id not in gone], work)
+
+
+def embed_images(
+    run: Run, embedder: Embedder, images: Sequence[Image]
+) -> tuple[list[Image], NDArray[np.float16]]:
+    return with_files(run, images, lambda some: embedder.embed(readers_of(run, some, embedder.source_side)))

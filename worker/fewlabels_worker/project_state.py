@@ -9,13 +9,14 @@ from sqlalchemy import select
 
 from fewlabels_core.digests import NOTHING
 from fewlabels_core.finishing.certificates import drawn_numbers, machine_labels
+from fewlabels_core.linked.files import missing_numbers
 from fewlabels_core.projects import get_project
-from fewlabels_core.reserve import REPORTING, answered_prefix, reserve_limit
+from fewlabels_core.reserve import REPORTING, Audit, answered_prefix, reserve_limit
 from fewlabels_core.tables import ComparisonImage, Image, Label, Lease, ModelVersion, Project, now
 from fewlabels_ml.ranking import Labels
 from fewlabels_worker.evaluation import NO_CLASS, SKIPPED, AuditSample
 from fewlabels_worker.run import Run
-from fewlabels_worker.stored.snapshots import ABSENT, Pool
+from fewlabels_worker.stored.snapshots import ABSENT, Groups, Pool
 
 Rows = NDArray[np.int64]
 
@@ -28,6 +29,7 @@ class ProjectState:
     network_id: str | None
     snapshot_id: str
     pool: Pool
+    groups: Groups
     class_ids: list[str]
     # Never holds a reserve image.
     labels: Labels
@@ -36,6 +38,7 @@ class ProjectState:
     available: NDArray[np.bool_]
     # Each by row. Open images have no answer and no machine label.
     open: NDArray[np.bool_]
+    # Or without a file.
     removed: NDArray[np.bool_]
     reporting: AuditSample
     # False while some answered image is not in the snapshot yet.
@@ -51,7 +54,7 @@ class ProjectState:
         rows, rejected = (
             self.pool.rows_of(other.pool.numbers[r]) for r in (other.labels.rows, other.rejected)
         )
-        labels = Labels(rows[rows != ABSENT], other.labels.classes[rows != ABSENT], other.labels.class_count)
+        labels = replace(other.labels, rows=rows).take(rows != ABSENT)
         return replace(self, labels=labels, rejected=rejected[rejected != ABSENT])
 
 
@@ -80,10 +83,12 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         removed = session.scalars(
             select(Image.number).filter_by(project_id=project.id, state="removed")
         ).all()
+        missing = missing_numbers(session, project)
+        groups = run.resources.groups(session, project)
         has_machine_label = machine_labels(run.backend.blobs, session, project).classes != NOTHING
         reporting = answered_prefix(session, project, REPORTING)
 
-    pool = run.resources.pool(project.id, snapshot_id)
+    pool = run.resources.pool(project.id, snapshot_id).grouped(groups)
     codes = {class_id: index for index, class_id in enumerate(class_ids)}
 
     def as_arrays(found: Sequence[tuple[int, str, str | None]]) -> tuple[Rows, Rows]:
@@ -92,21 +97,25 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         ]
         return pool.rows_of([number for number, _, _ in found]), np.array(coded, np.int64)
 
-    def as_sample(prefix: Sequence[tuple[int, str, str | None]]) -> AuditSample:
-        rows, truth = as_arrays(prefix)
+    def as_sample(prefix: Sequence[Audit]) -> AuditSample:
+        rows, truth = as_arrays([audit[:3] for audit in prefix])
         # Cut at the first gap, so that what is left is still a prefix.
-        seen = np.logical_and.accumulate(rows != ABSENT)
-        return AuditSample(rows[seen], truth[seen])
+        return AuditSample(rows, truth, pool.keys[rows]).take(np.logical_and.accumulate(rows != ABSENT))
 
     outside_reserve = pool.keys >= reserve_limit(project)
     rows, coded = as_arrays(answers)
     teaches = (rows != ABSENT) & outside_reserve[rows]
     pending = pool.rows_of(leased)
     pending = pending[(pending != ABSENT) & outside_reserve[pending]]
-    is_removed, is_answered = pool.marked(removed), pool.marked([number for number, _, _ in answers])
+    if pool.groups is not None:
+        pending = pending[np.unique(pool.groups[pending], return_index=True)[1]]
+    is_removed, is_answered = (
+        pool.marked([*removed, *missing]),
+        pool.marked([number for number, _, _ in answers]),
+    )
     is_open = ~(is_answered | is_removed | has_machine_label[pool.numbers])
     # A ranked image comes with the current model's suggestion, which would sway a comparison or an audit.
-    available = outside_reserve & is_open & ~pool.marked([*leased, *compared, *drawn])
+    available = outside_reserve & is_open & ~pool.with_siblings(pool.marked([*leased, *compared, *drawn]))
     has_class = teaches & (coded >= 0)
     return ProjectState(
         project=project,
@@ -114,13 +123,19 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         network_id=network_id,
         snapshot_id=snapshot_id,
         pool=pool,
+        groups=groups,
         class_ids=class_ids,
-        labels=Labels(rows[has_class], coded[has_class], len(class_ids)),
+        labels=Labels(
+            rows[has_class],
+            coded[has_class],
+            len(class_ids),
+            None if pool.groups is None else pool.groups[rows[has_class]],
+        ),
         rejected=rows[teaches & (coded == NO_CLASS)],
         pending=pending,
         available=available,
         open=is_open,
         removed=is_removed,
         reporting=as_sample(reporting),
-        sees_every_answer=bool((rows != ABSENT).all()),
+        sees_every_answer=bool(np.isin([n for n, _, _ in answers], missing)[rows == ABSENT].all()),
     )

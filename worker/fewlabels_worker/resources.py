@@ -4,16 +4,22 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
+
+from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.errors import InvalidInput, Unavailable
+from fewlabels_core.framing import USUAL_INPUT_SIZE, Framing
+from fewlabels_core.groups.storing import stored_groups
+from fewlabels_core.tables import Project
 
 if TYPE_CHECKING:
     from fewlabels_ml.encoders import Encoder
     from fewlabels_ml.encoders.siglip import Siglip
-    from fewlabels_worker.stored.snapshots import Pool
+    from fewlabels_worker.embedding import Embedder
+    from fewlabels_worker.stored.snapshots import Groups, Pool
     from fewlabels_worker.text.embeddings import TextEmbeddings
 
 Arguments = ParamSpec("Arguments")
@@ -33,7 +39,9 @@ class Resources:
         self.device_in_use: str | None = None
         # By encoder version.
         self.images_per_second: dict[str, float] = {}
-        self._trained: Encoder | None = None
+        self._trained: tuple[str, Embedder] | None = None
+        self._encoder_at = lru_cache(maxsize=2)(self._load_encoder)
+        self._groups: tuple[tuple[str, int], Groups] | None = None
         self._pools: dict[str, tuple[str, Pool]] = {}
         self._gentle = ThreadPoolExecutor(1, "gentle", os.nice, (niceness,))
 
@@ -59,16 +67,20 @@ class Resources:
 
     @cached_property
     def encoder(self) -> "Encoder":
+        return self._load_encoder(USUAL_INPUT_SIZE)
+
+    def _load_encoder(self, input_size: int) -> "Encoder":
         from fewlabels_ml.encoders import EncoderUnavailable, load_encoder
 
         settings = self.backend.settings
         try:
-            return load_encoder(settings.encoder, settings.cache_dir, self.device)
+            return load_encoder(settings.encoder, settings.cache_dir, self.device, input_size=input_size)
         except EncoderUnavailable as error:
             raise NoEncoder(
                 f"{error} Labeling works, in random order. To fix it, let the server reach huggingface.co "
                 "(it tries again every minute), or restart it with FEWLABELS_ENCODER set to a folder that "
-                "holds the model's config.json and model.safetensors."
+                "holds the model's config.json and model.safetensors. `fewlabels encoders download` fetches "
+                "them on another machine."
             ) from error
 
     @cached_property
@@ -90,17 +102,33 @@ class Resources:
 
         return TextEmbeddings(self.backend)
 
-    def encoder_of(self, network_id: str | None) -> "Encoder":
-        """A trained network's, or the installation's. The network used last stays in memory."""
-        if network_id is None:
-            return self.encoder
-        from fewlabels_ml.networks import network_encoder
-        from fewlabels_worker.stored.networks import read_network
+    def embedder(self, network_id: str | None, framing: Framing) -> "Embedder":
+        """The installation's encoder with this framing, or a trained network with the one that it knows.
 
-        version = f"network-{network_id}"
-        if self._trained is None or self._trained.version != version:
-            self._trained = network_encoder(read_network(self.backend, network_id), version, self.device)
-        return self._trained
+        The network used last stays in memory.
+        """
+        from fewlabels_worker.embedding import Embedder
+        from fewlabels_worker.stored.networks import network_embedder
+
+        if network_id is None:
+            size = framing.input_size
+            encoder = self.encoder if size == USUAL_INPUT_SIZE else self._encoder_at(size)
+            return Embedder(encoder, framing, encoder.version + framing.tag)
+        if self._trained is None or self._trained[0] != network_id:
+            self._trained = network_id, network_embedder(self, network_id)
+        return self._trained[1]
+
+    def groups(self, session: Session, project: Project) -> "Groups":
+        """As the session sees them."""
+        from fewlabels_worker.stored.snapshots import Groups
+
+        stamp = project.id, project.setup_revision
+        if self._groups is None or self._groups[0] != stamp:
+            self._groups = (
+                stamp,
+                Groups.of(stored_groups(session, project.id) if project.grouping_revision else []),
+            )
+        return self._groups[1]
 
     def pool(self, project_id: str, snapshot_id: str) -> "Pool":
         """A snapshot's features. Those of the projects used last stay in memory."""

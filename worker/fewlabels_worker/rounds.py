@@ -12,6 +12,7 @@ from fewlabels_core.tables import Image, ModelVersion, Project, QueueEntry
 from fewlabels_ml.ranking import Model, Pick, rank_round
 from fewlabels_worker.evaluation import evaluate
 from fewlabels_worker.project_state import ProjectState
+from fewlabels_worker.rare_classes import dominant_class, sought_in
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.versions import write_weights
 from fewlabels_worker.text.suggestions import with_zero_shot
@@ -30,6 +31,7 @@ class Ranked:
     model: Model | None
     picks: list[Pick]
     evaluation: dict[str, Any] | None
+    dominant_class_id: str | None
 
 
 def run_round(run: Run, state: ProjectState, method: str, seed: int) -> Ranked:
@@ -46,12 +48,19 @@ def run_round(run: Run, state: ProjectState, method: str, seed: int) -> Ranked:
         seed=seed,
         method=method,
         device=run.resources.device,
+        groups=state.pool.groups,
+        sought=sought_in(run, state),
     )
     evaluation = None
     if outcome.model and state.reporting:
         evaluation = evaluate(outcome.model, state.pool.features, state.reporting, state.class_ids)
-        evaluation |= {"labels": len(state.labels.rows), "pool_size": state.project.pool_size}
-    return Ranked(state, outcome.model, with_zero_shot(run, state, outcome.picks), evaluation)
+        evaluation |= {
+            "labels": len(state.labels.rows),
+            "pool_size": state.project.pool_size,
+            "grouping": state.project.grouped_revision,
+        }
+    picks = with_zero_shot(run, state, outcome.picks)
+    return Ranked(state, outcome.model, picks, evaluation, dominant_class(state, outcome.model))
 
 
 def _queue_length(state: ProjectState) -> int:
@@ -100,7 +109,7 @@ def publish_round(session: Session, project: Project, ranked: Ranked, model_vers
     project.ranked_setup_revision = state.project.setup_revision
     if state.sees_every_answer:
         project.ranked_label_revision = state.project.label_revision
-    project.evaluation = ranked.evaluation
+    project.evaluation, project.dominant_class_id = ranked.evaluation, ranked.dominant_class_id
     if ranked.evaluation and curve_is_outdated(project.curve, ranked.evaluation):
         ensure_job(session, "curve", project.id)
 
@@ -112,7 +121,7 @@ def has_moved_on(project: Project, state: ProjectState) -> bool:
 
 
 def curve_is_outdated(curve: dict[str, Any] | None, evaluation: dict[str, Any]) -> bool:
-    if curve is None or curve["pool_size"] != evaluation["pool_size"]:
+    if curve is None or any(curve.get(key, 0) != evaluation.get(key, 0) for key in ("pool_size", "grouping")):
         return True
     return any(
         abs(evaluation[key] - curve[key]) >= CURVE_CHANGE * curve[key] for key in ("labels", "audited")

@@ -36,6 +36,8 @@ HANDLERS = {
     "atlas": "fewlabels_worker.jobs.atlas:draw_atlas",
     "zero-shot": "fewlabels_worker.jobs.zero_shot:predict_from_names",
     "search": "fewlabels_worker.jobs.search:search_pool",
+    "match-examples": "fewlabels_worker.jobs.search:match_examples",
+    "group": "fewlabels_worker.jobs.group:group_images",
     "certify": "fewlabels_worker.jobs.certify:advance_certificates",
     "train": "fewlabels_worker.jobs.train:train_model",
     "promote": "fewlabels_worker.jobs.promote:promote_version",

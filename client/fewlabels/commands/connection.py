@@ -1,11 +1,10 @@
 """The options with which a command finds its server and project."""
 
-from collections.abc import Iterable
-from typing import Annotated
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
 
 import typer
 
-from fewlabels.answers import Project, User
 from fewlabels.client import Client
 from fewlabels.commands.output import Failure
 
@@ -38,7 +37,7 @@ def find_project(client: Client, wanted: str, create: bool | None = None) -> str
     return find_id("project", projects, wanted, "" if create is None else " Add --create to create it.")
 
 
-def find_id(noun: str, known: Iterable[Project | User], wanted: str, advice: str = "") -> str:
+def find_id(noun: str, known: Iterable[Mapping[str, Any]], wanted: str, advice: str = "") -> str:
     known = list(known)
     ids = [named["id"] for named in known if wanted in (named["id"], named["name"])]
     if len(ids) > 1:
@@ -46,4 +45,4 @@ def find_id(noun: str, known: Iterable[Project | User], wanted: str, advice: str
     if not ids:
         names = ", ".join(repr(named["name"]) for named in known[:_LISTED]) or "none"
         raise Failure(f"There is no {noun} {wanted!r} (there are: {names}).{advice}")
-    return ids[0]
+    return str(ids[0])

@@ -30,6 +30,7 @@ def export(
         bool, typer.Option("--predictions", help="Not labels, but every class's probability for every image.")
     ] = False,
     provenance: Annotated[bool, typer.Option("--provenance", help="Who answered, when and how.")] = False,
+    metadata: Annotated[bool, typer.Option("--metadata", help="Capture time, group and fields.")] = False,
     verbatim: Annotated[bool, typer.Option("--verbatim", help="No ' before =, +, - or @ in CSV.")] = False,
     pictures: Annotated[
         Literal["loadable", "original", "decoded"], typer.Option(help="In a zip.")
@@ -66,6 +67,7 @@ def export(
                     machine_labels=machine_labels,
                     verbatim=verbatim,
                     provenance=provenance,
+                    metadata=metadata,
                     pictures=pictures,
                     on_progress=show,
                 )

@@ -74,6 +74,8 @@ def status(
         ("remaining", now["remaining"]),
         ("model", model if now["model_version"] else "none yet"),
     ]
+    if now["missing_files"]:
+        rows.append(("missing files", now["missing_files"]))
     if accuracy:
         interval = f"{accuracy['low']:.1%} to {accuracy['high']:.1%}"
         rows.append(("accuracy", f"{accuracy['estimate']:.1%} ({interval}, {accuracy['audited']:,} audits)"))

@@ -37,21 +37,26 @@ def upload(
         bool, typer.Option("--labels-from-folders", help="Label each image with the name of its folder.")
     ] = False,
     name_encoding: Annotated[str | None, typer.Option(help="Of an archive's names, if not UTF-8.")] = None,
+    pairs: Annotated[
+        list[str] | None, typer.Option("--field", help="NAME=VALUE for every image; may be repeated.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Add images to a project. After a break, the same command sends only what is missing."""
-    tally = Tally()
+    if bad := [pair for pair in pairs or () if "=" not in pair]:
+        raise typer.BadParameter(f"{bad[0]!r} is not NAME=VALUE", param_hint="--field")
+    tally, fields = Tally(), dict(pair.split("=", 1) for pair in pairs or ())
     archives = [path for path in paths if path.name.lower().endswith(ARCHIVE_SUFFIXES) and path.is_file()]
     with Client(url, token) as client:
         project_id = find_project(client, project, create)
         with progress_bar("Uploading", "files") as show:
             others = [path for path in paths if path not in archives]
             for result in client.upload(
-                project_id, *others, labels_from_folders=labels_from_folders, on_progress=show
+                project_id, *others, labels_from_folders=labels_from_folders, fields=fields, on_progress=show
             ):
                 tally.note(result["name"], result["status"], result["reason"])
         for archive in archives:
-            _import_archive(client, project_id, archive, labels_from_folders, name_encoding, tally)
+            _import_archive(client, project_id, archive, labels_from_folders, name_encoding, fields, tally)
 
     if as_json:
         print(json.dumps({"project_id": project_id, **tally.counts, "problems": tally.problems}))
@@ -64,12 +69,23 @@ def upload(
 
 
 def _import_archive(
-    client: Client, project_id: str, archive: Path, with_labels: bool, encoding: str | None, tally: Tally
+    client: Client,
+    project_id: str,
+    archive: Path,
+    with_labels: bool,
+    encoding: str | None,
+    fields: dict[str, str],
+    tally: Tally,
 ) -> None:
     try:
         with progress_bar(f"Uploading {archive.name}", "bytes") as show:
             job = client.upload_archive(
-                project_id, archive, labels_from_folders=with_labels, name_encoding=encoding, on_progress=show
+                project_id,
+                archive,
+                labels_from_folders=with_labels,
+                name_encoding=encoding,
+                fields=fields,
+                on_progress=show,
             )
     except ApiError as error:
         if error.status not in (413, 422):

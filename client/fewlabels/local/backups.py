@@ -60,6 +60,7 @@ class _Copier:
             is_rewritten = copy and stored.key.startswith(INPUTS) and stored.written_at > copy.written_at
             if copy is None or copy.size != stored.size or is_rewritten:
                 wanted.append(stored)
+        self._target.require_room(sum(stored.size for stored in wanted))
         total, rest = self.files + len(wanted), iter(wanted)
         with ThreadPoolExecutor(8) as threads:
             while some := {stored.key: stored for stored in islice(rest, _FILES_AT_ONCE)}:

@@ -20,6 +20,7 @@ from fewlabels_core.failures import named_failure
 from fewlabels_core.jobs.broker import make_celery
 from fewlabels_core.jobs.states import QUEUES
 from fewlabels_core.jobs.workers import live_workers
+from fewlabels_core.linked.files import reachable_folder
 from fewlabels_core.settings import Settings
 from fewlabels_core.tables import Image, Project, Worker
 from fewlabels_migrations import latest_revision, require_latest
@@ -92,7 +93,11 @@ def _storage(backend: Backend, with_images: bool) -> str:
     if with_images:
         with backend.read() as session:
             some = select(Image.sha256).join(Project).where(~Project.deleted).order_by(Image.sha256)
+            some = some.where(Project.linked_folder.is_(None))
+            folders = session.scalars(select(Project.linked_folder).where(Project.linked_folder > "")).all()
             keys = [original_key(sha256) for sha256 in session.scalars(some.limit(_SAMPLED_FILES))]
+        for folder in folders:
+            reachable_folder(str(folder))
         if missing := blobs.missing(keys):
             raise Unavailable(
                 f"{blobs} lacks {len(missing)} of {len(keys)} sampled images. Does the server use another?"

@@ -4,15 +4,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import job_folder
 from fewlabels_core.errors import InvalidInput
+from fewlabels_core.ingest.folders import folder_bytes
 from fewlabels_core.jobs import states
+from fewlabels_core.linked.files import is_there
+from fewlabels_core.linked.folders import holds_the_images, link_folder, request_folder_import, request_scan
 from fewlabels_core.paths import clean_path
-from fewlabels_core.projects import MAX_NAME_LENGTH, create_project, ensure_classes
+from fewlabels_core.projects import MAX_NAME_LENGTH, create_project, ensure_classes, get_project
 from fewlabels_core.tables import Project, new_id
 
+LARGEST_COPY = 10 * 10**9
 _DEMO = "demo:digits"
 
 
@@ -22,30 +27,64 @@ class Pools:
     classes: list[str]
     labels_from_folders: bool
     demo: bool
+    # None leaves it to the folder's size.
+    in_place: bool | None = None
 
     def __post_init__(self) -> None:
         if self.folder is not None and not self.folder.expanduser().is_dir():
             raise InvalidInput(f"There is no folder {self.folder} to load images from.")
-        if self.folder is None and (self.classes or self.labels_from_folders):
-            raise InvalidInput("--classes and --labels-from-folders need a folder of IMAGES.")
+        if self.folder is None and (self.classes or self.labels_from_folders or self.in_place):
+            raise InvalidInput("--classes, --labels-from-folders and --in-place need a folder of IMAGES.")
 
     def load(self, backend: Backend) -> str | None:
         """Queue the imports, and return the project to open."""
         demo_id = _load_demo(backend) if self.demo else None
-        if self.folder is None:
-            return demo_id
-        folder = self.folder.expanduser().resolve()
-        params = {"folder": str(folder), "labels_from_folders": self.labels_from_folders}
+        project_id = self._load_folder(backend, self.folder.expanduser().resolve()) if self.folder else None
+        with backend.write() as session:
+            for project in session.scalars(select(Project).where(Project.linked_folder > "")).all():
+                if project.id != project_id and is_there(str(project.linked_folder)):
+                    request_scan(session, project)
+        return project_id or demo_id
+
+    def _load_folder(self, backend: Backend, folder: Path) -> str:
+        with backend.read() as session:
+            known = session.scalar(select(Project).filter_by(source=folder.as_uri())) or _moved_to(
+                session, folder
+            )
+        in_place = self._is_in_place(backend, folder, known)
         with backend.write() as session:
             # "pool" or "images" alone would not tell one project from the next.
-            name, source = clean_path("/".join(folder.parts[-2:]))[-MAX_NAME_LENGTH:], folder.as_uri()
-            known = session.scalar(select(Project).filter_by(source=source))
-            project = known or create_project(session, name, [], source)
+            name = clean_path("/".join(folder.parts[-2:]))[-MAX_NAME_LENGTH:]
+            project = (
+                get_project(session, known.id)
+                if known
+                else create_project(session, name, [], folder.as_uri())
+            )
+            if in_place:
+                link_folder(session, project, folder, backend.settings.data_dir)
             ensure_classes(session, project, self.classes)
-            unfinished = states.latest_job(session, "import-folder", project.id)
-            if not (unfinished and unfinished.state in states.ACTIVE and unfinished.params == params):
-                states.enqueue(session, "import-folder", project.id, params)
-            return project.id
+            request_folder_import(session, project, folder, self.labels_from_folders)
+        if in_place:
+            print(f"The images in {folder} are read where they lie. Nothing is written there.")
+        return project.id
+
+    def _is_in_place(self, backend: Backend, folder: Path, known: Project | None) -> bool:
+        if known and known.linked_folder and self.in_place is False:
+            raise InvalidInput(f"The project {known.name!r} reads its images in place. Leave --copy out.")
+        if self.in_place or known:
+            return bool(self.in_place or (known and known.linked_folder))
+        free, data = backend.blobs.free_bytes(), backend.settings.data_dir
+        if self.in_place is None:
+            limit = LARGEST_COPY if free is None else min(free, LARGEST_COPY)
+            return folder_bytes(folder, data, enough=limit) > limit
+        backend.blobs.require_room(folder_bytes(folder, data), "Use --in-place, or another --data folder.")
+        return False
+
+
+def _moved_to(session: Session, folder: Path) -> Project | None:
+    linked = session.scalars(select(Project).where(Project.linked_folder > "")).all()
+    homeless = (project for project in linked if not is_there(str(project.linked_folder)))
+    return next((project for project in homeless if holds_the_images(session, project, folder)), None)
 
 
 def _load_demo(backend: Backend) -> str:

@@ -19,6 +19,14 @@ def up(
     labels_from_folders: Annotated[
         bool, typer.Option("--labels-from-folders", help="Label each of IMAGES with the name of its folder.")
     ] = False,
+    in_place: Annotated[
+        bool | None,
+        typer.Option(
+            "--in-place/--copy",
+            help="Read IMAGES where they lie, or copy them into the data folder.",
+            show_default="a copy, if it fits and is under 10 GB",
+        ),
+    ] = None,
 ) -> None:
     """Run the server and its workers on this machine, until Ctrl-C."""
     from fewlabels.local.launch import launch
@@ -26,4 +34,10 @@ def up(
 
     with plain_errors():
         names = [name for name in classes.split(",") if name.strip()]
-        launch(data, host, port, Pools(images, names, labels_from_folders, demo), open_browser=not no_browser)
+        launch(
+            data,
+            host,
+            port,
+            Pools(images, names, labels_from_folders, demo, in_place),
+            open_browser=not no_browser,
+        )

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fewlabels_core.blobs.store import BlobStore, Stored
+from fewlabels_core.space import free_bytes
 
 
 class FolderStore(BlobStore):
@@ -25,6 +26,9 @@ class FolderStore(BlobStore):
 
     def exists(self, key: str) -> bool:
         return self.path(key).exists()
+
+    def free_bytes(self) -> int:
+        return free_bytes(self.scratch)
 
     def copy_out(self, key: str, target: Path) -> None:
         shutil.copyfile(self.path(key), target)

@@ -24,7 +24,10 @@ def needed_keys(connection: Connection) -> Iterator[str]:
                 if row.project_id in living:
                     yield tuple(row)
 
-    yield from (original_key(sha256) for _, sha256 in rows("images", "sha256"))
+    in_place = {image_id for _, image_id in rows("linked_files", "image_id")}
+    yield from (
+        original_key(sha256) for _, own, sha256 in rows("images", "id", "sha256") if own not in in_place
+    )
     yield from (key for _, key in rows("embedding_shards", "blob_key"))
     yield from (key for _, key in rows("model_versions", "weights_key") if key)
     for project_id, snapshot_id, encoder_version in rows("feature_snapshots", "id", "encoder_version"):

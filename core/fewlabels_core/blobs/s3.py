@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -15,6 +14,7 @@ from fewlabels_core.blobs.folder import sync
 from fewlabels_core.blobs.store import BlobStore, Stored
 from fewlabels_core.errors import StorageUnavailable
 from fewlabels_core.settings import Settings
+from fewlabels_core.space import trim
 
 # A copy this fresh may be about to be opened.
 _IN_USE_SECONDS = 60
@@ -57,7 +57,7 @@ class S3Store(BlobStore):
             try:
                 os.utime(copy)
             except FileNotFoundError:
-                self._make_room(facts["size"])
+                trim(self._copies, self._room - facts["size"], _IN_USE_SECONDS)
                 with self.staging([key]) as staged:
                     self.copy_out(key, staged[key])
                     sync(staged[key])
@@ -79,6 +79,9 @@ class S3Store(BlobStore):
             self._bucket.head(key)
             return True
         return False
+
+    def free_bytes(self) -> None:
+        return None
 
     def missing(self, keys: Iterable[str]) -> list[str]:
         keys = list(keys)
@@ -119,16 +122,3 @@ class S3Store(BlobStore):
         except BaseError as error:
             cause = str(error).partition("\n")[0]
             raise StorageUnavailable(f"The file storage {self._url} failed: {cause}") from error
-
-    def _make_room(self, needed: int) -> None:
-        """Those used longest ago go first. A process that has one open or mapped keeps its bytes."""
-        copies = []
-        for path in self._copies.iterdir():
-            with suppress(FileNotFoundError):
-                copies.append((path.stat(), path))
-        excess = needed + sum(facts.st_size for facts, _ in copies) - self._room
-        for facts, path in sorted(copies, key=lambda copy: copy[0].st_mtime):
-            if excess <= 0 or time.time() - facts.st_mtime < _IN_USE_SECONDS:
-                break
-            path.unlink(missing_ok=True)
-            excess -= facts.st_size

@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from fewlabels_core.space import require_room
+
 # No writer can still be at work on a file of this age.
 ABANDONED_SECONDS = 24 * 3600
 
@@ -55,6 +57,14 @@ class BlobStore(ABC):
     @abstractmethod
     def listing(self, folder: str) -> Iterator[Stored]:
         """Every file under a folder's key."""
+
+    @abstractmethod
+    def free_bytes(self) -> int | None:
+        """None where nothing tells."""
+
+    def require_room(self, needed: int, advice: str = "Make room and try again.") -> None:
+        if self.free_bytes() is not None:
+            require_room(self.scratch, needed, advice)
 
     def copy_out(self, key: str, target: Path) -> None:
         target.write_bytes(self.read(key))

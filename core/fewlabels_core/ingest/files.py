@@ -1,10 +1,10 @@
 """Checks files one by one, and stores the good ones in durable batches."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from sqlalchemy import select
@@ -13,13 +13,17 @@ from sqlalchemy.orm import Session
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import original_key
 from fewlabels_core.class_folders import ClassFolders
-from fewlabels_core.decoding import inspect_image
+from fewlabels_core.decoding import inspect_and_decode
 from fewlabels_core.errors import BadImage, FewlabelsError
+from fewlabels_core.framing import Framing
 from fewlabels_core.ingest.folder_labels import label_from_folders
 from fewlabels_core.ingest.records import Candidate, IncomingFile, Outcome
 from fewlabels_core.ingest.rows import add_rows, ids_by_hash
+from fewlabels_core.linked.files import add_links, settle
+from fewlabels_core.metadata.fields import set_fields
 from fewlabels_core.paths import clean_path, is_ignored
 from fewlabels_core.projects import get_project
+from fewlabels_core.renditions import keep_working_copy
 from fewlabels_core.tables import Image
 
 BATCH_FILES = 200
@@ -39,6 +43,8 @@ class Ingest:
     class_folders: ClassFolders | None
     # Opens the transaction that stores a batch; a job passes one that checks its claim.
     transaction: Callable[[], AbstractContextManager[Session]]
+    # Given to every image.
+    fields: Mapping[str, str] = field(default_factory=dict)
 
     def batches(self, files: Iterable[IncomingFile]) -> Iterator[list[Outcome]]:
         """One outcome for each file, in order. A batch is yielded once it is on disk."""
@@ -83,24 +89,29 @@ class Ingest:
     def _read(self, file: IncomingFile, outcome: Outcome) -> Candidate | None:
         if not _is_wanted(outcome):
             return None
+        if file.sha256:
+            return Candidate(outcome, b"", file.sha256, file.link)
         try:
             check_size(file.size, self.backend.settings.max_image_bytes)
             data = file.read()
         except BadImage as error:
             outcome.status, outcome.reason = "rejected", str(error)
             return None
-        return Candidate(outcome, data, hashlib.sha256(data).hexdigest())
+        return Candidate(outcome, data, hashlib.sha256(data).hexdigest(), file.link)
 
     def _store(self, candidates: list[Candidate]) -> None:
         with self.backend.read() as session:
             known = ids_by_hash(session, self.project_id, (candidate.sha256 for candidate in candidates))
-        _inspect_all([c for c in candidates if c.sha256 not in known], self.backend.settings.max_image_pixels)
+            framing = Framing.of(get_project(session, self.project_id).framing)
+        inspect = partial(_inspect, self.backend, framing.source_side(framing.input_size))
+        _inspect_all([candidate for candidate in candidates if candidate.sha256 not in known], inspect)
         good = [candidate for candidate in candidates if candidate.outcome.status != "rejected"]
         if not good:
             return
         # Known images are checked too: uploading one again restores a file that went missing.
-        blobs = {original_key(candidate.sha256): candidate.data for candidate in good}
+        blobs = {original_key(candidate.sha256): candidate.data for candidate in good if not candidate.link}
         absent = self.backend.blobs.missing(blobs)
+        self.backend.blobs.require_room(sum(len(blobs[key]) for key in absent))
         self.backend.blobs.put_many({key: blobs[key] for key in absent})
         found = set(blobs).difference(absent)
         self._record(good, [c for c in good if c.sha256 not in known and original_key(c.sha256) in found])
@@ -115,6 +126,12 @@ class Ingest:
                 blobs = {original_key(c.sha256): c.data for c in borrowing if c.sha256 not in safe}
                 self.backend.blobs.put_many({key: blobs[key] for key in self.backend.blobs.missing(blobs)})
             in_pool = add_rows(session, project, candidates)
+            if links := [(str(c.outcome.id), c.link) for c in candidates if c.link]:
+                add_links(session, project, links)
+            elif project.missing_count:
+                settle(session, project, [str(c.outcome.id) for c in candidates], copied=True)
+            if self.fields:
+                set_fields(session, project, {str(c.outcome.id): self.fields for c in candidates})
             if self.class_folders:
                 label_from_folders(session, project, self.user_id, self.class_folders, in_pool)
 
@@ -141,8 +158,7 @@ def _is_wanted(outcome: Outcome) -> bool:
     return outcome.reason is None
 
 
-def _inspect_all(candidates: list[Candidate], max_pixels: int) -> None:
-    inspect = partial(_inspect, max_pixels=max_pixels)
+def _inspect_all(candidates: list[Candidate], inspect: Callable[[Candidate], None]) -> None:
     if sum(len(candidate.data) for candidate in candidates) > _THREADED_BYTES * len(candidates):
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(inspect, candidates))
@@ -151,14 +167,18 @@ def _inspect_all(candidates: list[Candidate], max_pixels: int) -> None:
             inspect(candidate)
 
 
-def _inspect(candidate: Candidate, max_pixels: int) -> None:
+def _inspect(backend: Backend, at_least: int, candidate: Candidate) -> None:
     outcome = candidate.outcome
     try:
-        candidate.facts = inspect_image(candidate.data, max_pixels)
+        facts, picture = inspect_and_decode(candidate.data, backend.settings.max_image_pixels, at_least)
     except BadImage as error:
         outcome.status, outcome.reason = "rejected", str(error)
         if outcome.name.lower().endswith(_LABEL_FILES):
-            outcome.remark("if it holds labels, import it as a label file")
+            outcome.remark(
+                "if it holds labels, import it as a label file; if other facts, as a table of fields"
+            )
         return
-    if candidate.facts.has_more_frames:
+    candidate.facts = facts
+    keep_working_copy(backend, candidate.sha256, picture, (facts.width, facts.height), at_least)
+    if facts.has_more_frames:
         outcome.remark("it has several frames; only the first is used")

@@ -1,13 +1,15 @@
 """Reads a local folder. Only a command can name one; no request can."""
 
+import math
 import os
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
 from fewlabels_core.errors import BadImage
 from fewlabels_core.ingest.records import IncomingFile
+from fewlabels_core.linked.files import Link, stored_path
 from fewlabels_core.paths import decoded_name, is_ignored
 
 
@@ -31,13 +33,27 @@ def list_folder(root: Path, leave_out: Path) -> list[str]:
     return names
 
 
-def folder_files(root: Path, names: list[str]) -> Iterator[IncomingFile]:
+def folder_files(
+    root: Path, names: Iterable[str], in_place: bool = False, known: Mapping[str, str] | None = None
+) -> Iterator[IncomingFile]:
+    """`known` has the hashes of files that need not be read."""
     for name in names:
         try:
-            size = (root / name).stat().st_size
+            facts = (root / name).stat()
+            size, link = facts.st_size, Link(stored_path(name), facts.st_mtime_ns)
         except OSError:
-            size = 0  # reading it says why
-        yield IncomingFile(decoded_name(os.fsencode(name), "cp1252"), size, partial(_read, root / name))
+            size, link = 0, Link(stored_path(name), 0)  # reading it says why
+        shown, read = decoded_name(os.fsencode(name), "cp1252"), partial(_read, root / name)
+        yield IncomingFile(shown, size, read, link if in_place else None, (known or {}).get(name))
+
+
+def folder_bytes(root: Path, leave_out: Path, enough: float = math.inf) -> int:
+    """The files' total size, or the first total that passes `enough`."""
+    total = 0
+    for file in folder_files(root, list_folder(root, leave_out)):
+        if (total := total + file.size) > enough:
+            break
+    return total
 
 
 def _read(path: Path) -> bytes:

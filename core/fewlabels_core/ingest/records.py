@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fewlabels_core.decoding import ImageFacts
+from fewlabels_core.linked.files import Link
 
 FileStatus = Literal["added", "duplicate", "ignored", "rejected"]
 
@@ -15,6 +16,9 @@ class IncomingFile:
     size: int
     # Called at most once, before the next file is asked for. Raises BadImage if the bytes cannot be had.
     read: Callable[[], bytes]
+    # Of a file that stays where it lies. With its hash, it is in the pool already and is not read.
+    link: Link | None = None
+    sha256: str | None = None
 
 
 @dataclass
@@ -34,5 +38,6 @@ class Candidate:
     outcome: Outcome
     data: bytes
     sha256: str
+    link: Link | None = None
     # Only of bytes that are new to the pool.
     facts: ImageFacts | None = None

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
+from fewlabels_core.groups.setting import request_grouping
 from fewlabels_core.ingest.records import Candidate, Outcome
 from fewlabels_core.jobs.states import ensure_job
 from fewlabels_core.reserve import REPORTING
@@ -40,6 +41,7 @@ def add_rows(session: Session, project: Project, candidates: Sequence[Candidate]
         project.image_count += len(images)
         project.reporting_count += sum(image["random_key"] < REPORTING[1] for image in images)
         ensure_job(session, "embed", project.id)
+        request_grouping(session, project, "time")
     outcomes = [candidate.outcome for candidate in candidates]
     if new_paths := {(outcome.id, outcome.name) for outcome in outcomes} - known_paths:
         session.execute(insert(ImagePath), [{"image_id": i, "path": path} for i, path in new_paths])
@@ -63,6 +65,7 @@ def _image_row(candidate: Candidate, project_id: str, number: int) -> dict[str, 
         "width": candidate.facts.width,
         "height": candidate.facts.height,
         "byte_size": len(candidate.data),
+        "captured_at": candidate.facts.captured_at,
         "random_key": _keys.random(),
         "created_at": now(),
     }

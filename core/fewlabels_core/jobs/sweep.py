@@ -48,13 +48,14 @@ def _ring_for_waiting_jobs(session: Session, settings: Settings) -> None:
 
 
 def _resume_projects(session: Session, settings: Settings) -> None:
-    unembedded = or_(Project.embedded_count < Project.image_count, Project.encoder != settings.encoder)
+    unembedded = or_(Project.embedded_count < Project.embeddable_count, Project.encoder != settings.encoder)
     unranked = Project.snapshot_id.is_not(None) & (
         (Project.ranked_setup_revision < Project.setup_revision)
         | (Project.ranked_label_revision < Project.label_revision)
-        & (Project.embedded_count == Project.image_count)
+        & (Project.embedded_count == Project.embeddable_count)
     )
-    for kind, behind in (("embed", unembedded), ("rank", unranked)):
+    ungrouped = Project.grouped_revision < Project.grouping_revision
+    for kind, behind in (("embed", unembedded), ("rank", unranked), ("group", ungrouped)):
         for project_id in session.scalars(select(Project.id).where(behind, ~Project.deleted)).all():
             job = states.latest_job(session, kind, project_id)
             cooled_off = job and job.state == "failed" and job.touched_at < now() - RETRY_FAILED_AFTER

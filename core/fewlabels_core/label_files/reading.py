@@ -2,12 +2,13 @@
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from typing import IO
 
 from fewlabels_core.errors import InvalidInput, TooLarge
-from fewlabels_core.label_files.columns import table_entries
+from fewlabels_core.label_files.columns import Row, table_entries
 from fewlabels_core.label_files.delimited import delimited_rows
 from fewlabels_core.label_files.entries import Hints, LabelFile
 from fewlabels_core.label_files.json_records import flat_entries, line_records, list_records
@@ -23,19 +24,12 @@ _FIRST_LETTERS = 4096
 
 def read_label_file(stream: IO[bytes], hints: Hints, max_bytes: int) -> LabelFile:
     """Its entries are read as they are asked for, and may still raise InvalidInput."""
-    if (size := stream.seek(0, os.SEEK_END)) > max_bytes:
-        raise TooLarge(f"{size:,} bytes is over the limit of {max_bytes:,} (FEWLABELS_MAX_LABEL_FILE_BYTES).")
-    stream.seek(0)
-    signature, notes = stream.read(4), list[str]()
-    if signature == _OLD_OFFICE:
-        raise InvalidInput("This is an old .xls file, or has a password. Save it as plain xlsx or CSV.")
+    signature, notes = _signature(stream, max_bytes), list[str]()
     if signature == _ZIP:
         rows = workbook_rows(stream, hints, max_bytes, notes)
         return LabelFile("xlsx", table_entries(rows, hints, notes), notes)
 
-    text = Text(stream, hints.encoding)
-    if text.encoding == FALLBACK and not hints.encoding:
-        notes.append("The file is not UTF-8, and was read as Windows-1252.")
+    text = _text(stream, hints, notes)
     with text.opened() as opened:
         start = opened.read(_FIRST_LETTERS)
     is_list = bool(_JSON_LIST.match(start))
@@ -51,3 +45,26 @@ def read_label_file(stream: IO[bytes], hints: Hints, max_bytes: int) -> LabelFil
     if is_task(first):
         return LabelFile("label-studio", task_entries(records(), hints), notes)
     return LabelFile("json" if is_list else "jsonl", flat_entries(records, hints, notes), notes)
+
+
+def read_table(stream: IO[bytes], hints: Hints, max_bytes: int, notes: list[str]) -> Iterator[Row]:
+    """The rows of a CSV, TSV or xlsx file."""
+    if _signature(stream, max_bytes) == _ZIP:
+        return workbook_rows(stream, hints, max_bytes, notes)
+    return delimited_rows(_text(stream, hints, notes), hints)
+
+
+def _signature(stream: IO[bytes], max_bytes: int) -> bytes:
+    if (size := stream.seek(0, os.SEEK_END)) > max_bytes:
+        raise TooLarge(f"{size:,} bytes is over the limit of {max_bytes:,} (FEWLABELS_MAX_LABEL_FILE_BYTES).")
+    stream.seek(0)
+    if (signature := stream.read(4)) == _OLD_OFFICE:
+        raise InvalidInput("This is an old .xls file, or has a password. Save it as plain xlsx or CSV.")
+    return signature
+
+
+def _text(stream: IO[bytes], hints: Hints, notes: list[str]) -> Text:
+    text = Text(stream, hints.encoding)
+    if text.encoding == FALLBACK and not hints.encoding:
+        notes.append("The file is not UTF-8, and was read as Windows-1252.")
+    return text

@@ -15,9 +15,9 @@ from fewlabels_core.errors import InvalidInput
 from fewlabels_core.label_files.entries import Entry, Hints
 from fewlabels_core.label_files.reading import read_label_file
 from fewlabels_core.label_imports.class_names import ClassNames
-from fewlabels_core.label_imports.pool_names import NoMatch, PoolImage, PoolNames
+from fewlabels_core.label_imports.pool_names import NoMatch, PoolNames, pool_images
 from fewlabels_core.projects import get_project
-from fewlabels_core.tables import Image, ImagePath, Label, LabelClass
+from fewlabels_core.tables import Image, Label, LabelClass
 
 # Images looked up or labeled in one transaction.
 CHUNK = 250
@@ -72,8 +72,7 @@ class Plan:
 def plan_import(backend: Backend, project_id: str, stream: IO[bytes], options: ImportOptions) -> Plan:
     with backend.read() as session:
         known = [named.name for named in get_project(session, project_id).classes]
-        paths = select(Image.id, Image.sha256, ImagePath.path).join(ImagePath)
-        images = list(map(PoolImage._make, session.execute(paths.where(Image.project_id == project_id))))
+        images = pool_images(session, project_id)
     if not images:
         raise InvalidInput("The pool is empty. Upload the images first, then their labels.")
     pool, classes = PoolNames(images), ClassNames(known)

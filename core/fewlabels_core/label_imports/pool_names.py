@@ -6,7 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
 from fewlabels_core.paths import clean_path, folder_of, loosely
+from fewlabels_core.tables import Image, ImagePath
 
 _UPLOADED = re.compile(r"(?:^|/)upload/(?:\d+/)?(?:[0-9a-f]{8}-)?([^/?]+)$")
 _PREFIXED = re.compile(r"[0-9a-f]{8}-([^/]+)")
@@ -18,6 +22,11 @@ class PoolImage(NamedTuple):
     id: str
     sha256: str
     path: str
+
+
+def pool_images(session: Session, project_id: str) -> list[PoolImage]:
+    paths = select(Image.id, Image.sha256, ImagePath.path).join(ImagePath)
+    return list(map(PoolImage._make, session.execute(paths.where(Image.project_id == project_id))))
 
 
 class Match(NamedTuple):

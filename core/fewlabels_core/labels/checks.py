@@ -5,7 +5,7 @@ import random
 from sqlalchemy import exists, func, literal, literal_column, select
 from sqlalchemy.orm import Session
 
-from fewlabels_core.labels.picks import IMAGES, UNLEASED, Pick
+from fewlabels_core.labels.picks import HAS_FILE, IMAGES, UNLEASED, Pick
 from fewlabels_core.prepared import Query, given
 from fewlabels_core.projects import ProjectRow
 from fewlabels_core.tables import GoldImage, Image, Label, LabelEvent, Lease
@@ -21,20 +21,18 @@ _chance = random.SystemRandom()
 
 _unseen = ~exists().where(LabelEvent.image_id == Image.id, LabelEvent.user_id == given("user"))
 _holders = select(func.count()).where(Lease.image_id == Image.id).scalar_subquery()
-_OVERLAP = Query(
-    Pick,
-    IMAGES.add_columns(literal("overlap"))
-    .join_from(Label, Image)
-    .where(Label.project_id == given("project"), IS_AWAITED, _unseen)
+AWAITING_THIS_USER = (
+    IMAGES.join_from(Label, Image)
+    .where(Label.project_id == given("project"), IS_AWAITED, _unseen, HAS_FILE)
     .where(Label.opinions + _holders < Label.awaited, Label.opinions + _holders < given("people"))
     .where(~exists().where(Lease.image_id == Image.id, Lease.user_id == given("user")))
-    .order_by(Label.event_number),
 )
+_OVERLAP = Query(Pick, AWAITING_THIS_USER.add_columns(literal("overlap")).order_by(Label.event_number))
 _GOLD = Query(
     Pick,
     IMAGES.add_columns(literal("gold"))
     .join_from(GoldImage, Image)
-    .where(GoldImage.project_id == given("project"), _unseen, UNLEASED)
+    .where(GoldImage.project_id == given("project"), _unseen, UNLEASED, HAS_FILE)
     .order_by(Image.random_key),
 )
 

@@ -7,9 +7,10 @@ from sqlalchemy import delete, func, insert, literal, select, update
 from sqlalchemy.orm import Session
 
 from fewlabels_core.labels.checks import gold_picks, mixed_in, overlap_picks
-from fewlabels_core.labels.picks import IMAGES, UNLEASED, Pick
+from fewlabels_core.labels.filmstrips import with_its_group
+from fewlabels_core.labels.picks import HAS_FILE, IMAGES, UNLEASED, Pick
 from fewlabels_core.prepared import Prepared, Query, given
-from fewlabels_core.projects import ProjectRow, request_ranking
+from fewlabels_core.projects import ProjectRow, lock_project, request_ranking
 from fewlabels_core.reserve import UNANSWERED, reserve_limit
 from fewlabels_core.tables import (
     Certificate,
@@ -27,7 +28,7 @@ from fewlabels_core.tables import (
 # The part of the queue that goes to an undecided comparison of two models.
 COMPARISON_SHARE = 0.25
 
-_free = IMAGES.where(Image.project_id == given("project"), Image.state == "open", UNLEASED)
+_free = IMAGES.where(Image.project_id == given("project"), Image.state == "open", UNLEASED, HAS_FILE)
 _unanswered = Image.state.in_(list(map(literal, UNANSWERED)))
 _teaches = Image.random_key >= given("reserve")
 _ranked = (
@@ -35,7 +36,7 @@ _ranked = (
     .add_columns(QueueEntry.class_id, LabelClass.name, QueueEntry.confidence)
     .join_from(QueueEntry, Image)
     .outerjoin(LabelClass, LabelClass.id == QueueEntry.class_id)
-    .where(QueueEntry.project_id == given("project"), Image.state == "open", _teaches)
+    .where(QueueEntry.project_id == given("project"), Image.state == "open", _teaches, HAS_FILE)
     .order_by(QueueEntry.rank)
 )
 _RANKED = Query(Pick, _ranked)
@@ -50,7 +51,7 @@ _AUDITS_AMONG_CERTIFIED = Query(
     Pick,
     IMAGES.add_columns(literal("audit"))
     .where(Image.project_id == given("project"), _unanswered)
-    .where(UNLEASED, ~_teaches)
+    .where(UNLEASED, ~_teaches, HAS_FILE)
     .order_by(Image.random_key),
 )
 _DRAWN = Query(
@@ -68,7 +69,7 @@ _SKIPPED = Query(
     Pick,
     IMAGES.add_columns(literal("skipped"))
     .join(Label)
-    .where(Label.project_id == given("project"), Label.kind == "skip", UNLEASED)
+    .where(Label.project_id == given("project"), Label.kind == "skip", UNLEASED, HAS_FILE)
     .order_by(Label.event_number),
 )
 _COMPARED = Query(
@@ -92,30 +93,46 @@ def lease_images(
 ) -> list[Pick]:
     """Lease up to `count` images that are free. The transaction must hold the project's lock."""
     _DROP_EXPIRED.run(session, project=project.id, now=now())
+    if not project.grouped_count:
+        return _lease(session, project, user_id, count, until, include_skipped)
+    # One at a time, since each takes the rest of its group out of the running.
+    picks: list[Pick] = []
+    while len(picks) < count and (one := _lease(session, project, user_id, 1, until, include_skipped)):
+        picks, project = picks + one, lock_project(session, project.id)
+    return picks
+
+
+def _lease(
+    session: Session, project: ProjectRow, user_id: str, count: int, until: datetime, include_skipped: bool
+) -> list[Pick]:
+    def held(picks: list[Pick]) -> list[Pick]:
+        if project.grouped_count:
+            picks = [with_its_group(session, project, user_id, pick) for pick in picks]
+        hold(session, project, user_id, picks, until)
+        return picks
+
     drawn = []
     if project.certificate_id:
-        drawn = _DRAWN.all(session, certificate=project.certificate_id, count=count)
-        hold(session, project, user_id, drawn, until)
+        drawn = held(_DRAWN.all(session, certificate=project.certificate_id, count=count))
     gold = gold_picks(session, project, user_id, count - len(drawn))
     picks = overlap_picks(session, project, user_id, count - len(drawn) - len(gold))
     picks += _usual_picks(session, project, count - len(drawn) - len(gold) - len(picks), include_skipped)
-    picks = mixed_in(picks, gold)
-    hold(session, project, user_id, picks, until)
-    return drawn + picks
+    return drawn + held(mixed_in(picks, gold))
 
 
 def hold(session: Session, project: ProjectRow, user_id: str, picks: list[Pick], until: datetime) -> None:
     for pick in picks:
-        ADD_LEASE.run(
-            session,
-            image_id=pick.id,
-            user_id=user_id,
-            project_id=project.id,
-            expires_at=until,
-            picked_by=pick.picked_by,
-            suggested_class_id=pick.class_id,
-            model_version=project.model_version,
-        )
+        for frame in pick.group or (pick,):
+            ADD_LEASE.run(
+                session,
+                image_id=frame.id,
+                user_id=user_id,
+                project_id=project.id,
+                expires_at=until,
+                picked_by=pick.picked_by,
+                suggested_class_id=pick.class_id,
+                model_version=project.model_version,
+            )
 
 
 def free_images(session: Session, project: ProjectRow, numbers: list[int], picked_by: str) -> dict[int, Pick]:

@@ -8,6 +8,13 @@ from fewlabels_core.prepared import given
 from fewlabels_core.tables import Image, Lease
 
 
+class Frame(NamedTuple):
+    id: str
+    name: str
+    width: int
+    height: int
+
+
 class Pick(NamedTuple):
     id: str
     name: str
@@ -18,7 +25,10 @@ class Pick(NamedTuple):
     class_id: str | None = None
     class_name: str | None = None
     confidence: float | None = None
+    # Itself and the others of its group that are leased with it, in the order taken.
+    group: tuple[Frame, ...] = ()
 
 
 IMAGES = select(Image.id, Image.name, Image.width, Image.height).limit(given("count"))
+HAS_FILE = ~Image.missing
 UNLEASED = ~exists().where(Lease.image_id == Image.id)

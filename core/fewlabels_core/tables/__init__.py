@@ -4,7 +4,7 @@ from fewlabels_core.tables.accounts import Invitation, Membership, Token, User
 from fewlabels_core.tables.base import Base, new_id, now
 from fewlabels_core.tables.certificates import Certificate, CertificateDraw
 from fewlabels_core.tables.digests import PoolDigest
-from fewlabels_core.tables.images import Image, ImagePath
+from fewlabels_core.tables.images import Image, ImageField, ImagePath, LinkedFile
 from fewlabels_core.tables.jobs import Job, Worker
 from fewlabels_core.tables.labels import Label, LabelBatch, LabelEvent, LabelImport, Lease
 from fewlabels_core.tables.models import (
@@ -30,6 +30,7 @@ __all__ = [
     "FeatureSnapshot",
     "GoldImage",
     "Image",
+    "ImageField",
     "ImagePath",
     "Invitation",
     "Job",
@@ -39,6 +40,7 @@ __all__ = [
     "LabelEvent",
     "LabelImport",
     "Lease",
+    "LinkedFile",
     "Membership",
     "ModelVersion",
     "PoolDigest",

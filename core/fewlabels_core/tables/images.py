@@ -1,12 +1,14 @@
 from typing import Literal
 
-from sqlalchemy import BigInteger, Index, String, UniqueConstraint, text
+from sqlalchemy import BigInteger, Index, String, UniqueConstraint, false, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from fewlabels_core.tables.base import Base, CreatedAt, Id, ImageId, ProjectId
 
 ImageState = Literal["open", "skipped", "answered", "certified", "removed"]
+LinkState = Literal["ok", "missing", "changed"]
 _CERTIFIED = text("certificate_id IS NOT NULL")
+_GROUPED = text("group_number IS NOT NULL")
 
 
 class Image(Base):
@@ -17,6 +19,7 @@ class Image(Base):
         Index(None, "project_id", "state", "random_key"),
         Index(None, "project_id", "embedded", "state", "random_key"),
         Index(None, "certificate_id", sqlite_where=_CERTIFIED, postgresql_where=_CERTIFIED),
+        Index(None, "project_id", "group_number", sqlite_where=_GROUPED, postgresql_where=_GROUPED),
     )
 
     id: Mapped[Id]
@@ -30,8 +33,15 @@ class Image(Base):
     byte_size: Mapped[int] = mapped_column(BigInteger)
     width: Mapped[int]
     height: Mapped[int]
-    # Uniform in [0, 1): decides the reserve and the random order.
+    # Uniform in [0, 1): decides the reserve and the random order. A group shares its first image's.
     random_key: Mapped[float]
+    # In a group: the number of its first image, and the key that this one has on its own.
+    group_number: Mapped[int | None]
+    own_key: Mapped[float | None]
+    # ISO 8601, on the camera's clock.
+    captured_at: Mapped[str | None]
+    # It is indexed in place, and no file has its bytes any more.
+    missing: Mapped[bool] = mapped_column(default=False, server_default=false())
     # Follows the resolved label, so that one index finds the next open image.
     state: Mapped[ImageState] = mapped_column(String, default="open")
     # Whose machine label it has while no answer stands.
@@ -45,3 +55,31 @@ class ImagePath(Base):
 
     image_id: Mapped[ImageId] = mapped_column(primary_key=True)
     path: Mapped[str] = mapped_column(primary_key=True)
+
+
+class LinkedFile(Base):
+    """Where an image lies in its project's linked folder."""
+
+    __tablename__ = "linked_files"
+    __table_args__ = (Index(None, "path"), Index(None, "project_id", "state"))
+
+    image_id: Mapped[ImageId] = mapped_column(primary_key=True)
+    # Percent-encoded, since a name on disk need not be text.
+    path: Mapped[str] = mapped_column(primary_key=True)
+    project_id: Mapped[ProjectId]
+    modified_ns: Mapped[int] = mapped_column(BigInteger)
+    state: Mapped[LinkState] = mapped_column(String, default="ok")
+
+
+class ImageField(Base):
+    """One of the user's own facts about an image, such as its camera. No model sees it."""
+
+    __tablename__ = "image_fields"
+    __table_args__ = (Index(None, "project_id", "name", "value", "number"),)
+
+    image_id: Mapped[ImageId] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]
+    # The image's, so that a filter reads the index alone.
+    project_id: Mapped[ProjectId]
+    number: Mapped[int]

@@ -1,6 +1,7 @@
 from typing import Any
 
 from sqlalchemy import UniqueConstraint, false, text
+from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from fewlabels_core.tables.base import Base, Count, CreatedAt, Id, ProjectId
@@ -35,6 +36,8 @@ class Project(Base):
     name: Mapped[str]
     # What `fewlabels up` loaded, so that starting it again continues this project.
     source: Mapped[str | None] = mapped_column(unique=True)
+    # Percent-encoded. Its images are read where they lie.
+    linked_folder: Mapped[str | None]
     created_at: Mapped[CreatedAt]
     # Nobody can see it any more, and its rows and files are on their way out.
     deleted: Mapped[bool] = mapped_column(default=False, server_default=false())
@@ -48,6 +51,18 @@ class Project(Base):
     # The changes to an image that keep its label true, where they are not the usual ones.
     invariances: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
 
+    # What of each picture the model sees, and which images belong together, where that is not the usual.
+    framing: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
+    grouping: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
+    # Changes that can move an image to another group, and how many of them the groups have seen.
+    grouping_revision: Mapped[int] = mapped_column(default=0, server_default="0")
+    grouped_revision: Mapped[int] = mapped_column(default=0, server_default="0")
+    group_count: Mapped[int] = mapped_column(default=0, server_default="0")
+    grouped_count: Mapped[int] = mapped_column(default=0, server_default="0")
+    field_names: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
+    # The class that the queue looks for, and the numbers of the images most like its uploaded examples.
+    sought: Mapped[dict[str, Any] | None]
+    dominant_class_id: Mapped[str | None]
     guidelines: Mapped[str] = mapped_column(default="", server_default=text("''"))
 
     overlap_share: Mapped[float] = mapped_column(default=0.0, server_default="0")
@@ -73,6 +88,9 @@ class Project(Base):
     skipped_count: Mapped[Count]
     certified_count: Mapped[int] = mapped_column(default=0, server_default="0")
     removed_count: Mapped[int] = mapped_column(default=0, server_default="0")
+    # Images of the pool whose file is missing, and those with no file that the encoder has not seen.
+    missing_count: Mapped[int] = mapped_column(default=0, server_default="0")
+    unembeddable_count: Mapped[int] = mapped_column(default=0, server_default="0")
     # Images whose key is in the reporting half of the reserve, and those of them that are not open.
     reporting_count: Mapped[Count]
     reporting_answered_count: Mapped[Count]
@@ -114,6 +132,14 @@ class Project(Base):
     @property
     def pool_size(self) -> int:
         return self.image_count - self.removed_count
+
+    @hybrid_property
+    def embeddable_count(self) -> int:
+        return self.image_count - self.unembeddable_count
+
+    @property
+    def is_regrouping(self) -> bool:
+        return self.grouped_revision < self.grouping_revision
 
     @property
     def open_count(self) -> int:

@@ -3,6 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from fewlabels_core.framing import Framing
 from fewlabels_core.jobs import states
 from fewlabels_core.reserve import MIN_POOL
 from fewlabels_core.tables import Job, Project
@@ -13,7 +14,12 @@ PAUSED = "paused"
 
 
 def next_training_at(project: Project) -> int | None:
-    """In labels. None in a pool too small to compare models on, and in one that is being finished."""
+    """In labels. None in a pool too small to compare models on, and in one that is being finished.
+
+    Also with tiles: a network sees the whole region at once, and so misses what they are there for.
+    """
+    if Framing.of(project.framing).tiles > 1:
+        return None
     if project.image_count < MIN_POOL or project.certificate_id or project.certified_count:
         return None
     return max(FEWEST_LABELS, FEWEST_PER_CLASS * len(project.classes), GROWTH * project.trained_label_count)
@@ -23,7 +29,8 @@ def start_due_trainings(session: Session) -> None:
     likely = select(Project).where(
         Project.auto_train,
         Project.model_version.is_not(None),
-        Project.embedded_count == Project.image_count,
+        Project.embedded_count == Project.embeddable_count,
+        Project.grouped_revision == Project.grouping_revision,
         Project.image_count >= MIN_POOL,
         Project.labeled_count >= FEWEST_LABELS,
         Project.labeled_count >= GROWTH * Project.trained_label_count,

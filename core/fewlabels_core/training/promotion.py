@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from fewlabels_core.errors import Conflict, NotFound
 from fewlabels_core.jobs import states
 from fewlabels_core.projects import request_ranking
-from fewlabels_core.tables import Comparison, ComparisonImage, Job, ModelVersion, Project
+from fewlabels_core.tables import Comparison, ComparisonImage, Job, ModelVersion, Project, TrainedNetwork
 from fewlabels_core.tables.models import ComparisonState
 
 
@@ -16,6 +16,12 @@ def usable_version(session: Session, project: Project, number: int) -> ModelVers
         raise NotFound(f"This project has no model {number}.")
     if not version.kept and version.weights_key is None:
         raise Conflict(f"Model {number} is old, and its weights are no longer stored.")
+    network = session.get(TrainedNetwork, version.network_id) if version.network_id else None
+    if network and network.label_count and network.recipe.get("grouping", {}) != project.grouping:
+        raise Conflict(
+            f"Model {number} was trained under another grouping, so it has learned from images that now "
+            "measure accuracy. Train again, or set the grouping back."
+        )
     return version
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import torch
@@ -31,10 +31,12 @@ class Architecture:
     registers: bool
     swiglu: bool
     epsilon: float
+    # The input has the most whole patches that fit in this many pixels.
+    wanted_size: int = INPUT_SIZE
 
     @property
     def grid(self) -> int:
-        return max(1, INPUT_SIZE // self.patch_size)
+        return max(1, self.wanted_size // self.patch_size)
 
     @property
     def input_size(self) -> int:
@@ -116,15 +118,15 @@ class Checkpoint:
             raise _unusable(self.folder, f"the weights do not fit {CONFIG_FILE} ({error})") from error
 
 
-def open_checkpoint(folder: Path) -> Checkpoint:
+def open_checkpoint(folder: Path, input_size: int = INPUT_SIZE) -> Checkpoint:
     """The version comes from the contents alone, so a copied folder stands in for the download."""
     for file in (CONFIG_FILE, WEIGHTS_FILE):
         if not (folder / file).is_file():
             raise _unusable(folder, f"it has no {file}")
-    shape = _read_architecture(folder)
+    shape = replace(_read_architecture(folder), wanted_size=input_size)
     with (folder / WEIGHTS_FILE).open("rb") as weights:
         digest = hashlib.file_digest(weights, "sha256")
-    digest.update(json.dumps(list(asdict(shape).values())).encode())
+    digest.update(json.dumps(astuple(shape)[:-1]).encode())
     version = (
         f"dinov2-{shape.width}x{shape.depth}-{digest.hexdigest()[:16]}-{shape.input_size}px-{_PREPROCESSING}"
     )

@@ -11,6 +11,8 @@ from fewlabels_ml.encoders.errors import EncoderUnavailable
 
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
+TOKENIZER_FILE = "tokenizer.json"
+MODEL_FILES = CONFIG_FILE, WEIGHTS_FILE
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _PROBE_SECONDS = 5
 
@@ -24,8 +26,7 @@ def model_folder(name_or_folder: str, cache_dir: Path, also: tuple[str, ...] = (
         raise EncoderUnavailable(
             f"The encoder {name_or_folder!r} is neither a folder nor a model name like facebook/dinov2-small."
         )
-    folder = cache_dir / "encoders" / name_or_folder.replace("/", "--")
-    files = (CONFIG_FILE, WEIGHTS_FILE, *also)
+    folder, files = cached_folder(name_or_folder, cache_dir), (*MODEL_FILES, *also)
     if not _is_complete(folder, files):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
@@ -35,6 +36,10 @@ def model_folder(name_or_folder: str, cache_dir: Path, also: tuple[str, ...] = (
                 shutil.rmtree(folder, ignore_errors=True)
                 partial.rename(folder)
     return folder
+
+
+def cached_folder(name: str, cache_dir: Path) -> Path:
+    return cache_dir / "encoders" / name.replace("/", "--")
 
 
 def _is_complete(folder: Path, files: tuple[str, ...]) -> bool:

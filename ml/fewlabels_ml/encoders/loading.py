@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from fewlabels_ml.devices import choose_device, describe_device
-from fewlabels_ml.encoders.checkpoint import Checkpoint, Weights, open_checkpoint
+from fewlabels_ml.encoders.checkpoint import INPUT_SIZE, Checkpoint, Weights, open_checkpoint
 from fewlabels_ml.encoders.download import model_folder
 from fewlabels_ml.encoders.encoder import Encoder, Engine
 from fewlabels_ml.encoders.engines import REFERENCE, candidate_engines
@@ -21,14 +21,20 @@ DEFAULT_ENCODER = "facebook/dinov2-small"
 _LEAST_WIDTH_FOR_A_TRIAL = 128
 
 
-def load_encoder(name_or_folder: str, cache_dir: Path, device: str = "auto", engine: str = "auto") -> Encoder:
+def load_encoder(
+    name_or_folder: str,
+    cache_dir: Path,
+    device: str = "auto",
+    engine: str = "auto",
+    input_size: int = INPUT_SIZE,
+) -> Encoder:
     """Safe to call from several processes at once. Only the first call for a name uses the network.
 
     `auto` is the fastest engine that agrees with fp32 on this machine; a named engine is used unchecked.
     """
     chosen_device = choose_device(device)
     with _one_thread():
-        checkpoint, weights = _read_model(name_or_folder, cache_dir)
+        checkpoint, weights = _read_model(name_or_folder, cache_dir, input_size)
         verdict = verdict_path(cache_dir, checkpoint.version, chosen_device)
         chosen = _build_engine(weights, chosen_device, engine, verdict)
     return Encoder(
@@ -40,11 +46,11 @@ def load_encoder(name_or_folder: str, cache_dir: Path, device: str = "auto", eng
     )
 
 
-def _read_model(name_or_folder: str, cache_dir: Path) -> tuple[Checkpoint, Weights]:
+def _read_model(name_or_folder: str, cache_dir: Path, input_size: int) -> tuple[Checkpoint, Weights]:
     try:
         folder = model_folder(name_or_folder, cache_dir)
         try:
-            checkpoint = open_checkpoint(folder)
+            checkpoint = open_checkpoint(folder, input_size)
             return checkpoint, checkpoint.read_weights()
         except EncoderUnavailable as error:
             if folder == Path(name_or_folder).expanduser():

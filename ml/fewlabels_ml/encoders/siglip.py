@@ -18,12 +18,11 @@ from torch.nn.functional import normalize
 from transformers import SiglipConfig, SiglipTextModel, SiglipVisionModel
 from transformers.utils import logging
 
-from fewlabels_ml.encoders.download import CONFIG_FILE, WEIGHTS_FILE, model_folder
+from fewlabels_ml.encoders.download import CONFIG_FILE, TOKENIZER_FILE, WEIGHTS_FILE, model_folder
 from fewlabels_ml.encoders.encoder import Encoder, Pixels, Vectors
 from fewlabels_ml.encoders.errors import EncoderUnavailable
 from fewlabels_ml.training.precision import training_dtype
 
-TOKENIZER_FILE = "tokenizer.json"
 _PROMPTS = ("this is a photo of {}.", "a photo of a {}.", "an image of {}.")
 _TEXT_BATCH, _BLOCK = 32, 16384
 

@@ -1,6 +1,7 @@
 """Encoder and head as one module. It does what `Model.predict_new` does, without the pool."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,24 +13,35 @@ from fewlabels_ml.graph import NEIGHBOURS, link_strengths
 from fewlabels_ml.model import Model, taught_first
 from fewlabels_ml.networks import Network
 from fewlabels_ml.regression import with_intercept
+from fewlabels_ml.tiles import cut_tiles, pool_tiles
 
 # A new image borrows from its neighbours, so points of the pool travel with the model: 1 kB each.
 MOST_ANCHORS = 20_000
 
 
-class Standalone(nn.Module):
-    """Takes RGB bytes at the network's size, [images, side, side, 3], and gives [images, classes]."""
+class Frame(NamedTuple):
+    """A region of the picture is stretched to a square of `side`, which `tiles` by `tiles` inputs cover."""
 
-    def __init__(self, network: Network, head: Mapping[str, Tensor]) -> None:
+    side: int
+    # Left, top, right and bottom, as parts of the picture's sides.
+    region: Sequence[float] = (0, 0, 1, 1)
+    tiles: int = 1
+
+
+class Standalone(nn.Module):
+    """Takes RGB bytes of the frame's region at its size, [images, side, side, 3]. Gives [images, classes]."""
+
+    def __init__(self, network: Network, head: Mapping[str, Tensor], frame: Frame | None = None) -> None:
         super().__init__()
-        self.network, self.head = network, nn.Module()
+        self.network, self.head, self.frame = network, nn.Module(), frame or Frame(network.blueprint.side)
         for name, tensor in head.items():
             self.head.register_buffer(name, tensor)
         self.eval().requires_grad_(False)
 
     def forward(self, pixels: Tensor) -> Tensor:
         head = dict(self.head.named_buffers())
-        embeddings = self.network.embed(pixels.permute(0, 3, 1, 2))
+        tiles = cut_tiles(pixels, self.network.blueprint.side, self.frame.tiles)
+        embeddings = pool_tiles(self.network.embed(tiles.permute(0, 3, 1, 2)), self.frame.tiles)
         own = normalize(normalize(embeddings - head["centre"], dim=2).flatten(1) @ head["axes"])
         near = (own @ head["anchors"].float().T).topk(min(NEIGHBOURS, len(head["anchors"])))
         shares = normalize(link_strengths(near.values), p=1)
@@ -39,7 +51,9 @@ class Standalone(nn.Module):
         return (head["sharpness"] * scores).softmax(1)
 
 
-def make_standalone(network: Network, model: Model, features: PoolFeatures, left_out: Rows) -> Standalone:
+def make_standalone(
+    network: Network, model: Model, features: PoolFeatures, left_out: Rows, frame: Frame | None = None
+) -> Standalone:
     """`left_out` are rows that will measure it, and so must be as new to it as any other image."""
     rows = np.setdiff1d(np.arange(len(features)), left_out)
     if len(rows) > MOST_ANCHORS:
@@ -55,4 +69,4 @@ def make_standalone(network: Network, model: Model, features: PoolFeatures, left
         "sharpness": np.float32(model.recipe["sharpness"]),
         **model.to_tensors(),
     }
-    return Standalone(network, {name: torch.tensor(array) for name, array in arrays.items()})
+    return Standalone(network, {name: torch.tensor(array) for name, array in arrays.items()}, frame)

@@ -46,6 +46,8 @@ def _apply(session: Session, project: Project, named: LabelClass, body: ClassCha
         if unknown := set(body.example_ids) - set(session.scalars(own)):
             raise InvalidInput(f"example_ids: this project has no image {min(unknown)!r}.")
         named.example_ids = list(dict.fromkeys(body.example_ids))
+        if project.sought:
+            projects.setup_changed(session, project)
     if body.description is not None:
         named.description = body.description.strip()
     if body.must_not_miss is not None:

@@ -6,10 +6,10 @@ from fewlabels_core.class_folders import folders_for
 from fewlabels_core.csv_text import csv_lines
 from fewlabels_core.errors import Conflict
 from fewlabels_server.exports.pictures import FileNames, Pictures, picture_of
-from fewlabels_server.exports.rows import Row, Rows
+from fewlabels_server.exports.rows import COLUMNS, Row, Rows
 
 Member = tuple[str, bytes]
-_MANIFEST = "labels.csv"
+MANIFEST = "labels.csv"
 
 
 def with_a_class(rows: Rows) -> Iterator[Row]:
@@ -17,18 +17,27 @@ def with_a_class(rows: Rows) -> Iterator[Row]:
 
 
 def class_folders(rows: Rows, wanted: Pictures, verbatim: bool) -> Iterator[Member]:
-    folders, names = folders_for(rows.class_indexes, taken=[_MANIFEST]), FileNames()
-    table = bytearray(
-        csv_lines([("file_name", "label", "source", "confidence", "sha256", "original_path")], True)
-    )
-    for row in _unchanged(rows):
-        data, media_type = picture_of(rows.backend.blobs, row, wanted)
-        path = names.path_for(folders[str(row.label)], row, media_type)
-        yield path, data
-        table += csv_lines(
-            [(path, row.label, row.source, row.confidence, row.sha256, row.file_name)], verbatim
+    folders = ClassFolderLayout(rows, verbatim)
+    for row in unchanged(rows):
+        data, media_type = picture_of(rows.backend, row, wanted)
+        yield folders.place(row, media_type), data
+    yield MANIFEST, bytes(folders.table)
+
+
+class ClassFolderLayout:
+    """Gives each image a path in its class's folder, and a row in the table."""
+
+    def __init__(self, rows: Rows, verbatim: bool) -> None:
+        self._folders, self._names = folders_for(rows.class_indexes, taken=[MANIFEST]), FileNames()
+        self._verbatim = verbatim
+        self.table = bytearray(csv_lines([[*COLUMNS, "original_path", *rows.metadata_columns]], verbatim))
+
+    def place(self, row: Row, media_type: str) -> str:
+        path = self._names.path_for(self._folders[str(row.label)], row, media_type)
+        self.table += csv_lines(
+            [(path, *row[1 : len(COLUMNS)], row.file_name, *row.metadata)], self._verbatim
         )
-    yield _MANIFEST, bytes(table)
+        return path
 
 
 def image_folder(rows: Rows, wanted: Pictures) -> Iterator[Member]:
@@ -36,9 +45,9 @@ def image_folder(rows: Rows, wanted: Pictures) -> Iterator[Member]:
     indexes, names = rows.class_indexes, FileNames()
     # `datasets` takes any column whose title ends in `file_name` for another image.
     header = ("file_name", "label", "label_index", "source", "confidence", "sha256", "original_path")
-    table = bytearray(csv_lines([header], True))
-    for row in _unchanged(rows):
-        data, media_type = picture_of(rows.backend.blobs, row, wanted)
+    table = bytearray(csv_lines([[*header, *rows.metadata_columns]], True))
+    for row in unchanged(rows):
+        data, media_type = picture_of(rows.backend, row, wanted)
         path = names.path_for("train", row, media_type)
         yield path, data
         cells = (
@@ -49,12 +58,12 @@ def image_folder(rows: Rows, wanted: Pictures) -> Iterator[Member]:
             row.sha256,
             row.file_name,
         )
-        table += csv_lines([(path.removeprefix("train/"), *cells)], True)
+        table += csv_lines([(path.removeprefix("train/"), *cells, *row.metadata)], True)
     yield "train/metadata.csv", bytes(table)
     yield "classes.txt", "".join(f"{name}\n" for name in indexes).encode()
 
 
-def _unchanged(rows: Rows) -> Iterator[Row]:
+def unchanged(rows: Rows) -> Iterator[Row]:
     for row in with_a_class(rows):
         if row.label not in rows.class_indexes:
             raise Conflict("The classes changed during the export.")

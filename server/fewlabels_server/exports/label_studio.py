@@ -11,15 +11,18 @@ from fewlabels_server.exports.rows import Row, Rows
 def as_tasks(rows: Rows) -> Iterator[bytes]:
     opening = "["
     for chunk in rows.chunks():
-        if tasks := [json.dumps(_task(row)) for row in chunk if row.is_first_path]:
+        if tasks := [json.dumps(_task(rows, row)) for row in chunk if row.is_first_path]:
             yield (f"{opening}\n" + ",\n".join(tasks)).encode()
             opening = ","
     yield b"[]\n" if opening == "[" else b"\n]\n"
 
 
-def _task(row: Row) -> dict[str, Any]:
+def _task(rows: Rows, row: Row) -> dict[str, Any]:
     image = f"/data/local-files/?d={quote(row.file_name)}"
     data = {"image": image, "file_name": row.file_name, "sha256": row.sha256, "source": row.source or ""}
+    data |= {
+        name: str(v) for name, v in zip(rows.metadata_columns, row.metadata, strict=True) if v is not None
+    }
     choice = {"from_name": "choice", "to_name": "image", "type": "choices", "value": {"choices": [row.label]}}
     result = [choice] if row.label else []
     task: dict[str, Any] = {"data": data, "annotations": [], "predictions": []}

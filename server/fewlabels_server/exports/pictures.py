@@ -7,9 +7,10 @@ from typing import Literal
 
 from PIL import Image
 
-from fewlabels_core.blobs import BlobStore, original_key
+from fewlabels_core.backend import Backend
 from fewlabels_core.decoding import decode_image
-from fewlabels_core.errors import Conflict
+from fewlabels_core.errors import Conflict, NotFound
+from fewlabels_core.originals import read_original
 from fewlabels_core.paths import RESERVED_NAME, caseless, shortened
 from fewlabels_server.exports.rows import Row
 
@@ -28,14 +29,14 @@ _LOSSY = ("image/avif", "image/heif")
 _UNSAFE = re.compile(r'[\\:*?"<>|\[\]]|^[\s\'=+\-@]')
 
 
-def picture_of(blobs: BlobStore, row: Row, wanted: Pictures) -> tuple[bytes, str]:
+def picture_of(backend: Backend, row: Row, wanted: Pictures) -> tuple[bytes, str]:
     """The bytes and their media type."""
     try:
-        data = blobs.read(original_key(row.sha256))
-    except FileNotFoundError:
+        data = read_original(backend, row)
+    except NotFound:
         raise missing_files([row.file_name], 1) from None
     if hashlib.sha256(data).hexdigest() != row.sha256:
-        raise Conflict(f"The file of {row.file_name!r} is damaged in the data folder.")
+        raise Conflict(f"The file of {row.file_name!r} is damaged.")
     if wanted == "original" or (wanted == "loadable" and _is_loadable(data, row.media_type)):
         return data, row.media_type
     encoded = io.BytesIO()
@@ -49,7 +50,7 @@ def picture_of(blobs: BlobStore, row: Row, wanted: Pictures) -> tuple[bytes, str
 def missing_files(names: list[str], count: int) -> Conflict:
     files = "The file of 1 image is" if count == 1 else f"The files of {count:,} images are"
     listed = ", ".join(map(repr, names)) + (", …" if count > len(names) else "")
-    return Conflict(f"{files} missing from the data folder: {listed}. Upload them again, or remove them.")
+    return Conflict(f"{files} missing: {listed}. Put them back or upload them again, or remove them.")
 
 
 def _is_loadable(data: bytes, media_type: str) -> bool:

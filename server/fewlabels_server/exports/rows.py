@@ -9,6 +9,7 @@ from sqlalchemy import Select, select
 from fewlabels_core.backend import Backend
 from fewlabels_core.digests import NOTHING
 from fewlabels_core.finishing.certificates import IN_FORCE, certificates_in, machine_labels
+from fewlabels_core.metadata.fields import CAPTURED_AT, fields_by_image
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import Image, ImagePath, Label, LabelBatch, LabelEvent, LabelImport, User
 
@@ -33,6 +34,13 @@ class Row(NamedTuple):
     byte_size: int = 0
     # An image's first path stands for it where it appears only once.
     is_first_path: bool = True
+    id: str = ""
+    # The values of `Rows.metadata_columns`.
+    metadata: tuple[str | int | None, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.file_name
 
 
 COLUMNS = Row._fields[: Row._fields.index("answer")]
@@ -40,13 +48,16 @@ WITH_PROVENANCE = Row._fields[: Row._fields.index("media_type")]
 
 
 class Rows:
-    def __init__(self, backend: Backend, project_id: str, with_machine: bool) -> None:
+    def __init__(
+        self, backend: Backend, project_id: str, with_machine: bool, with_metadata: bool = False
+    ) -> None:
         self.backend = backend
         with backend.read() as session:
             self.project = get_project(session, project_id)
             self.class_indexes = {named.name: index for index, named in enumerate(self.project.classes)}
             self._machine = machine_labels(backend.blobs, session, self.project)
             self._certificates = certificates_in(session, project_id, IN_FORCE)
+        self.metadata_columns = [CAPTURED_AT, "group", *self.project.field_names] if with_metadata else []
         if not with_machine:
             self._machine.classes.fill(NOTHING)
 
@@ -58,7 +69,17 @@ class Rows:
                 names = {named.id: named.name for named in get_project(session, self.project.id).all_classes}
                 last = min(first + _IMAGES_PER_CHUNK, size) - 1
                 found = session.execute(query.where(Image.number.between(first, last))).all()
-            yield [self._row(names, *record) for record in found]
+                wanted = [record.id for record in found if self.metadata_columns]
+                fields = fields_by_image(session, self.project, wanted)
+            yield [
+                self._row(names, *record)._replace(
+                    id=image_id, metadata=self._metadata(own, fields.get(image_id))
+                )
+                for image_id, own, record in ((record[0], record[1:3], record[3:]) for record in found)
+            ]
+
+    def _metadata(self, own: tuple[Any, ...], fields: dict[str, str] | None) -> tuple[str | int | None, ...]:
+        return () if fields is None else (*own, *map(fields.get, self.project.field_names))
 
     def __iter__(self) -> Iterator[Row]:
         return (row for chunk in self.chunks() for row in chunk)
@@ -72,9 +93,17 @@ class Rows:
         row = row if path == first_path else row._replace(is_first_path=False)
         if kind:
             annotator, answered_at, picked_by, suggested_id, model_version, imported_from = event
-            answer = kind, annotator, answered_at, picked_by, names.get(suggested_id), model_version
-            label = names.get(class_id), None if kind == "skip" else source, None
-            return Row(path, *label, sha256, *answer, None, imported_from, *row[-3:])
+            return row._replace(
+                label=names.get(class_id),
+                source=None if kind == "skip" else source,
+                answer=kind,
+                annotator=annotator,
+                answered_at=answered_at,
+                picked_by=picked_by,
+                suggestion=names.get(suggested_id),
+                model_version=model_version,
+                imported_from=imported_from,
+            )
         if (position := self._machine.classes[number]) == NOTHING:
             return row
         certificate = self._certificates[self._machine.certificates[number]]
@@ -92,7 +121,10 @@ class Rows:
 def _query(project_id: str) -> Select[*tuple[Any, ...]]:
     decided = (LabelEvent.project_id == Label.project_id) & (LabelEvent.number == Label.event_number)
     return (
-        select(ImagePath.path, Image.name, Image.sha256, Image.number, Image.media_type, Image.byte_size)
+        select(Image.id, Image.captured_at, Image.group_number)
+        .add_columns(
+            ImagePath.path, Image.name, Image.sha256, Image.number, Image.media_type, Image.byte_size
+        )
         .add_columns(Label.kind, Label.class_id, Label.source, User.name, LabelEvent.created_at)
         .add_columns(LabelEvent.picked_by, LabelEvent.suggested_class_id, LabelEvent.model_version)
         .add_columns(LabelImport.name)

@@ -14,6 +14,7 @@ class ExportOptions(Body):
     machine_labels: bool = Field(True, description="False leaves certified labels out.")
     verbatim: bool = Field(False, description=_VERBATIM)
     provenance: bool = Field(False, description="Adds who answered, when and how to CSV and xlsx.")
+    metadata: bool = Field(False, description="Adds the capture time, the group and each field.")
     pictures: Pictures = Field(
         "loadable",
         description="In zips. `loadable`: the original unless torchvision cannot read its format. "

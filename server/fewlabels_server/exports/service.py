@@ -3,14 +3,15 @@ from typing import NamedTuple
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import original_key
-from fewlabels_core.errors import Conflict
+from fewlabels_core.errors import Conflict, NotFound
 from fewlabels_core.jobs.states import enqueue
+from fewlabels_core.originals import original_path
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import ModelVersion, User
 from fewlabels_server.exports import data_sets, tables
 from fewlabels_server.exports.label_studio import as_tasks
 from fewlabels_server.exports.pictures import missing_files
-from fewlabels_server.exports.rows import COLUMNS, WITH_PROVENANCE, Rows
+from fewlabels_server.exports.rows import COLUMNS, WITH_PROVENANCE, Row, Rows
 from fewlabels_server.exports.schemas import ExportContents, ExportOptions, PredictionsRequest
 from fewlabels_server.exports.zip_stream import zip_chunks
 from fewlabels_server.jobs.schemas import JobView
@@ -35,7 +36,7 @@ class Export(NamedTuple):
 
 
 def export(backend: Backend, project_id: str, options: ExportOptions) -> Export:
-    rows = Rows(backend, project_id, options.machine_labels)
+    rows = Rows(backend, project_id, options.machine_labels, options.metadata)
     if options.format in (*_ZIPS, "xlsx"):
         # Once the first byte is sent, a failure can only break the download off.
         _checked_contents(rows, options)
@@ -65,7 +66,7 @@ def contents(backend: Backend, project_id: str, options: ExportOptions) -> Expor
 
 
 def _checked_contents(rows: Rows, options: ExportOptions) -> ExportContents:
-    is_zip, names = options.format in _ZIPS, {}
+    is_zip, pictures = options.format in _ZIPS, list[Row]()
     count = labeled = by_machine = size = 0
     for row in (
         data_sets.with_a_class(rows)
@@ -81,14 +82,24 @@ def _checked_contents(rows: Rows, options: ExportOptions) -> ExportContents:
         )
         if is_zip:
             size += row.byte_size
-            names[original_key(row.sha256)] = row.file_name
-    if missing := [names[key] for key in rows.backend.blobs.missing(names)]:
-        raise missing_files(missing[:_LISTED_MISSING], len(missing))
+            pictures.append(row)
+    require_files(rows.backend, pictures)
     if is_zip and not count:
         raise Conflict("No image has a class yet, so the zip would be empty.")
     if options.format == "xlsx" and count >= tables.MAX_SHEET_ROWS:
         raise Conflict(f"{count:,} rows do not fit on a spreadsheet. Export CSV or JSON Lines.")
     return ExportContents(rows=count, labeled=labeled, machine_labeled=by_machine, image_bytes=size)
+
+
+def require_files(backend: Backend, rows: list[Row]) -> None:
+    by_key, missing = {original_key(row.sha256): row for row in rows}, []
+    for key in backend.blobs.missing(by_key):
+        try:
+            original_path(backend, by_key[key])
+        except NotFound:
+            missing.append(by_key[key].file_name)
+    if missing:
+        raise missing_files(missing[:_LISTED_MISSING], len(missing))
 
 
 def export_predictions(backend: Backend, caller: User, project_id: str, body: PredictionsRequest) -> JobView:

@@ -14,22 +14,23 @@ _READ_BYTES = 2**20
 
 
 def values_of(row: Row, columns: Sequence[str]) -> list[Any]:
-    """`columns` are the row's first fields."""
+    """`columns` are the row's first fields. Its metadata follows them."""
     return [
         value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
-        for value in row[: len(columns)]
+        for value in (*row[: len(columns)], *row.metadata)
     ]
 
 
 def as_csv(rows: Rows, columns: Sequence[str], verbatim: bool) -> Iterator[bytes]:
-    yield csv_lines([columns], verbatim)
+    yield csv_lines([[*columns, *rows.metadata_columns]], verbatim)
     for chunk in rows.chunks():
         yield csv_lines((values_of(row, columns) for row in chunk), verbatim)
 
 
 def as_json_lines(rows: Rows) -> Iterator[bytes]:
+    keys = [*WITH_PROVENANCE, *rows.metadata_columns]
     for chunk in rows.chunks():
-        records = (dict(zip(WITH_PROVENANCE, values_of(row, WITH_PROVENANCE), strict=True)) for row in chunk)
+        records = (dict(zip(keys, values_of(row, WITH_PROVENANCE), strict=True)) for row in chunk)
         # Escaped, because some readers take Unicode's line separators for the end of a line.
         yield "".join(f"{json.dumps(record)}\n" for record in records).encode()
 
@@ -44,9 +45,10 @@ def as_workbook(rows: Rows, columns: Sequence[str]) -> Iterator[bytes]:
         sheet = workbook.add_worksheet("labels")
         sheet.set_column(0, 0, 48, text)
         sheet.set_column(1, 1, 24, text)
-        sheet.set_column(2, len(columns) - 1, 14)
+        sheet.set_column(2, len(columns) + len(rows.metadata_columns) - 1, 14)
         sheet.freeze_panes(1, 0)
-        sheet.write_row(0, 0, columns, title)
+        for column, name in enumerate([*columns, *rows.metadata_columns]):
+            sheet.write_string(0, column, name, title)
         for number, row in enumerate(rows, start=1):
             for column, value in enumerate(values_of(row, columns)):
                 if isinstance(value, str):

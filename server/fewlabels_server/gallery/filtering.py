@@ -1,11 +1,20 @@
 """From filters to image numbers, in order."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
+from PIL import Image as Pictures
+from PIL import ImageDraw
+from sqlalchemy import select
 
 from fewlabels_core.digests import NOTHING
+from fewlabels_core.errors import InvalidInput
+from fewlabels_core.linked.files import missing_numbers
+from fewlabels_core.metadata.fields import parsed_fields, require_field
+from fewlabels_core.metadata.times import iso_time
 from fewlabels_core.reserve import REPORTING, answered_prefix
+from fewlabels_core.tables import Image, ImageField
 from fewlabels_server.gallery.index import MODEL, NONE, REMOVED, STANDINGS
 from fewlabels_server.gallery.pool import PoolView, by_confidence
 from fewlabels_server.gallery.schemas import Filters
@@ -29,10 +38,10 @@ def matching(pool: PoolView, filters: Filters, found: Numbers | None) -> Numbers
         marks &= (bits >= low) & ((bits <= high) | (filters.max_confidence is None))
     if filters.path:
         marks &= pool.index.names.containing(pool.session, pool.project, filters.path)
-    if filters.audited:
-        audited = np.zeros(pool.size, np.bool_)
-        audited[[number for number, _, _ in answered_prefix(pool.session, pool.project, REPORTING)]] = True
-        marks &= audited
+    for numbers_passing in _looked_up(pool, filters):
+        passing = np.zeros(pool.size, np.bool_)
+        passing[np.fromiter(numbers_passing, np.int64)] = True
+        marks &= passing
     if filters.lasso:
         marks &= _inside(pool, filters.lasso)
 
@@ -51,6 +60,37 @@ def matching(pool: PoolView, filters: Filters, found: Numbers | None) -> Numbers
     if filters.order == "natural":
         return numbers
     return numbers[by_confidence(pool.confidence[numbers])[:: 1 if filters.order == "least-sure" else -1]]
+
+
+def _looked_up(pool: PoolView, filters: Filters) -> Iterator[Iterable[int]]:
+    """The numbers that pass each filter which the database answers."""
+    session, project = pool.session, pool.project
+    images = select(Image.number).filter_by(project_id=project.id)
+    if filters.audited:
+        yield (audit.number for audit in answered_prefix(session, project, REPORTING))
+    for name, value in parsed_fields(filters.field).items():
+        require_field(project, name)
+        yield session.scalars(
+            select(ImageField.number).filter_by(project_id=project.id, name=name, value=value)
+        )
+    if filters.captured_from or filters.captured_until:
+        start = _time("captured_from", filters.captured_from or "0001-01-01", "00:00:00")
+        end = _time("captured_until", filters.captured_until or "9999-12-31", "23:59:59")
+        yield session.scalars(images.where(Image.captured_at.between(start, end)))
+    if filters.missing_file:
+        yield missing_numbers(session, project)
+    if filters.grouped_with:
+        image = session.get(Image, filters.grouped_with)
+        if image is None or image.project_id != project.id:
+            raise InvalidInput(f"grouped_with: this project has no image {filters.grouped_with!r}.")
+        group = image.group_number
+        yield [image.number] if group is None else session.scalars(images.filter_by(group_number=group))
+
+
+def _time(option: str, text: str, time_of_day: str) -> str:
+    if moment := iso_time(f"{text}T{time_of_day}") or iso_time(text):
+        return moment
+    raise InvalidInput(f"{option}: write it like 2026-05-31 or 2026-05-31T06:30, not {text!r}.")
 
 
 def groups_of(pool: PoolView, filters: Filters) -> NDArray[np.int32] | None:
@@ -82,7 +122,7 @@ def _by_answer(pool: PoolView, filters: Filters) -> Marks:
 
 def _inside(pool: PoolView, lasso: str) -> Marks:
     """Drawn once and looked up, since testing a million points against each edge is slow."""
-    drawn = Image.new("1", (_LASSO_PIXELS, _LASSO_PIXELS))
+    drawn = Pictures.new("1", (_LASSO_PIXELS, _LASSO_PIXELS))
     ImageDraw.Draw(drawn).polygon([float(part) * (_LASSO_PIXELS - 1) for part in lasso.split(",")], fill=1)
     places = pool.digest("atlas").arrays.get("places", np.empty((0, 2), np.float32))[: pool.size]
     # An image that the map lacks lies at NaN.

@@ -3,6 +3,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from fewlabels_core.metadata.fields import MAX_FIELDS
 from fewlabels_server.queue.schemas import Suggestion
 from fewlabels_server.schemas import Body, Fresh, View
 
@@ -20,6 +21,11 @@ class Filters(Body):
     min_confidence: float | None = Field(None, ge=0, le=1)
     max_confidence: float | None = Field(None, ge=0, le=1)
     path: str | None = Field(None, description="A part of the image's first path, in any letter case.")
+    field: list[str] = Field([], max_length=MAX_FIELDS, description="NAME=VALUE; may be repeated.")
+    captured_from: str | None = Field(None, description="A date, or a date and time, in ISO 8601.")
+    captured_until: str | None = Field(None, description="The same. A date includes its whole day.")
+    grouped_with: str | None = Field(None, description="An image's id: it and the rest of its group.")
+    missing_file: bool = Field(False, description="Only those indexed in place whose file is gone.")
     audited: bool = Field(False, description="Only the images that the accuracy estimate rests on.")
     set: Literal["duplicates", "outliers", "none-groups"] | None = None
     group: int | None = Field(None, ge=0, description="One group of the set; 0 is the largest.")
@@ -88,6 +94,10 @@ class ImageDetails(PoolImage):
     paths: list[str]
     sha256: str
     gold: bool
+    captured_at: str | None
+    fields: dict[str, str]
+    grouped: bool
+    missing_file: bool
     history: list[PastAnswer]
 
 

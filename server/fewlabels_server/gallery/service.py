@@ -5,6 +5,7 @@ from sqlalchemy import select
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.digests import NOTHING
+from fewlabels_core.metadata.fields import fields_by_image
 from fewlabels_core.originals import get_image
 from fewlabels_core.projects import get_project
 from fewlabels_core.removal import set_removed
@@ -88,11 +89,16 @@ def details(backend: Backend, image_id: str) -> ImageDetails:
             .where(LabelEvent.image_id == image.id)
             .order_by(LabelEvent.number)
         )
+        pool = PoolView(backend, session, image.project_id)
         return ImageDetails(
-            **dict(describe(PoolView(backend, session, image.project_id), image)),
+            **dict(describe(pool, image)),
             paths=list(session.scalars(select(ImagePath.path).filter_by(image_id=image.id))),
             sha256=image.sha256,
             gold=session.get(GoldImage, image.id) is not None,
+            captured_at=image.captured_at,
+            fields=fields_by_image(session, pool.project, [image.id])[image.id],
+            grouped=image.group_number is not None,
+            missing_file=image.missing,
             history=[PastAnswer.model_validate(event) for event in history],
         )
 

@@ -15,6 +15,7 @@ from fewlabels_server.images.schemas import (
     UploadResults,
 )
 from fewlabels_server.jobs.schemas import JobView
+from fewlabels_server.projects.schemas import FramingOptions
 
 routes = Routers("images")
 _PICTURE: dict[int | str, dict[str, Any]] = {200: {"content": {"image/*": {}}}}
@@ -63,6 +64,14 @@ def display(
 def thumbnail(backend: TheBackend, image_id: str) -> Response:
     data, media_type = service.rendition(backend, image_id, THUMBNAIL_SIDE)
     return Response(data, headers=_UNCHANGING, media_type=media_type)
+
+
+@routes.admin.get("/images/{image_id}/model-view", response_class=Response, responses=_PICTURE)
+def model_view(backend: TheBackend, image_id: str, framing: Annotated[FramingOptions, Query()]) -> Response:
+    """What the encoder would be given under this framing: each tile, pixel for pixel."""
+    return Response(
+        service.model_view(backend, image_id, framing.whole()), headers=_UNCHANGING, media_type="image/jpeg"
+    )
 
 
 @routes.member.get("/images/{image_id}/original", response_class=Response, responses=_PICTURE)

@@ -1,18 +1,24 @@
+import io
 import shutil
 from functools import partial
 from pathlib import Path
 
+from PIL import Image as Pictures
+
+from fewlabels_core import renditions
 from fewlabels_core.backend import Backend
-from fewlabels_core.blobs import job_folder, original_key
+from fewlabels_core.blobs import job_folder
 from fewlabels_core.class_folders import ClassFolders
+from fewlabels_core.decoding import decode_image
+from fewlabels_core.framing import Framing
 from fewlabels_core.ingest.archives import check_archive
 from fewlabels_core.ingest.files import Ingest
 from fewlabels_core.ingest.records import IncomingFile
 from fewlabels_core.jobs.states import enqueue
-from fewlabels_core.originals import get_image, missing_file, read_original
+from fewlabels_core.metadata.fields import with_names
+from fewlabels_core.originals import get_image, original_path
 from fewlabels_core.paths import path_of_part
 from fewlabels_core.projects import get_project
-from fewlabels_core.renditions import render
 from fewlabels_core.tables import Image, User, new_id
 from fewlabels_server.images.schemas import (
     ArchiveUpload,
@@ -24,6 +30,8 @@ from fewlabels_server.images.schemas import (
     UploadResults,
 )
 from fewlabels_server.jobs.schemas import JobView
+
+_TILE_GAP = 8
 
 
 def upload_images(backend: Backend, caller: User, project_id: str, form: ImageUpload) -> UploadResults:
@@ -41,23 +49,25 @@ def offer_images(backend: Backend, caller: User, project_id: str, body: Offer) -
 
 def _ingest(backend: Backend, caller: User, project_id: str, form: Batched, names: list[str]) -> Ingest:
     with backend.read() as session:
-        get_project(session, project_id)
+        with_names(get_project(session, project_id), form.fields())
     folders = None
     if form.labels_from_folders:
         folders = ClassFolders.of_paths([*names, *(f"{folder}/file" for folder in form.folders.splitlines())])
-    return Ingest(backend, project_id, caller.id, folders, partial(backend.write, project_id))
+    return Ingest(backend, project_id, caller.id, folders, partial(backend.write, project_id), form.fields())
 
 
 def upload_archive(backend: Backend, caller: User, project_id: str, form: ArchiveUpload) -> JobView:
     with backend.read() as session:
-        get_project(session, project_id)
+        with_names(get_project(session, project_id), form.fields())
     check_archive(form.file.file, backend.settings.max_unpacked_bytes, form.name_encoding)
+    # Once as it is, and about as much unpacked.
+    backend.blobs.require_room(2 * (form.file.size or 0))
     form.file.file.seek(0)
     job_id = new_id()
     key = f"{job_folder(job_id)}/archive"
     with backend.blobs.writing(key) as path, path.open("wb") as stored:
         shutil.copyfileobj(form.file.file, stored)
-    params = {"key": key} | form.model_dump(exclude={"file"})
+    params = {"key": key, "fields": form.fields()} | form.model_dump(exclude={"file", "field"})
     with backend.write() as session:
         return JobView.model_validate(
             enqueue(session, "import-archive", project_id, params, caller.id, job_id)
@@ -67,12 +77,25 @@ def upload_archive(backend: Backend, caller: User, project_id: str, form: Archiv
 def original(backend: Backend, image_id: str) -> tuple[Image, Path]:
     with backend.read() as session:
         image = get_image(session, image_id)
-    if not (path := backend.blobs.path(original_key(image.sha256))).exists():
-        raise missing_file(image)
-    return image, path
+    return image, original_path(backend, image)
 
 
 def rendition(backend: Backend, image_id: str, max_side: int) -> tuple[bytes, str]:
     with backend.read() as session:
         image = get_image(session, image_id)
-    return render(read_original(backend.blobs, image), (image.width, image.height), max_side)
+    return renditions.rendition(backend, image, max_side)
+
+
+def model_view(backend: Backend, image_id: str, framing: Framing) -> bytes:
+    with backend.read() as session:
+        image = get_image(session, image_id)
+    side, count, needed = framing.input_size, framing.tiles, framing.source_side(framing.input_size)
+    canvas = framing.canvas(decode_image(renditions.working_copy(backend, image, needed), needed), side)
+    stride, step = (canvas.width - side) // max(1, count - 1), side + _TILE_GAP
+    sheet = Pictures.new("RGB", (count * step - _TILE_GAP,) * 2, "white")
+    for row in range(count):
+        for column in range(count):
+            left, top = column * stride, row * stride
+            sheet.paste(canvas.crop((left, top, left + side, top + side)), (column * step, row * step))
+    sheet.save(encoded := io.BytesIO(), "JPEG", quality=90)
+    return encoded.getvalue()

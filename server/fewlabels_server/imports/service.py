@@ -1,4 +1,5 @@
 from collections import Counter
+from collections.abc import Iterable
 
 from sqlalchemy import select
 
@@ -37,10 +38,7 @@ def import_labels(backend: Backend, caller: User, project_id: str, form: LabelUp
         unchanged=plan.counts["unchanged"],
         blank=plan.counts["blank"],
         problem_count=len(plan.problems),
-        problems=[
-            RowProblem(row=row, name=_shown(name), reason=_shown(reason))
-            for row, name, reason in sorted(plan.problems)[:MAX_LISTED_PROBLEMS]
-        ],
+        problems=listed_problems(plan.problems),
         classes=[
             ImportedClass(name=name, labels=labels[name], is_new=name in new)
             for name in sorted(labels, key=str.casefold)
@@ -54,6 +52,13 @@ def list_imports(backend: Backend, project_id: str, paging: PageRequest) -> Page
     with backend.read() as session:
         own = select(LabelImport).filter_by(project_id=get_project(session, project_id).id)
         return paging.fetch(session, own, LabelImport.id, ImportView.model_validate, newest_first=True)
+
+
+def listed_problems(problems: Iterable[tuple[int, str, str]]) -> list[RowProblem]:
+    return [
+        RowProblem(row=row, name=_shown(name), reason=_shown(reason))
+        for row, name, reason in sorted(problems)[:MAX_LISTED_PROBLEMS]
+    ]
 
 
 def _shown(text: str) -> str:

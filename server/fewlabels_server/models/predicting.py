@@ -1,4 +1,6 @@
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 from fastapi import UploadFile
 
@@ -10,32 +12,46 @@ from fewlabels_core.ingest.files import check_size
 from fewlabels_core.jobs.states import enqueue
 from fewlabels_core.paths import clean_path, path_of_part
 from fewlabels_core.projects import get_project
-from fewlabels_core.tables import User
+from fewlabels_core.tables import Project, User
 from fewlabels_server.jobs.awaiting import awaited_result, require_worker
 from fewlabels_server.models.schemas import Prediction, Predictions
 
 
 async def predict(backend: Backend, caller: User, project_id: str, files: list[UploadFile]) -> Predictions:
-    result = await awaited_result(backend, partial(_submit, backend, caller, project_id, files))
-    predictions = []
+    submit = partial(submit_files, backend, caller, project_id, "predict", require_model, files)
+    result = await awaited_result(backend, submit)
+    return Predictions(predictions=list(predictions_in(result, files)), model_version=result["model_version"])
+
+
+def predictions_in(result: dict[str, Any], files: list[UploadFile]) -> Iterator[Prediction]:
     for file, row in zip(files, result["probabilities"], strict=True):
         probabilities = dict(zip(result["classes"], row, strict=True))
         label = max(probabilities, key=probabilities.__getitem__)
-        predictions.append(
-            Prediction(
-                name=clean_path(path_of_part(file.filename)),
-                label=label,
-                confidence=probabilities[label],
-                probabilities=probabilities,
-            )
+        yield Prediction(
+            name=clean_path(path_of_part(file.filename)),
+            label=label,
+            confidence=probabilities[label],
+            probabilities=probabilities,
         )
-    return Predictions(predictions=predictions, model_version=result["model_version"])
 
 
-def _submit(backend: Backend, caller: User, project_id: str, files: list[UploadFile], job_id: str) -> None:
+def require_model(project: Project) -> None:
+    if project.model_version is None:
+        raise Conflict("This project has no model yet. Label some images first.")
+
+
+def submit_files(
+    backend: Backend,
+    caller: User,
+    project_id: str,
+    kind: str,
+    check: Callable[[Project], None],
+    files: list[UploadFile],
+    job_id: str,
+) -> None:
+    """Queues a job on pictures that are not in the pool."""
     with backend.read() as session:
-        if get_project(session, project_id).model_version is None:
-            raise Conflict("This project has no model yet. Label some images first.")
+        check(get_project(session, project_id))
         require_worker(backend, session)
     keys = [f"{job_folder(job_id)}/{index}" for index in range(len(files))]
     for key, file in zip(keys, files, strict=True):
@@ -46,5 +62,5 @@ def _submit(backend: Backend, caller: User, project_id: str, files: list[UploadF
         except BadImage as error:
             raise BadImage(f"{clean_path(path_of_part(file.filename))}: {error}") from error
         backend.blobs.put_many({key: data})
-    with backend.write() as session:
-        enqueue(session, "predict", project_id, {"keys": keys}, caller.id, job_id)
+    with backend.write(project_id, durable=False) as session:
+        enqueue(session, kind, project_id, {"keys": keys}, caller.id, job_id)

@@ -14,6 +14,7 @@ from fewlabels_core.training.promotion import end_comparison, request_promotion,
 from fewlabels_server.jobs.schemas import JobView
 from fewlabels_server.models.schemas import ComparisonView, ModelView
 from fewlabels_server.reports.schemas import Audited
+from fewlabels_server.reports.service import of_this_pool
 from fewlabels_server.schemas import Page, PageRequest
 
 
@@ -95,14 +96,13 @@ class _Viewer:
     def _accuracy(self, version: ModelVersion) -> dict[str, Any] | None:
         project = self._project
         if version.number == project.model_version:
-            is_fresh = project.evaluation and project.evaluation["pool_size"] == project.pool_size
-            return project.evaluation if is_fresh else None
+            return of_this_pool(project, project.evaluation) or None
         predicted = version.audit_predictions or {}
         # The audit images that it knows are a uniform sample of the pool as it was then.
         heirs = {named.id: named.stands_for or "" for named in project.all_classes}
-        known = [
-            (heirs[predicted[str(n)]], kind, named) for n, kind, named in self._audits if str(n) in predicted
-        ]
-        correct = sum(guess == named for guess, _, named in known)
-        skipped = sum(kind == "skip" for _, kind, _ in known)
-        return estimate_accuracy(correct, skipped, len(known)) if known else None
+        known = [audit for audit in self._audits if str(audit.number) in predicted]
+        correct = sum(heirs[predicted[str(audit.number)]] == audit.class_id for audit in known)
+        skipped = sum(audit.kind == "skip" for audit in known)
+        return (
+            estimate_accuracy(correct, skipped, len(known), (audit.key for audit in known)) if known else None
+        )

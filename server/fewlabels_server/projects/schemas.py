@@ -1,9 +1,13 @@
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AliasChoices, AliasPath, Field
+from pydantic import AliasChoices, AliasPath, Field, field_validator
 
 from fewlabels_core.catalog import STRATEGIES
+from fewlabels_core.errors import InvalidInput
+from fewlabels_core.framing import USUAL_INPUT_SIZE, Framing
+from fewlabels_core.groups.setting import USUAL_GAP_SECONDS, GroupBy, Grouping
+from fewlabels_core.metadata.fields import field_name
 from fewlabels_core.tables.accounts import MemberRole, ProjectRole
 from fewlabels_core.training.methods import MAX_MINUTES
 from fewlabels_server.classes.schemas import ClassView
@@ -11,6 +15,7 @@ from fewlabels_server.schemas import Body, View, one_of
 from fewlabels_server.users.schemas import UserView
 
 Strategy = Annotated[str, *one_of(STRATEGIES)]
+_NARROWEST = 0.02
 
 
 class Invariances(Body):
@@ -26,6 +31,54 @@ class InvariancesView(Invariances, View):
     pass
 
 
+class FramingOptions(Body):
+    """What the encoder sees of each picture. The region's edges are parts of the upright picture's sides."""
+
+    input_size: int = Field(USUAL_INPUT_SIZE, ge=56, le=672, description="Pixels a side, for each tile.")
+    tiles: int = Field(1, ge=1, le=8, description="Along each side, overlapping by a quarter.")
+    left: float = Field(0, ge=0, le=1)
+    top: float = Field(0, ge=0, le=1)
+    right: float = Field(1, ge=0, le=1)
+    bottom: float = Field(1, ge=0, le=1)
+
+    @classmethod
+    def of(cls, framing: Framing) -> Self:
+        left, top, right, bottom = framing.region
+        return cls(
+            input_size=framing.input_size, tiles=framing.tiles, left=left, top=top, right=right, bottom=bottom
+        )
+
+    def whole(self) -> Framing:
+        if min(self.right - self.left, self.bottom - self.top) < _NARROWEST:
+            raise InvalidInput(
+                f"framing: the region must be at least {_NARROWEST} of the picture wide and high."
+            )
+        left, top, right, bottom = (round(edge, 4) for edge in (self.left, self.top, self.right, self.bottom))
+        return Framing(self.input_size, (left, top, right, bottom), self.tiles)
+
+
+class FramingView(FramingOptions, View):
+    pass
+
+
+class GroupingOptions(Body):
+    """Which images are asked about at once, and fall into the reserve together."""
+
+    by: GroupBy = Field("none", description="`time` is by folder and capture time.")
+    seconds: int = Field(USUAL_GAP_SECONDS, ge=0, le=86_400, description="The longest pause within a burst.")
+    field: str | None = Field(None, description="For `field`: the one whose value names the group.")
+
+    def whole(self) -> Grouping:
+        if self.by == "field" and self.field is None:
+            raise InvalidInput("grouping.field: grouping by a field needs its name.")
+        field = field_name(str(self.field)) if self.by == "field" else None
+        return Grouping(self.by, self.seconds if self.by == "time" else USUAL_GAP_SECONDS, field)
+
+
+class GroupingView(GroupingOptions, View):
+    pass
+
+
 class ProjectChanges(Body):
     name: str | None = None
     strategy: Strategy | None = None
@@ -37,6 +90,10 @@ class ProjectChanges(Body):
     )
     auto_train_minutes: float | None = Field(None, gt=0, le=MAX_MINUTES, description="For each such run.")
     invariances: Invariances | None = Field(None, description="Those left out stay as they are.")
+    framing: FramingOptions | None = Field(
+        None, description="Those left out stay as they are. A change embeds the pool again."
+    )
+    grouping: GroupingOptions | None = Field(None, description="A change draws the reserve anew.")
     annotators_add_classes: bool | None = None
     guidelines: str | None = Field(None, max_length=50_000, description="Markdown, shown to all who label.")
     overlap_share: float | None = Field(
@@ -74,6 +131,14 @@ class ProjectView(View):
     auto_train: bool
     auto_train_minutes: float
     invariances: InvariancesView
+    framing: FramingView
+    grouping: GroupingView
+    fields: list[str] = Field(
+        validation_alias="field_names", description="The names of the images' own fields."
+    )
+    in_place: bool = Field(
+        validation_alias="linked_folder", description="Whether it reads a folder's own files."
+    )
     annotators_add_classes: bool
     text_search: bool
     guidelines: str
@@ -83,6 +148,16 @@ class ProjectView(View):
     images: int = Field(validation_alias="pool_size")
     labeled: int = Field(validation_alias="labeled_count")
     created_at: datetime
+
+    @field_validator("framing", mode="before")
+    @classmethod
+    def _from_stored(cls, stored: dict[str, Any]) -> FramingView:
+        return FramingView.of(Framing.of(stored)) if "region" in stored else FramingView(**stored)
+
+    @field_validator("in_place", mode="before")
+    @classmethod
+    def _without_its_path(cls, folder: object) -> bool:
+        return bool(folder)
 
 
 class OwnProjectView(ProjectView):

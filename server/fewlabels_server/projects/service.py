@@ -5,13 +5,17 @@ from fewlabels_core import projects
 from fewlabels_core.backend import Backend
 from fewlabels_core.class_folders import ClassFolders
 from fewlabels_core.deletion import hide_project
+from fewlabels_core.framing import Framing
+from fewlabels_core.groups.setting import set_grouping
 from fewlabels_core.jobs import states
+from fewlabels_core.reembedding import set_framing
 from fewlabels_core.tables import Image, Lease, Membership, Project, User
 from fewlabels_core.tables.accounts import MemberRole
 from fewlabels_core.training import policy
 from fewlabels_server.access import role_in
 from fewlabels_server.projects.schemas import (
     FolderView,
+    FramingOptions,
     MemberView,
     NewProject,
     OwnProjectView,
@@ -71,7 +75,15 @@ def _apply(session: Session, project: Project, body: ProjectChanges) -> None:
         _switch_text_search(session, project, bool(body.text_search))
     if body.invariances:
         project.invariances = project.invariances | body.invariances.model_dump(exclude_unset=True)
-    for name, value in body.model_dump(exclude={"name", "classes", "invariances"}, exclude_none=True).items():
+    if body.framing:
+        current = FramingOptions.of(Framing.of(project.framing))
+        set_framing(
+            session, project, current.model_copy(update=body.framing.model_dump(exclude_unset=True)).whole()
+        )
+    if body.grouping:
+        set_grouping(session, project, body.grouping.whole())
+    applied = {"name", "classes", "invariances", "framing", "grouping"}
+    for name, value in body.model_dump(exclude=applied, exclude_none=True).items():
         setattr(project, name, value)
 
 

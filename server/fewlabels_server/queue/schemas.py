@@ -24,11 +24,17 @@ class Suggestion(View):
     confidence: float
 
 
-class QueueItem(View):
+class Frame(View):
     id: str
     name: str
     width: int
     height: int
+
+
+class QueueItem(Frame):
+    group: list[Frame] = Field(
+        description="Empty, or its whole group in the order taken. All are leased, and want a label."
+    )
     suggestion: Suggestion | None
     reason: str = Field(description="Why this image, in a few words.")
     picked_by: str = Field(description="The same as a code, such as `audit`, `coverage` or `unranked`.")

@@ -10,6 +10,7 @@ from fewlabels_core.labels.picks import Pick
 from fewlabels_core.projects import get_project, lock_project, request_ranking
 from fewlabels_core.tables import Lease, User, now
 from fewlabels_server.queue.schemas import (
+    Frame,
     Leased,
     LeaseRequest,
     QueueItem,
@@ -78,6 +79,7 @@ def queue_item(pick: Pick) -> QueueItem:
         name=pick.name,
         width=pick.width,
         height=pick.height,
+        group=[Frame(**frame._asdict()) for frame in pick.group],
         suggestion=suggestion,
         reason=REASONS[picked_by],
         picked_by=picked_by,

@@ -1,8 +1,8 @@
 """Where the model errs on the audit images, and whether more labels still help."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
-from fewlabels_core.accuracy import accuracy_interval
+from fewlabels_core.accuracy import accuracy_interval, independence
 from fewlabels_core.backend import Backend
 from fewlabels_core.digests import NOTHING
 from fewlabels_core.reserve import REPORTING, answered_prefix
@@ -18,17 +18,18 @@ def project_quality(backend: Backend, project_id: str) -> Quality:
         pool = PoolView(backend, session, project_id)
         facts, prefix = pool.digest("survey").facts, answered_prefix(session, pool.project, REPORTING)
         cells: Counter[tuple[str | None, str]] = Counter()
-        for number, kind, given in prefix if facts.get("model_version") else ():
+        # The keys of each class's images.
+        labeled, predicted = defaultdict[str | None, list[float]](list), defaultdict[str, list[float]](list)
+        for number, kind, given, key in prefix if facts.get("model_version") else ():
             if kind != "skip" and pool.predicted[number] != NOTHING:
-                cells[given, pool.project.all_classes[pool.predicted[number]].id] += 1
-        labeled, predicted = Counter[str | None](), Counter[str]()
-        for (given, said), count in cells.items():
-            labeled[given] += count
-            predicted[said] += count
+                said = pool.project.all_classes[pool.predicted[number]].id
+                cells[given, said] += 1
+                labeled[given].append(key)
+                predicted[said].append(key)
         return Quality(
             model_version=facts.get("model_version"),
             audited=cells.total(),
-            skipped=sum(kind == "skip" for _, kind, _ in prefix),
+            skipped=sum(audit.kind == "skip" for audit in prefix),
             classes=[
                 ClassQuality(
                     id=named.id,
@@ -46,17 +47,17 @@ def project_quality(backend: Backend, project_id: str) -> Quality:
         )
 
 
-def _share(right: int, of: int) -> Share | None:
-    low, high = accuracy_interval(right, 0, of)
+def _share(right: int, keys: list[float]) -> Share | None:
+    low, high = accuracy_interval(right, 0, of := len(keys), independence(keys))
     return Share(estimate=right / of, low=low, high=high, right=right, of=of) if of else None
 
 
-def trend_of(labels: int, audited: int, gained: int, lost: int) -> Trend:
-    from scipy.special import bdtrc  # would slow the server's start
+def trend_of(labels: int, audited: int, gained: int, lost: int, worth: float = 1) -> Trend:
+    from scipy.special import betainc  # would slow the server's start
 
     # An exact sign test. The gain is at most the share of images that turned right.
-    helps = gained > lost and bdtrc(gained - 1, gained + lost, 0.5) < 0.05
-    most = accuracy_interval(gained, 0, audited)[1] - accuracy_interval(lost, 0, audited)[0]
+    helps = gained > lost and betainc(worth * gained, worth * lost + 1, 0.5) < 0.05
+    most = accuracy_interval(gained, 0, audited, worth)[1] - accuracy_interval(lost, 0, audited, worth)[0]
     return Trend(
         verdict="helps" if helps else "flat" if most < _SMALL_GAIN else "unknown",
         labels=labels,

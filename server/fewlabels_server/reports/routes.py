@@ -1,8 +1,21 @@
+from typing import Annotated
+
+from fastapi import Query
+
 from fewlabels_server.access import Routers, TheBackend
 from fewlabels_server.reports import service
+from fewlabels_server.reports.breakdown import FOLDER, accuracy_by
 from fewlabels_server.reports.progress import project_progress
 from fewlabels_server.reports.quality import project_quality
-from fewlabels_server.reports.schemas import AuditProgress, AuditRequest, Progress, Quality, Report, Status
+from fewlabels_server.reports.schemas import (
+    AuditProgress,
+    AuditRequest,
+    Breakdown,
+    Progress,
+    Quality,
+    Report,
+    Status,
+)
 from fewlabels_server.reports.status import project_status
 
 routes = Routers("reports")
@@ -23,6 +36,15 @@ def get_report(backend: TheBackend, project_id: str) -> Report:
 def get_quality(backend: TheBackend, project_id: str) -> Quality:
     """From the audit images: precision and recall by class, the confusion matrix, and the trend."""
     return project_quality(backend, project_id)
+
+
+@routes.admin.get("/projects/{project_id}/accuracy")
+def get_accuracy_by(
+    backend: TheBackend,
+    project_id: str,
+    by: Annotated[str, Query(description="A field, or `folder`.")] = FOLDER,
+) -> Breakdown:
+    return accuracy_by(backend, project_id, by)
 
 
 @routes.admin.get("/projects/{project_id}/progress")

@@ -20,6 +20,11 @@ class Status(View):
     remaining: int = Field(
         description="Images with no answer or machine label; skipped ones are not among them."
     )
+    missing_files: int = Field(description="Images indexed in place whose file is gone or has changed.")
+    groups: int
+    grouped: int = Field(description="Images that are in a group.")
+    dominant_class_id: str | None = Field(description="A class that most of the pool seems to have.")
+    sought_class_id: str | None = Field(description="The class that the queue is looking for.")
     model_version: int | None
     model_stale: bool = Field(description="True until the ranking has accounted for every label.")
     order: Order = Field(description="What decides the order of the queue right now.")
@@ -42,6 +47,7 @@ class Estimate(View):
 class Audited(Estimate):
     confidence: float = Field(description="How often such an interval holds the true accuracy, at least.")
     audited: int
+    groups: int | None = Field(None, description="How many independent groups those images are.")
     correct: int
     skipped: int = Field(description="They count as wrong for `estimate` and `low`, as right for `high`.")
 
@@ -107,6 +113,20 @@ class Quality(Fresh):
     classes: list[ClassQuality]
     confusion: list[Cell]
     trend: Trend | None
+
+
+class Part(View):
+    value: str | None = Field(description="Null for the images that lack the field.")
+    images: int
+    labeled: int
+    accuracy: Audited | None
+
+
+class Breakdown(Fresh):
+    """The model's accuracy on the audit images of each site, line or other value of a field."""
+
+    items: list[Part] = Field(description="The 200 largest, in order of their values.")
+    next_cursor: None = None
 
 
 class Progress(Fresh):

@@ -11,7 +11,7 @@ from fewlabels_server.reports.schemas import Accuracy, AuditProgress, ClassCount
 def project_report(backend: Backend, project_id: str) -> Report:
     with backend.read() as session:
         project = get_project(session, project_id)
-        evaluation, curve = _of_this_pool(project, project.evaluation), _of_this_pool(project, project.curve)
+        evaluation, curve = of_this_pool(project, project.evaluation), of_this_pool(project, project.curve)
         accuracy, points = None, []
         if evaluation:
             names = {label_class.id: label_class.name for label_class in project.classes}
@@ -26,9 +26,13 @@ def project_report(backend: Backend, project_id: str) -> Report:
         )
 
 
-def _of_this_pool(project: Project, figures: dict[str, Any] | None) -> dict[str, Any]:
-    """A figure measured before the pool grew says nothing about today's pool."""
-    return figures if figures and figures["pool_size"] == project.pool_size else {}
+def of_this_pool(project: Project, figures: dict[str, Any] | None) -> dict[str, Any]:
+    """A figure measured before the pool grew says nothing about today's pool. Nor does one that
+    may rest on siblings of training images."""
+    is_regrouped = (
+        not project.is_regrouping and (figures or {}).get("grouping", 0) == project.grouped_revision
+    )
+    return figures if figures and figures["pool_size"] == project.pool_size and is_regrouped else {}
 
 
 def request_audits(backend: Backend, project_id: str, count: int) -> AuditProgress:

@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 from fewlabels_core.backend import Backend
 from fewlabels_core.jobs.states import latest_job
 from fewlabels_core.jobs.workers import live_workers, served_queues
+from fewlabels_core.linked.files import is_there
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import FeatureSnapshot, Project
 from fewlabels_server.reports.schemas import Order, Status
@@ -25,29 +26,43 @@ def project_status(backend: Backend, project_id: str) -> Status:
         machine_labeled=project.certified_count,
         removed=project.removed_count,
         remaining=project.open_count,
+        missing_files=project.missing_count,
+        groups=project.group_count,
+        grouped=project.grouped_count,
+        dominant_class_id=project.dominant_class_id,
+        sought_class_id=project.sought["class_id"] if project.sought else None,
         model_version=project.model_version,
         model_stale=stale,
         order=order,
-        notice=notice,
+        notice=notice or _about_files(project),
         device=next((worker.device for worker in workers if worker.device), None),
     )
 
 
+def _about_files(project: Project) -> str | None:
+    if project.linked_folder and not is_there(project.linked_folder):
+        return "The folder with this project's images is gone. Labels are kept; an admin can relink it."
+    return None
+
+
 def _is_stale(session: Session, project: Project) -> bool:
-    if project.ranked_label_revision < project.label_revision:
+    if project.ranked_label_revision < project.label_revision or project.is_regrouping:
         return True
     # While a pool is being embedded its features keep changing, and that alone leaves no label behind.
-    if not 0 < project.image_count == project.embedded_count:
+    if not 0 < project.embeddable_count == project.embedded_count:
         return False
     snapshot = session.get(FeatureSnapshot, project.snapshot_id) if project.snapshot_id else None
-    whole = snapshot is not None and snapshot.row_count == project.image_count
+    whole = snapshot is not None and (snapshot.row_count, snapshot.encoder_version) == (
+        project.embedded_count,
+        project.encoder_version,
+    )
     return not whole or project.ranked_setup_revision < project.setup_revision
 
 
 def _order(session: Session, project: Project, served: set[str]) -> tuple[Order, str | None]:
     ranked = project.ranked_setup_revision > 0
     usual: Order = "random" if project.strategy == "random" else "ranked"
-    unembedded = project.embedded_count < project.image_count
+    unembedded = project.embedded_count < project.embeddable_count
     if "rank" not in served or (unembedded and "embed" not in served):
         then = "follow the last ranking, then come at random" if ranked else "come in random order"
         return "no-worker", f"No worker is running, so images {then}. Your labels are saved."

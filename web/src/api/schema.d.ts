@@ -323,6 +323,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/images/{image_id}/model-view": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Model View
+         * @description What the encoder would be given under this framing: each tile, pixel for pixel.
+         */
+        get: operations["model_view"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project_id}/queue/lease": {
         parameters: {
             query?: never;
@@ -477,6 +497,125 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project_id}/fields": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Fields */
+        get: operations["list_fields"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/fields/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Import Fields
+         * @description A value replaces the one before, and an empty cell changes nothing. `captured_at` sets the time.
+         */
+        post: operations["import_fields"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/linked-folder": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Linked Folder
+         * @description The folder that is indexed in place, as last checked. Only a command on its machine can name one.
+         */
+        get: operations["get_linked_folder"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/linked-folder/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Check Linked Folder
+         * @description Adds its new files to the pool, and notes those that are gone or have changed.
+         */
+        post: operations["check_linked_folder"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/find": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Seeking */
+        get: operations["get_seeking"];
+        /**
+         * Start Seeking
+         * @description The queue then holds the images most likely to be of this class, for everyone.
+         */
+        put: operations["start_seeking"];
+        post?: never;
+        /** Stop Seeking */
+        delete: operations["stop_seeking"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/find/examples": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Add Sought Examples
+         * @description Until the class has a label, the queue holds the images most like these.
+         */
+        post: operations["add_sought_examples"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project_id}/status": {
         parameters: {
             query?: never;
@@ -526,6 +665,23 @@ export interface paths {
          * @description From the audit images: precision and recall by class, the confusion matrix, and the trend.
          */
         get: operations["get_quality"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/accuracy": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Accuracy By */
+        get: operations["get_accuracy_by"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1637,6 +1793,11 @@ export interface components {
             confidence: number;
             /** Audited */
             audited: number;
+            /**
+             * Groups
+             * @description How many independent groups those images are.
+             */
+            groups: number | null;
             /** Correct */
             correct: number;
             /**
@@ -1729,6 +1890,12 @@ export interface components {
              */
             labels_from_folders?: boolean;
             /**
+             * Field
+             * @description NAME=VALUE, such as `camera=north`, for every image; may be repeated.
+             * @default []
+             */
+            field?: string[];
+            /**
              * File
              * Format: binary
              * @description A zip, or a tar that may be compressed.
@@ -1792,6 +1959,11 @@ export interface components {
             confidence: number;
             /** Audited */
             audited: number;
+            /**
+             * Groups
+             * @description How many independent groups those images are.
+             */
+            groups: number | null;
             /** Correct */
             correct: number;
             /**
@@ -1799,6 +1971,29 @@ export interface components {
              * @description They count as wrong for `estimate` and `low`, as right for `high`.
              */
             skipped: number;
+        };
+        /**
+         * Breakdown
+         * @description The model's accuracy on the audit images of each site, line or other value of a field.
+         */
+        Breakdown: {
+            /**
+             * Stale
+             * @description True while a newer one is on its way; ask again for it.
+             */
+            stale: boolean;
+            /**
+             * Notice
+             * @description Why the worker's last try failed.
+             */
+            notice: string | null;
+            /**
+             * Items
+             * @description The 200 largest, in order of their values.
+             */
+            items: components["schemas"]["Part"][];
+            /** Next Cursor */
+            next_cursor: null;
         };
         /** Cell */
         Cell: {
@@ -2057,6 +2252,14 @@ export interface components {
             /** Agrees */
             agrees: boolean;
         };
+        /** Examples */
+        Examples: {
+            /**
+             * Files
+             * @description Pictures of the class. They are not kept.
+             */
+            files: string[];
+        };
         /** ExportContents */
         ExportContents: {
             /**
@@ -2076,6 +2279,23 @@ export interface components {
              * @description Of the originals, for a zip.
              */
             image_bytes: number;
+        };
+        /** FieldValue */
+        FieldValue: {
+            /** Value */
+            value: string;
+            /** Images */
+            images: number;
+        };
+        /** FieldView */
+        FieldView: {
+            /** Name */
+            name: string;
+            /**
+             * Values
+             * @description In order; empty if there are more than 200.
+             */
+            values: components["schemas"]["FieldValue"][];
         };
         /** FileResult */
         FileResult: {
@@ -2110,6 +2330,90 @@ export interface components {
              * @description The audits, and the images that stay for people.
              */
             decisions: number;
+        };
+        /** Frame */
+        Frame: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Width */
+            width: number;
+            /** Height */
+            height: number;
+        };
+        /**
+         * FramingOptions
+         * @description What the encoder sees of each picture. The region's edges are parts of the upright picture's sides.
+         */
+        FramingOptions: {
+            /**
+             * Input Size
+             * @description Pixels a side, for each tile.
+             * @default 224
+             */
+            input_size?: number;
+            /**
+             * Tiles
+             * @description Along each side, overlapping by a quarter.
+             * @default 1
+             */
+            tiles?: number;
+            /**
+             * Left
+             * @default 0
+             */
+            left?: number;
+            /**
+             * Top
+             * @default 0
+             */
+            top?: number;
+            /**
+             * Right
+             * @default 1
+             */
+            right?: number;
+            /**
+             * Bottom
+             * @default 1
+             */
+            bottom?: number;
+        };
+        /** FramingView */
+        FramingView: {
+            /**
+             * Input Size
+             * @description Pixels a side, for each tile.
+             * @default 224
+             */
+            input_size: number;
+            /**
+             * Tiles
+             * @description Along each side, overlapping by a quarter.
+             * @default 1
+             */
+            tiles: number;
+            /**
+             * Left
+             * @default 0
+             */
+            left: number;
+            /**
+             * Top
+             * @default 0
+             */
+            top: number;
+            /**
+             * Right
+             * @default 1
+             */
+            right: number;
+            /**
+             * Bottom
+             * @default 1
+             */
+            bottom: number;
         };
         /** GoldChange */
         GoldChange: {
@@ -2190,6 +2494,51 @@ export interface components {
             /** Images */
             images: number;
         };
+        /**
+         * GroupingOptions
+         * @description Which images are asked about at once, and fall into the reserve together.
+         */
+        GroupingOptions: {
+            /**
+             * By
+             * @description `time` is by folder and capture time.
+             * @default none
+             * @enum {string}
+             */
+            by?: "none" | "time" | "field" | "duplicates";
+            /**
+             * Seconds
+             * @description The longest pause within a burst.
+             * @default 10
+             */
+            seconds?: number;
+            /**
+             * Field
+             * @description For `field`: the one whose value names the group.
+             */
+            field?: string | null;
+        };
+        /** GroupingView */
+        GroupingView: {
+            /**
+             * By
+             * @description `time` is by folder and capture time.
+             * @default none
+             * @enum {string}
+             */
+            by: "none" | "time" | "field" | "duplicates";
+            /**
+             * Seconds
+             * @description The longest pause within a burst.
+             * @default 10
+             */
+            seconds: number;
+            /**
+             * Field
+             * @description For `field`: the one whose value names the group.
+             */
+            field: string | null;
+        };
         /** ImageDetails */
         ImageDetails: {
             /** Id */
@@ -2231,6 +2580,16 @@ export interface components {
             sha256: string;
             /** Gold */
             gold: boolean;
+            /** Captured At */
+            captured_at: string | null;
+            /** Fields */
+            fields: {
+                [key: string]: string;
+            };
+            /** Grouped */
+            grouped: boolean;
+            /** Missing File */
+            missing_file: boolean;
             /** History */
             history: components["schemas"]["PastAnswer"][];
         };
@@ -2247,6 +2606,12 @@ export interface components {
              * @default false
              */
             labels_from_folders?: boolean;
+            /**
+             * Field
+             * @description NAME=VALUE, such as `camera=north`, for every image; may be repeated.
+             * @default []
+             */
+            field?: string[];
             /**
              * Folders
              * @description The folders of an upload that takes several requests, one a line. With them, a folder that only wraps or splits the class folders is known for one in every request.
@@ -2574,6 +2939,40 @@ export interface components {
             /** Max Label File Bytes */
             max_label_file_bytes: number;
         };
+        /** LinkedFolder */
+        LinkedFolder: {
+            /**
+             * Path
+             * @description Null if the project's images are copies.
+             */
+            path: string | null;
+            /** Reachable */
+            reachable: boolean;
+            /**
+             * Missing Files
+             * @description Images that no file has the bytes of any more.
+             */
+            missing_files: number;
+            /**
+             * Lost
+             * @description The first 1,000 of their files.
+             */
+            lost: components["schemas"]["LostFile"][];
+        };
+        /** LostFile */
+        LostFile: {
+            /** Image Id */
+            image_id: string;
+            /** Path */
+            path: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "ok" | "missing" | "changed";
+            /** Labeled */
+            labeled: boolean;
+        };
         /** MemberView */
         MemberView: {
             /** Id */
@@ -2794,6 +3193,10 @@ export interface components {
             auto_train_minutes?: number | null;
             /** @description Those left out stay as they are. */
             invariances?: components["schemas"]["Invariances"] | null;
+            /** @description Those left out stay as they are. A change embeds the pool again. */
+            framing?: components["schemas"]["FramingOptions"] | null;
+            /** @description A change draws the reserve anew. */
+            grouping?: components["schemas"]["GroupingOptions"] | null;
             /** Annotators Add Classes */
             annotators_add_classes?: boolean | null;
             /**
@@ -2851,6 +3254,12 @@ export interface components {
              */
             labels_from_folders?: boolean;
             /**
+             * Field
+             * @description NAME=VALUE, such as `camera=north`, for every image; may be repeated.
+             * @default []
+             */
+            field?: string[];
+            /**
              * Folders
              * @description The folders of an upload that takes several requests, one a line. With them, a folder that only wraps or splits the class folders is known for one in every request.
              * @default
@@ -2896,6 +3305,18 @@ export interface components {
             /** Auto Train Minutes */
             auto_train_minutes: number;
             invariances: components["schemas"]["InvariancesView"];
+            framing: components["schemas"]["FramingView"];
+            grouping: components["schemas"]["GroupingView"];
+            /**
+             * Fields
+             * @description The names of the images' own fields.
+             */
+            fields: string[];
+            /**
+             * In Place
+             * @description Whether it reads a folder's own files.
+             */
+            in_place: boolean;
             /** Annotators Add Classes */
             annotators_add_classes: boolean;
             /** Text Search */
@@ -2934,6 +3355,13 @@ export interface components {
         Page_Draw_: {
             /** Items */
             items: components["schemas"]["Draw"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
+        /** Page[FieldView] */
+        Page_FieldView_: {
+            /** Items */
+            items: components["schemas"]["FieldView"][];
             /** Next Cursor */
             next_cursor: string | null;
         };
@@ -3020,6 +3448,19 @@ export interface components {
             items: components["schemas"]["UserView"][];
             /** Next Cursor */
             next_cursor: string | null;
+        };
+        /** Part */
+        Part: {
+            /**
+             * Value
+             * @description Null for the images that lack the field.
+             */
+            value: string | null;
+            /** Images */
+            images: number;
+            /** Labeled */
+            labeled: number;
+            accuracy: components["schemas"]["Audited"] | null;
         };
         /** PasswordChange */
         PasswordChange: {
@@ -3248,6 +3689,10 @@ export interface components {
             auto_train_minutes?: number | null;
             /** @description Those left out stay as they are. */
             invariances?: components["schemas"]["Invariances"] | null;
+            /** @description Those left out stay as they are. A change embeds the pool again. */
+            framing?: components["schemas"]["FramingOptions"] | null;
+            /** @description A change draws the reserve anew. */
+            grouping?: components["schemas"]["GroupingOptions"] | null;
             /** Annotators Add Classes */
             annotators_add_classes?: boolean | null;
             /**
@@ -3298,6 +3743,18 @@ export interface components {
             /** Auto Train Minutes */
             auto_train_minutes: number;
             invariances: components["schemas"]["InvariancesView"];
+            framing: components["schemas"]["FramingView"];
+            grouping: components["schemas"]["GroupingView"];
+            /**
+             * Fields
+             * @description The names of the images' own fields.
+             */
+            fields: string[];
+            /**
+             * In Place
+             * @description Whether it reads a folder's own files.
+             */
+            in_place: boolean;
             /** Annotators Add Classes */
             annotators_add_classes: boolean;
             /** Text Search */
@@ -3381,6 +3838,11 @@ export interface components {
             width: number;
             /** Height */
             height: number;
+            /**
+             * Group
+             * @description Empty, or its whole group in the order taken. All are leased, and want a label.
+             */
+            group: components["schemas"]["Frame"][];
             suggestion: components["schemas"]["Suggestion"] | null;
             /**
              * Reason
@@ -3403,6 +3865,11 @@ export interface components {
             width: number;
             /** Height */
             height: number;
+            /**
+             * Group
+             * @description Empty, or its whole group in the order taken. All are leased, and want a label.
+             */
+            group: components["schemas"]["Frame"][];
             suggestion: components["schemas"]["Suggestion"] | null;
             /**
              * Reason
@@ -3494,6 +3961,39 @@ export interface components {
             /** Reason */
             reason: string;
         };
+        /** SeekRequest */
+        SeekRequest: {
+            /** Class Id */
+            class_id: string;
+        };
+        /** Seeking */
+        Seeking: {
+            /**
+             * Class Id
+             * @description Null while the queue follows the project's strategy.
+             */
+            class_id: string | null;
+            /**
+             * Has Seed
+             * @description Without a label or an example of the class, the queue is as usual.
+             */
+            has_seed: boolean;
+            /**
+             * Asked
+             * @description Answers on images that this search picked.
+             */
+            asked: number;
+            /**
+             * Found
+             * @description Those that were of the class.
+             */
+            found: number;
+            /**
+             * Found Recently
+             * @description The same among the last 50. Near 0, few are left.
+             */
+            found_recently: number;
+        };
         /** Share */
         Share: {
             /** Estimate */
@@ -3506,6 +4006,54 @@ export interface components {
             right: number;
             /** Of */
             of: number;
+        };
+        /** SidecarResult */
+        SidecarResult: {
+            /** Dry Run */
+            dry_run: boolean;
+            /**
+             * Images
+             * @description Those that got a value.
+             */
+            images: number;
+            /** Fields */
+            fields: string[];
+            /** Problem Count */
+            problem_count: number;
+            /**
+             * Problems
+             * @description The first 10,000.
+             */
+            problems: components["schemas"]["RowProblem"][];
+            /** Notes */
+            notes: string[];
+        };
+        /** SidecarUpload */
+        SidecarUpload: {
+            /**
+             * File
+             * Format: binary
+             * @description CSV, TSV or xlsx, with a header. Each further column is a field.
+             */
+            file: string;
+            /**
+             * Dry Run
+             * @description Answer as usual, and change nothing.
+             * @default false
+             */
+            dry_run?: boolean;
+            /**
+             * File Column
+             * @description The title of the column that names the images.
+             */
+            file_column?: string | null;
+            /** Sheet */
+            sheet?: string | null;
+            /**
+             * Encoding
+             * @description If not Unicode or Windows-1252, such as `shift_jis`.
+             */
+            encoding?: string | null;
         };
         /** SignIn */
         SignIn: {
@@ -3544,6 +4092,28 @@ export interface components {
              * @description Images with no answer or machine label; skipped ones are not among them.
              */
             remaining: number;
+            /**
+             * Missing Files
+             * @description Images indexed in place whose file is gone or has changed.
+             */
+            missing_files: number;
+            /** Groups */
+            groups: number;
+            /**
+             * Grouped
+             * @description Images that are in a group.
+             */
+            grouped: number;
+            /**
+             * Dominant Class Id
+             * @description A class that most of the pool seems to have.
+             */
+            dominant_class_id: string | null;
+            /**
+             * Sought Class Id
+             * @description The class that the queue is looking for.
+             */
+            sought_class_id: string | null;
             /** Model Version */
             model_version: number | null;
             /**
@@ -4374,6 +4944,16 @@ export interface operations {
                 max_confidence?: number | null;
                 /** @description A part of the image's first path, in any letter case. */
                 path?: string | null;
+                /** @description NAME=VALUE; may be repeated. */
+                field?: string[];
+                /** @description A date, or a date and time, in ISO 8601. */
+                captured_from?: string | null;
+                /** @description The same. A date includes its whole day. */
+                captured_until?: string | null;
+                /** @description An image's id: it and the rest of its group. */
+                grouped_with?: string | null;
+                /** @description Only those indexed in place whose file is gone. */
+                missing_file?: boolean;
                 /** @description Only the images that the accuracy estimate rests on. */
                 audited?: boolean;
                 set?: ("duplicates" | "outliers" | "none-groups") | null;
@@ -4540,6 +5120,46 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["JobView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    model_view: {
+        parameters: {
+            query?: {
+                /** @description Pixels a side, for each tile. */
+                input_size?: number;
+                /** @description Along each side, overlapping by a quarter. */
+                tiles?: number;
+                left?: number;
+                top?: number;
+                right?: number;
+                bottom?: number;
+            };
+            header?: never;
+            path: {
+                image_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/*": unknown;
                 };
             };
             /** @description What went wrong */
@@ -4828,6 +5448,266 @@ export interface operations {
             };
         };
     };
+    list_fields: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_FieldView_"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    import_fields: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["SidecarUpload"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SidecarResult"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_linked_folder: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LinkedFolder"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    check_linked_folder: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_seeking: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Seeking"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    start_seeking: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SeekRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Seeking"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    stop_seeking: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Seeking"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_sought_examples: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["Examples"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Seeking"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_status: {
         parameters: {
             query?: never;
@@ -4908,6 +5788,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Quality"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_accuracy_by: {
+        parameters: {
+            query?: {
+                /** @description A field, or `folder`. */
+                by?: string;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Breakdown"];
                 };
             };
             /** @description What went wrong */
@@ -6219,6 +7133,8 @@ export interface operations {
                 verbatim?: boolean;
                 /** @description Adds who answered, when and how to CSV and xlsx. */
                 provenance?: boolean;
+                /** @description Adds the capture time, the group and each field. */
+                metadata?: boolean;
                 /** @description In zips. `loadable`: the original unless torchvision cannot read its format. `decoded`: a PNG of what annotators and the model saw. */
                 pictures?: "loadable" | "original" | "decoded";
             };
@@ -6265,6 +7181,8 @@ export interface operations {
                 verbatim?: boolean;
                 /** @description Adds who answered, when and how to CSV and xlsx. */
                 provenance?: boolean;
+                /** @description Adds the capture time, the group and each field. */
+                metadata?: boolean;
                 /** @description In zips. `loadable`: the original unless torchvision cannot read its format. `decoded`: a PNG of what annotators and the model saw. */
                 pictures?: "loadable" | "original" | "decoded";
             };

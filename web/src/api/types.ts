@@ -38,4 +38,6 @@ export type ExportFormat = NonNullable<
 export type LabelImport = Schemas["ImportView"];
 export type LabelImportResult = Schemas["ImportResult"];
 export type Limits = Schemas["Limits"];
+export type Frame = Schemas["Frame"];
+export type Framing = Project["framing"];
 export type Via = Schemas["NewLabels"]["via"];

@@ -16,9 +16,10 @@ function describe({ rows, labeled, machine_labeled, image_bytes }: ExportContent
 }
 
 export function LabelsDownload({ format }: { format: ExportFormat }) {
-  const { id } = useProject();
+  const { id, fields, grouping } = useProject();
   const certified = useStatus()?.machine_labeled ?? 0;
   const [withMachine, setWithMachine] = useState(true);
+  const [metadata, setMetadata] = useState(fields.length > 0 || grouping.by !== "none");
   const query = { format, machine_labels: withMachine };
   // A browser says only "failed" of a download, so the cause is asked for first.
   const { data: contents, error } = useQuery({
@@ -39,6 +40,11 @@ export function LabelsDownload({ format }: { format: ExportFormat }) {
           onChange={() => setWithMachine(!withMachine)}
         />
       )}
+      <Choice
+        label="With capture times, groups and fields"
+        checked={metadata}
+        onChange={() => setMetadata(!metadata)}
+      />
       {error ? (
         <ErrorNotice error={error} />
       ) : (
@@ -46,7 +52,7 @@ export function LabelsDownload({ format }: { format: ExportFormat }) {
           <p className="grow soft">{contents ? describe(contents) : "Counting"}</p>
           <a
             className="button primary"
-            href={`/api/v1/projects/${id}/export?format=${format}&machine_labels=${withMachine}`}
+            href={`/api/v1/projects/${id}/export?format=${format}&machine_labels=${withMachine}&metadata=${metadata}`}
             download
           >
             <Download /> Download

@@ -5,6 +5,7 @@ import { useUsers } from "../people/useUsers";
 import { useProject } from "../projects/queries";
 import { Form } from "../ui/Form";
 import type { ChangeFilters, Filters } from "./filters";
+import { MetadataFilters } from "./MetadataFilters";
 
 const SOURCES = {
   open: "Unlabeled",
@@ -17,7 +18,13 @@ const SOURCES = {
 };
 const CONFIDENCES = { ",0.5": "Under 50%", ",0.8": "Under 80%", "0.8,": "Over 80%", "0.95,": "Over 95%" };
 const ORDERS = { "least-sure": "Least sure first", "most-sure": "Surest first" };
-const CHIPS = { similar_to: "Similar to an image", lasso: "Inside the lasso", audited: "Audit images" };
+const CHIPS = {
+  similar_to: "Similar to an image",
+  lasso: "Inside the lasso",
+  audited: "Audit images",
+  grouped_with: "One group",
+  missing_file: "Missing files",
+};
 
 function options(names: Record<string, string>): ReactNode {
   return Object.entries(names).map(([value, text]) => (
@@ -76,6 +83,7 @@ export function FilterBar({ filters, change }: { filters: Filters; change: Chang
       {select("Confidence", confidence === "," ? "" : confidence, pickConfidence, options(CONFIDENCES))}
       {by("order", "Order", options(ORDERS))}
       {typed("path", "Path contains")}
+      <MetadataFilters filters={filters} change={change} />
       {Object.entries(CHIPS).map(
         ([name, text]) =>
           name in filters && (

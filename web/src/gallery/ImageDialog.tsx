@@ -1,4 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
+import { Fragment } from "react";
+import { Link } from "react-router";
 import { api, imageUrl, unwrap } from "../api/client";
 import { useChangeClass } from "../classes/useChangeClass";
 import { dateTime, percent } from "../lib/format";
@@ -51,6 +53,15 @@ export function ImageDialog({ imageId, onSimilar, onClose }: Props) {
           <dd className="breaks">
             {image.paths.join(", ")} · {image.width} × {image.height}
           </dd>
+          {Object.entries({ Taken: image.captured_at?.replace("T", " "), ...image.fields }).map(
+            ([name, value]) =>
+              value && (
+                <Fragment key={name}>
+                  <dt className="breaks">{name}</dt>
+                  <dd className="breaks">{value}</dd>
+                </Fragment>
+              ),
+          )}
           {image.history.length > 0 && (
             <>
               <dt>History</dt>
@@ -77,6 +88,11 @@ export function ImageDialog({ imageId, onSimilar, onClose }: Props) {
         <button className="button primary" onClick={onSimilar}>
           Find similar
         </button>
+        {image?.grouped && (
+          <Link className="button" to={`?grouped_with=${imageId}`} onClick={onClose}>
+            Its group
+          </Link>
+        )}
         {own && (
           <button
             className="button"

@@ -11,6 +11,11 @@ const NAMES: (keyof Filters)[] = [
   "min_confidence",
   "max_confidence",
   "path",
+  "field",
+  "captured_from",
+  "captured_until",
+  "grouped_with",
+  "missing_file",
   "audited",
   "set",
   "group",
@@ -24,7 +29,8 @@ const RIVALS = ["set", "similar_to", "text"];
 
 /** The page's address holds the filters under the API's own names, which the server checks. */
 export function filtersOf(address: URLSearchParams): Filters {
-  return Object.fromEntries(NAMES.flatMap((name) => (address.get(name) ? [[name, address.get(name)]] : [])));
+  const valueOf = (name: string) => (name === "field" ? address.getAll(name) : address.get(name));
+  return Object.fromEntries(NAMES.flatMap((name) => (address.get(name) ? [[name, valueOf(name)]] : [])));
 }
 
 export function changed(address: URLSearchParams, changes: Parameters<ChangeFilters>[0]): URLSearchParams {

@@ -1,6 +1,6 @@
 import { memo } from "react";
 import { Thumbnail } from "../ui/Thumbnail";
-import type { Step } from "./queue/queue";
+import { framesOf, type Step } from "./queue/queue";
 
 const SHOWN = 12;
 
@@ -27,6 +27,7 @@ export const History = memo(function History({ history, onUndo }: Props) {
             >
               <Thumbnail imageId={step.card.id} />
               <span className="clip">{step.answer.caption}</span>
+              {framesOf(step.card).length > 1 && <span className="numeric">×{step.card.group.length}</span>}
             </button>
           </li>
         ))}

@@ -13,8 +13,9 @@ import { ClassPanel } from "./panel/ClassPanel";
 import { FirstClasses } from "./panel/FirstClasses";
 import { Suggestion } from "./panel/Suggestion";
 import { classAnswer, NONE, SKIP } from "./queue/answers";
-import type { Step } from "./queue/queue";
+import { framesOf, type Step } from "./queue/queue";
 import { useQueue } from "./queue/useQueue";
+import { Filmstrip } from "./stage/Filmstrip";
 import { Stage } from "./stage/Stage";
 import { usePicture } from "./stage/usePicture";
 import type { Zoom } from "./stage/useZoom";
@@ -26,14 +27,17 @@ export function LabelingPage() {
   const { name, classes } = useProject();
   const queue = useQueue();
   const state = useStore(queue);
-  const picture = usePicture(state);
+  const card = state.cards[0];
+  const frames = card ? framesOf(card) : [];
+  const [chosenId, setChosenId] = useState<string>();
+  const viewedId = frames.find((frame) => frame.id === chosenId)?.id ?? card?.id;
+  const [picture, pictureId] = usePicture(state, viewedId);
   const history = useAfterPaint(state.history);
   const keys = useClassKeys();
   const page = useRef<HTMLElement>(null);
   const zoom = useRef<Zoom>(null);
   const search = useRef<HTMLInputElement>(null);
   const [helping, setHelping] = useState(false);
-  const card = state.cards[0];
   const visible = picture?.element ? card : undefined;
 
   useLayoutEffect(() => {
@@ -82,6 +86,12 @@ export function LabelingPage() {
         return (search.current ?? document.querySelector<HTMLElement>(".first-classes textarea"))?.focus();
       case "help":
         return setHelping(true);
+      case "frame": {
+        const at = frames.findIndex((frame) => frame.id === viewedId) + command.step;
+        return setChosenId(frames.at(at % frames.length)?.id);
+      }
+      case "apart":
+        return viewedId && queue.toggleApart(viewedId);
       case "zoom":
         return zoom.current?.by(command.factor);
       case "pan":
@@ -99,9 +109,21 @@ export function LabelingPage() {
       <StatusNotice />
       <section className="stage" aria-label="Image" data-image-id={state.shownId}>
         {card && picture?.element ? (
-          <Stage card={card} element={picture.element} zoomRef={zoom} />
+          <Stage
+            card={{ ...card, ...frames.find(({ id }) => id === pictureId) }}
+            element={picture.element}
+            zoomRef={zoom}
+          />
         ) : (
           <NoImage queue={queue} picture={picture} />
+        )}
+        {card && viewedId && frames.length > 1 && (
+          <Filmstrip
+            card={card}
+            viewedId={viewedId}
+            onView={(id) => (setChosenId(id), takeFocus())}
+            onToggle={(id) => (queue.toggleApart(id), takeFocus())}
+          />
         )}
       </section>
       <section className="panel" aria-label="Answer">

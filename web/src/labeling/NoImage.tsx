@@ -55,6 +55,13 @@ function QueueEnd({ queue }: { queue: LabelingQueue }) {
       </Empty>
     );
   }
+  if (status.remaining > 0 && status.remaining <= status.missing_files && !revisit) {
+    return (
+      <Empty icon={ImageOff} title="The rest has no file" actions={adminLink("../images", "See which")}>
+        {plural(status.remaining, "image is", "images are")} gone from the folder, or changed.
+      </Empty>
+    );
+  }
   if (status.remaining > 0) {
     const reclaim = (
       <button className="button" onClick={() => void queue.reclaim()}>

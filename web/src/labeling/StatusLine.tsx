@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { useIsAdmin } from "../auth/session";
+import { FindNotice } from "../find/FindNotice";
 import { GuidelinesButton } from "../guidelines/Guidelines";
 import { count, outward } from "../lib/format";
 import { describeOrder } from "../projects/order";
@@ -48,5 +49,5 @@ function AccuracyRange() {
 
 export function StatusNotice() {
   const notice = useStatus()?.notice;
-  return notice ? <Notice>{notice}</Notice> : null;
+  return notice ? <Notice>{notice}</Notice> : <FindNotice />;
 }

@@ -31,6 +31,7 @@ function whyNone({ audit }: Report, status: Status): string {
 
 function Estimate({ accuracy }: { accuracy: Accuracy }) {
   const { estimate, low, high, confidence, audited, correct, skipped, baseline, baseline_class } = accuracy;
+  const { groups } = accuracy;
   const [least, most] = outward(accuracy);
   const at = (fraction: number) => `${100 * fraction}%`;
   return (
@@ -57,6 +58,7 @@ function Estimate({ accuracy }: { accuracy: Accuracy }) {
       <ul className="legend">
         <li data-mark="point">
           The model got {count(correct)} of {plural(audited, "audit image")} right.
+          {groups && groups < audited && ` They are ${plural(groups, "group")}, which widens the interval.`}
           {skipped > 0 && ` ${count(skipped)} skipped count as wrong, and widen the interval.`}
         </li>
         <li data-mark="baseline">

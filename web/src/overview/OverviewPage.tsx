@@ -2,13 +2,16 @@ import { useQuery } from "@tanstack/react-query";
 import { ArrowRight, ImagePlus } from "lucide-react";
 import { Link } from "react-router";
 import { ExportButton } from "../exports/ExportButton";
+import { FindCard } from "../find/FindCard";
 import { JobsCard } from "../jobs/JobsCard";
+import { plural } from "../lib/format";
 import { reportQuery, useProject, useStatus } from "../projects/queries";
 import { Empty } from "../ui/Empty";
 import { Loading } from "../ui/Loading";
 import { ErrorNotice, Notice } from "../ui/Notice";
 import { Page } from "../ui/Page";
 import { AccuracyCard } from "./AccuracyCard";
+import { BreakdownCard } from "./BreakdownCard";
 import { ClassCounts } from "./ClassCounts";
 import { CurveCard } from "./CurveCard";
 import { Journey } from "./Journey";
@@ -44,6 +47,7 @@ export function OverviewPage() {
       </Page>
     );
   }
+  const isSkewed = status.dominant_class_id !== null;
   const actions = (
     <>
       <ExportButton />
@@ -56,18 +60,27 @@ export function OverviewPage() {
     <Page title={name} actions={actions}>
       <ErrorNotice error={error} />
       {status.notice && <Notice>{status.notice}</Notice>}
+      {status.missing_files > 0 && (
+        <Notice>
+          The files of {plural(status.missing_files, "image")} are gone or have changed. Their labels are
+          kept. <Link to="images">See which</Link>
+        </Notice>
+      )}
       <Journey status={status} />
       <Totals status={status} />
       <div className="columns">
         <AccuracyCard report={report} status={status} />
         <CurveCard report={report} />
       </div>
+      {isSkewed && <FindCard status={status} />}
       <QualityCard />
+      {report.accuracy && <BreakdownCard />}
       <div className="columns">
         <ClassCounts classes={report.classes} />
         <ModelCard status={status} />
       </div>
       <UpNext status={status} />
+      {!isSkewed && <FindCard status={status} />}
       <JobsCard />
     </Page>
   );

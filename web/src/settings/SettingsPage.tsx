@@ -8,6 +8,8 @@ import { Page } from "../ui/Page";
 import { AugmentationCard } from "./AugmentationCard";
 import { ClassesCard } from "./ClassesCard";
 import { DeleteCard } from "./DeleteCard";
+import { FramingCard } from "./FramingCard";
+import { GroupsCard } from "./GroupsCard";
 import { GuidelinesCard } from "./GuidelinesCard";
 import { NameInput } from "./NameInput";
 import { ShareChoice } from "./ShareChoice";
@@ -21,6 +23,8 @@ export function SettingsPage() {
       <ClassesCard />
       <GuidelinesCard />
       <QueueCard />
+      <GroupsCard />
+      <FramingCard />
       <AugmentationCard />
       <DeleteCard />
     </Page>

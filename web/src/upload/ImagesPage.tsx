@@ -7,11 +7,14 @@ import { useStore } from "../lib/store";
 import { useProject, useStatus } from "../projects/queries";
 import { Page } from "../ui/Page";
 import { DropZone } from "./DropZone";
+import { FieldsCard } from "./FieldsCard";
+import { LinkedFolderCard } from "./LinkedFolderCard";
 import { uploaderOf } from "./uploaders";
 import { UploadProgress } from "./UploadProgress";
 
 export function ImagesPage() {
-  const uploader = uploaderOf(useProject().id);
+  const project = useProject();
+  const uploader = uploaderOf(project.id);
   const { archives } = useStore(uploader);
   const status = useStatus();
   const filled = status !== undefined && status.images > 0;
@@ -33,8 +36,10 @@ export function ImagesPage() {
       narrow
     >
       <UploadProgress uploader={uploader} />
+      {project.in_place && <LinkedFolderCard />}
       <DropZone />
       <ImportCard />
+      {filled && <FieldsCard />}
       <JobsCard except={archives.map((archive) => archive.jobId)} />
     </Page>
   );

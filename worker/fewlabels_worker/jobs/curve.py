@@ -4,7 +4,7 @@ from typing import Any
 
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import TrainedNetwork
-from fewlabels_ml.ranking import Labels, fit_model
+from fewlabels_ml.ranking import fit_model
 from fewlabels_worker.evaluation import evaluate
 from fewlabels_worker.project_state import ProjectState, read_state
 from fewlabels_worker.rounds import curve_is_outdated
@@ -32,6 +32,7 @@ def draw_curve(run: Run) -> None:
             "labels": len(state.labels.rows),
             "audited": len(state.reporting),
             "pool_size": state.project.pool_size,
+            "grouping": state.project.grouped_revision,
         }
         if project.evaluation and curve_is_outdated(project.curve, project.evaluation):
             run.continue_later(session, soon=False)
@@ -45,7 +46,7 @@ def _points(state: ProjectState, fewest: int, device: str) -> list[dict[str, Any
     sizes = {int(len(labels.rows) * _STEP**step) for step in range(1, MAX_POINTS + 1)}
     points = []
     for size in sorted(size for size in sizes if size >= fewest and state.reporting):
-        first = Labels(labels.rows[:size], labels.classes[:size], labels.class_count)
+        first = labels.take(slice(size))
         model = fit_model(features, first, state.project.method, device=device)
         assert model
         score = evaluate(model, features, state.reporting, state.class_ids)

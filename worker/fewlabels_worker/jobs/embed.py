@@ -6,13 +6,14 @@ from contextlib import suppress
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
+from fewlabels_core.framing import Framing
+from fewlabels_core.groups.setting import request_grouping
 from fewlabels_core.jobs.states import is_under_way, others_are_waiting
 from fewlabels_core.projects import get_project, setup_changed
 from fewlabels_core.tables import FeatureSnapshot, Image, Project
-from fewlabels_ml.encoders import Encoder
-from fewlabels_worker.embedding import CHUNK_SECONDS, LARGEST_CHUNK, SMALLEST_CHUNK, embed_files
+from fewlabels_worker.embedding import CHUNK_SECONDS, LARGEST_CHUNK, Embedder
 from fewlabels_worker.embedding_shares import call_helpers, hold_next_images
-from fewlabels_worker.originals import readers_of
+from fewlabels_worker.originals import embed_images
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.shards import add_shard, embedded_numbers, use_encoder, write_shard
 from fewlabels_worker.stored.snapshots import write_snapshot
@@ -24,7 +25,7 @@ CHEAP_SNAPSHOT_ROWS = 10_000
 
 
 class _Replaced(Exception):
-    """A promotion changed the project's encoder meanwhile."""
+    """A promotion or a setting changed the project's encoder meanwhile."""
 
 
 def embed_pool(run: Run) -> None:
@@ -38,8 +39,8 @@ def embed_pool(run: Run) -> None:
 def help_embed(run: Run) -> None:
     """Embeds chunks beside the project's own job, for as long as this worker has nothing else to do."""
     with run.backend.read() as session:
-        network_id = get_project(session, run.project_id).network_id
-    encoder = run.resources.gently(run.resources.encoder_of, network_id)
+        then = get_project(session, run.project_id)
+    encoder = run.resources.gently(run.resources.embedder, then.network_id, Framing.of(then.framing))
     with suppress(_Replaced):
         while encoder.version == run.params["encoder_version"] and _embed_chunk(run, encoder):
             with run.backend.read() as session:
@@ -51,11 +52,11 @@ def help_embed(run: Run) -> None:
 
 def _embed_pool(run: Run) -> None:
     with run.backend.read() as session:
-        network_id = get_project(session, run.project_id).network_id
-    encoder = run.resources.gently(run.resources.encoder_of, network_id)
+        then = get_project(session, run.project_id)
+    encoder = run.resources.gently(run.resources.embedder, then.network_id, Framing.of(then.framing))
     with run.publish() as session:
         project = get_project(session, run.project_id, lock=True)
-        if project.network_id != network_id:
+        if (project.network_id, project.framing) != (then.network_id, then.framing):
             raise _Replaced
         project.encoder = run.backend.settings.encoder
         if project.encoder_version != encoder.version:
@@ -70,7 +71,7 @@ def _embed_pool(run: Run) -> None:
         with run.publish() as session:
             project = _project_with(run, session, encoder.version)
             snapshot = _usable_snapshot(session, project)
-            if (snapshot.row_count if snapshot else 0) == project.image_count:
+            if (snapshot.row_count if snapshot else 0) == project.embeddable_count:
                 return run.finish(session, {"embedded": project.embedded_count})
             _report(run, session, project, encoder)
             if others_are_waiting(session, "embed"):
@@ -86,19 +87,21 @@ def _project_with(run: Run, session: Session, encoder_version: str, *, lock: boo
     return project
 
 
-def _chunk_size(run: Run, encoder: Encoder) -> int:
+def _chunk_size(run: Run, encoder: Embedder) -> int:
     pace = run.resources.images_per_second.get(encoder.version, 0)
-    return min(LARGEST_CHUNK, max(SMALLEST_CHUNK, int(pace * CHUNK_SECONDS)))
+    return min(LARGEST_CHUNK, max(encoder.smallest_chunk, int(pace * CHUNK_SECONDS)))
 
 
-def _embed_chunk(run: Run, encoder: Encoder) -> bool:
+def _embed_chunk(run: Run, encoder: Embedder) -> bool:
     """False if no image was free."""
     if not (images := hold_next_images(run, _chunk_size(run, encoder))):
         return False
     pace = run.resources.images_per_second.get(encoder.version, 0)
     started = time.monotonic()
-    embeddings = run.resources.gently(embed_files, encoder, readers_of(run, images))
-    if len(images) >= SMALLEST_CHUNK:
+    images, embeddings = embed_images(run, encoder, images)
+    if not images:
+        return True
+    if len(images) >= encoder.smallest_chunk:
         measured = len(images) / (time.monotonic() - started)
         run.resources.images_per_second[encoder.version] = 0.7 * (pace or measured) + 0.3 * measured
     key = write_shard(run.backend.blobs, run.project_id, images, embeddings)
@@ -114,10 +117,10 @@ def _embed_chunk(run: Run, encoder: Encoder) -> bool:
     return True
 
 
-def _report(run: Run, session: Session, project: Project, encoder: Encoder) -> None:
+def _report(run: Run, session: Session, project: Project, encoder: Embedder) -> None:
     workers = call_helpers(run, session, project, _chunk_size(run, encoder))
     pace = run.resources.images_per_second.get(encoder.version, 0)
-    run.report(session, project.embedded_count, project.image_count, workers * pace)
+    run.report(session, project.embedded_count, project.embeddable_count, workers * pace)
 
 
 def _snapshot_if_due(run: Run, version: str) -> None:
@@ -126,7 +129,9 @@ def _snapshot_if_due(run: Run, version: str) -> None:
         previous = _usable_snapshot(session, project)
     rows, covered = project.embedded_count, previous.row_count if previous else 0
     label_waits = project.ranked_label_revision < project.label_revision and rows <= CHEAP_SNAPSHOT_ROWS
-    if rows > covered and (rows == project.image_count or rows >= covered * SNAPSHOT_GROWTH or label_waits):
+    if rows > covered and (
+        rows == project.embeddable_count or rows >= covered * SNAPSHOT_GROWTH or label_waits
+    ):
         snapshot = run.resources.gently(
             write_snapshot, run.backend, project.id, version, rows, previous, run.resources.device
         )
@@ -135,6 +140,7 @@ def _snapshot_if_due(run: Run, version: str) -> None:
             session.add(snapshot)
             project.snapshot_id = snapshot.id
             setup_changed(session, project)
+            request_grouping(session, project, "duplicates")
 
 
 def _usable_snapshot(session: Session, project: Project) -> FeatureSnapshot | None:

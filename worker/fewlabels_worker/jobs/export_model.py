@@ -7,12 +7,13 @@ import numpy as np
 from fewlabels_core.accuracy import estimate_accuracy
 from fewlabels_core.blobs import job_folder
 from fewlabels_core.errors import Conflict
+from fewlabels_core.framing import Framing
 from fewlabels_core.onnx_model import OnnxClassifier
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import FeatureSnapshot, ModelVersion, TrainedNetwork
-from fewlabels_ml.export import make_standalone, save_onnx, save_safetensors
-from fewlabels_ml.networks import Network, load_backbone
-from fewlabels_worker.evaluation import SKIPPED, AuditSample, audit_predictions
+from fewlabels_ml.export import Frame, make_standalone, save_onnx, save_safetensors
+from fewlabels_ml.networks import load_backbone
+from fewlabels_worker.evaluation import SKIPPED, audit_predictions
 from fewlabels_worker.model_card import model_card
 from fewlabels_worker.originals import images_by_number, readers_of
 from fewlabels_worker.project_state import read_state
@@ -41,9 +42,21 @@ def _write_files(run: Run) -> tuple[dict[str, Any], dict[str, str]]:
         classes = [named.name for named in project.outputs_of(version)]
     state, model = read_state(run, (version.network_id, snapshot.id)), read_model(blobs, version)
     assert state
-    audits = AuditSample(state.reporting.rows[:MOST_AUDITS], state.reporting.truth[:MOST_AUDITS])
-    network = read_network(run.backend, trained.id) if trained else _encoder_network(run, snapshot)
-    standalone = make_standalone(network, model, state.pool.features, left_out=audits.rows)
+    audits = state.reporting.take(slice(MOST_AUDITS))
+    embedder = run.resources.embedder(version.network_id, Framing.of(project.framing))
+    if embedder.version != snapshot.encoder_version:
+        raise Conflict(
+            "This model was made with another encoder or framing. Set FEWLABELS_ENCODER, or the project's "
+            "framing, back to export it."
+        )
+    side, framing, settings = embedder.encoder.input_size, embedder.framing, run.backend.settings
+    network = (
+        read_network(run.backend, trained.id)
+        if trained
+        else load_backbone(settings.encoder, settings.cache_dir, side)
+    )
+    frame = Frame(framing.canvas_side(side), framing.region, framing.tiles)
+    standalone = make_standalone(network, model, state.pool.features, audits.rows, frame)
     with blobs.writing(f"{folder}/{SAFETENSORS}") as path:
         save_safetensors(standalone, classes, path)
     with blobs.writing(f"{folder}/{ONNX}") as path:
@@ -56,21 +69,16 @@ def _write_files(run: Run) -> tuple[dict[str, Any], dict[str, str]]:
             OnnxClassifier(blobs.path(f"{folder}/{ONNX}")),
             int((audits.truth == SKIPPED).sum()),
         )
-        readers = readers_of(run, images_by_number(run, state.pool.numbers[audits.rows].tolist()))
+        images = images_by_number(run, state.pool.numbers[audits.rows].tolist())
+        readers = readers_of(run, images, embedder.source_side)
         guesses = np.array([exported.probabilities(read()).argmax() for read in readers])
         hits = {"service": audits.hits(model, state.pool.features), "exported": guesses == audits.truth}
         result["accuracy"] = {
-            name: estimate_accuracy(int(right.sum()), skipped, len(audits)) for name, right in hits.items()
+            name: estimate_accuracy(int(right.sum()), skipped, len(audits), audits.keys)
+            for name, right in hits.items()
         }
     card = model_card(project, version, trained, classes, standalone, result["accuracy"])
     blobs.put_many({f"{folder}/{CARD}": card.encode()})
     return result, audit_predictions(
         model, state.pool, [named.id for named in state.project.outputs_of(version)]
     )
-
-
-def _encoder_network(run: Run, snapshot: FeatureSnapshot) -> Network:
-    encoder, settings = run.resources.encoder, run.backend.settings
-    if encoder.version != snapshot.encoder_version:
-        raise Conflict("This model was made with another encoder. Set FEWLABELS_ENCODER back to export it.")
-    return load_backbone(settings.encoder, settings.cache_dir, encoder.input_size)

@@ -1,5 +1,7 @@
 """Imports an uploaded archive, or a folder that the command line named."""
 
+import copy
+import json
 import time
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -13,11 +15,17 @@ from fewlabels_core.ingest.archives import Archive
 from fewlabels_core.ingest.files import Ingest, until_error
 from fewlabels_core.ingest.folders import folder_files, list_folder
 from fewlabels_core.ingest.records import IncomingFile
+from fewlabels_core.jobs.states import others_are_waiting
+from fewlabels_core.linked.files import reachable_folder, set_states, stored_path
+from fewlabels_core.linked.scanning import scan
+from fewlabels_core.projects import get_project
 from fewlabels_worker.run import Run
 
 MAX_LISTED_PROBLEMS = 1000
 _STATUSES = ("added", "duplicate", "ignored", "rejected")
+_NOTHING_YET: dict[str, Any] = dict.fromkeys((*_STATUSES, "labeled"), 0) | {"problems": []}
 _NAMES_BETWEEN_CHECKS = 1000
+TURN_SECONDS = 8
 
 
 def import_archive(run: Run) -> None:
@@ -36,16 +44,54 @@ def import_archive(run: Run) -> None:
             yield file.name
 
     # A tar has no index, so the number of files is estimated from the bytes read.
-    _import(run, archive, names(), lambda done: round(done / (archive.fraction_read or 1)), earlier)
+    rest = islice(archive, _files_counted(earlier), None)
+    for _ in _import(run, rest, names(), lambda done: round(done / (archive.fraction_read or 1)), earlier):
+        pass
     blobs.delete(job_folder(run.job_id))
 
 
 def import_folder(run: Run) -> None:
-    root = Path(run.params["folder"])
-    if not root.is_dir():
+    """Takes turns with the embedding: a large folder is read for hours, and labeling should not wait."""
+    root, in_place = Path(run.params["folder"]), run.params.get("in_place", False)
+    if in_place:
+        reachable_folder(stored_path(root))
+    elif not root.is_dir():
         raise NotFound(f"The folder {root} is no longer there.")
-    names = list_folder(root, leave_out=run.backend.settings.data_dir)
-    _import(run, folder_files(root, names), names, lambda _done: len(names), None)
+    blobs, key = run.backend.blobs, f"{job_folder(run.job_id)}/listing"
+    with run.backend.read() as session:
+        earlier = run.job(session).result
+    if earlier is None or not blobs.exists(key):
+        listing, earlier = _list(run, root, in_place)
+        blobs.put_many({key: json.dumps(listing).encode()})
+    listing, turn_ends = json.loads(blobs.read(key)), time.monotonic() + TURN_SECONDS
+    names, passed = listing["names"], listing["passed_over"]
+    files = folder_files(root, names[_files_counted(earlier) - passed :], in_place, listing["known"])
+    for _ in _import(run, files, names, lambda _done: passed + len(names), earlier):
+        if time.monotonic() > turn_ends:
+            with run.publish() as session:
+                if others_are_waiting(session, "embed"):
+                    return run.continue_later(session)
+    blobs.delete(job_folder(run.job_id))
+
+
+def _list(run: Run, root: Path, in_place: bool) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The files to go through, and the result so far. Of a linked folder, it notes what is gone."""
+    names, known = list_folder(root, leave_out=run.backend.settings.data_dir), dict[str, str]()
+    with run.backend.read() as session:
+        count = get_project(session, run.project_id).image_count if in_place else 0
+    for findings in scan(run.backend, run.project_id, count, root):
+        known |= findings.unchanged
+        with run.publish() as session:
+            set_states(session, get_project(session, run.project_id, lock=True), findings.changes)
+    passed = 0
+    if not run.params["labels_from_folders"]:
+        wanted = [name for name in names if name not in known]
+        names, known, passed = wanted, {}, len(names) - len(wanted)
+    return {"names": names, "known": known, "passed_over": passed}, _NOTHING_YET | {"duplicate": passed}
+
+
+def _files_counted(result: dict[str, Any] | None) -> int:
+    return sum(result[status] for status in _STATUSES) if result else 0
 
 
 def _import(
@@ -54,28 +100,30 @@ def _import(
     names: Iterable[str],
     total_given: Callable[[int], int],
     earlier: dict[str, Any] | None,
-) -> None:
-    """Goes on after the files that the `earlier` result has counted."""
+) -> Iterator[None]:
+    """`files` are those after the ones that the `earlier` result has counted. Yields after each batch."""
     folders = ClassFolders.of_paths(names) if run.params["labels_from_folders"] else None
-    ingest = Ingest(run.backend, run.project_id, run.user_id, folders, run.publish)
-    counts = {name: earlier[name] if earlier else 0 for name in (*_STATUSES, "labeled")}
-    problems: list[dict[str, str]] = list(earlier["problems"]) if earlier else []
-    done = first = sum(counts[status] for status in _STATUSES)
+    ingest = Ingest(
+        run.backend, run.project_id, run.user_id, folders, run.publish, run.params.get("fields", {})
+    )
+    result = copy.deepcopy(earlier or _NOTHING_YET)
+    done = first = _files_counted(result)
     started = time.monotonic()
-
-    def result() -> dict[str, Any]:
-        return counts | {"problems": list(problems)}
-
-    for outcomes in ingest.batches(islice(files, first, None)):
+    for outcomes in ingest.batches(files):
         done += len(outcomes)
         for outcome in outcomes:
-            counts[outcome.status] += 1
-            counts["labeled"] += outcome.labeled
-            if outcome.reason and outcome.status != "ignored" and len(problems) < MAX_LISTED_PROBLEMS:
-                problems.append({"name": outcome.name, "reason": outcome.reason})
+            result[outcome.status] += 1
+            result["labeled"] += outcome.labeled
+            if (
+                outcome.reason
+                and outcome.status != "ignored"
+                and len(result["problems"]) < MAX_LISTED_PROBLEMS
+            ):
+                result["problems"].append({"name": outcome.name, "reason": outcome.reason})
         with run.publish() as session:
             run.report(session, done, total_given(done), (done - first) / (time.monotonic() - started))
-            run.job(session).result = result()
+            run.job(session).result = copy.deepcopy(result)
+        yield
     with run.publish() as session:
         run.report(session, done, done, None)
-        run.finish(session, result())
+        run.finish(session, result)

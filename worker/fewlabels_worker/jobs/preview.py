@@ -9,6 +9,7 @@ import torch
 from PIL import Image
 from torchvision.utils import make_grid
 
+from fewlabels_core.framing import Framing
 from fewlabels_core.projects import get_project
 from fewlabels_ml.augmentation import Augmenter, Invariances
 from fewlabels_worker.embedding import model_input
@@ -24,7 +25,9 @@ def preview_augmentation(run: Run) -> None:
         project = get_project(session, run.project_id)
     seed, count = run.params["seed"], project.image_count
     images = images_by_number(run, random.Random(seed).sample(range(count), min(ROWS, count)))
-    pixels = np.stack([model_input(read, SIDE) for read in readers_of(run, images)])
+    framing = Framing(region=Framing.of(project.framing).region)
+    readers = readers_of(run, images, framing.source_side(SIDE))
+    pixels = np.stack([model_input(read, SIDE, framing) for read in readers])
     plain, augment = (
         torch.from_numpy(pixels).permute(0, 3, 1, 2),
         Augmenter(Invariances(**project.invariances)),

@@ -5,6 +5,8 @@ from typing import Any
 from fewlabels_core.errors import Unavailable
 from fewlabels_core.projects import get_project
 from fewlabels_ml.exploring import look_alikes
+from fewlabels_ml.seeking import leads_for
+from fewlabels_worker.jobs.predict import embed_given
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.snapshots import ABSENT
 
@@ -17,6 +19,18 @@ def search_pool(run: Run) -> None:
     )
     with run.publish() as session:
         run.finish(session, result)
+
+
+def match_examples(run: Run) -> None:
+    """Finds the images that are most like the job's files."""
+    with run.backend.read() as session:
+        project = get_project(session, run.project_id)
+    if project.snapshot_id is None:
+        raise Unavailable("No image of the pool is embedded yet. Try again shortly.")
+    pool, embeddings = embed_given(run, project, project.network_id, project.snapshot_id)
+    found = pool.numbers[leads_for(pool.features, embeddings, MOST_FOUND)]
+    with run.publish() as session:
+        run.finish(session, {"numbers": found.tolist()})
 
 
 def _by_image(run: Run, number: int) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import select
 
+from fewlabels_core.accuracy import independence
 from fewlabels_core.arrays import Arrays
 from fewlabels_core.digests import NOTHING, stamp_of
 from fewlabels_core.finishing.planning import Outlook
@@ -13,7 +14,7 @@ from fewlabels_core.reserve import reserve_limit
 from fewlabels_core.tables import ModelVersion
 from fewlabels_ml.exploring import alike_groups
 from fewlabels_ml.mistakes import find_suspects
-from fewlabels_ml.ranking import Labels, fit_model
+from fewlabels_ml.ranking import fit_model
 from fewlabels_worker.pool_predictions import predict_pool
 from fewlabels_worker.project_state import ProjectState, read_state
 from fewlabels_worker.run import Run
@@ -71,17 +72,18 @@ def _without_trained_network(run: Run, state: ProjectState) -> ProjectState:
     return (read_state(run, (None, snapshot_id)) if snapshot_id else None) or state
 
 
-def _trend(state: ProjectState) -> dict[str, int] | None:
+def _trend(state: ProjectState) -> dict[str, float] | None:
     """A head on all the labels against one on their first half, on the same audit images."""
     labels, features = state.labels, state.pool.features
     if len(labels.rows) < _FEWEST_FOR_A_TREND or not state.reporting:
         return None
     half, hits = len(labels.rows) // 2, []
     for count in (half, len(labels.rows)):
-        first = Labels(labels.rows[:count], labels.classes[:count], labels.class_count)
+        first = labels.take(slice(count))
         model = fit_model(features, first, state.project.method)
         assert model
         hits.append(state.reporting.hits(model, features))
     before, after = hits
     gained, lost = int((after & ~before).sum()), int((before & ~after).sum())
-    return {"labels": len(labels.rows), "audited": len(after), "gained": gained, "lost": lost}
+    counts = {"labels": len(labels.rows), "audited": len(after), "gained": gained, "lost": lost}
+    return counts | {"worth": independence(state.reporting.keys)}

@@ -69,9 +69,11 @@ def _waits_for_embedding(run: Run, state: ProjectState | None) -> bool:
         raise Conflict("There are no labels to learn from yet. Label some images.")
     if not project.image_count:
         raise Conflict("There are no images to learn from yet.")
+    if project.is_regrouping:
+        return True
     is_embedding = embedding is None or embedding.state in ACTIVE
     if state and state.sees_every_answer:
-        return is_embedding and not is_quick(method) and len(state.pool.numbers) < project.image_count
+        return is_embedding and not is_quick(method) and len(state.pool.numbers) < project.embeddable_count
     if embedding and not is_embedding and project.snapshot_id == (state.snapshot_id if state else None):
         raise Conflict(f"The images are not embedded. {embedding.error or 'Embedding was cancelled.'}")
     return True

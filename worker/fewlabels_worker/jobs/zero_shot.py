@@ -6,9 +6,11 @@ import numpy as np
 from torch import Tensor
 
 from fewlabels_core.digests import NOTHING, stamp_of
+from fewlabels_core.framing import WHOLE
 from fewlabels_core.jobs.states import others_are_waiting
 from fewlabels_core.projects import get_project, setup_changed
 from fewlabels_core.tables import Project
+from fewlabels_worker.embedding import Embedder
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.digests import publish_digest
 from fewlabels_worker.stored.shards import stored_rows
@@ -28,7 +30,7 @@ def predict_from_names(run: Run) -> None:
     siglip = gently(lambda: run.resources.text_encoder)
     described, published = gently(siglip.describe, names) if names else None, 0
     numbers = np.random.default_rng(0).permutation(project.image_count)
-    for _ in embed_missing(run, siglip.image_encoder(), numbers, STAGE):
+    for _ in embed_missing(run, Embedder(siglip.image_encoder(), WHOLE, siglip.version), numbers, STAGE):
         with run.publish() as session:
             if others_are_waiting(session, "train"):
                 return run.continue_later(session)

@@ -2,8 +2,11 @@
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs.keys import network_key
+from fewlabels_core.framing import Framing
 from fewlabels_core.tables import TrainedNetwork
-from fewlabels_ml.networks import Blueprint, Network, build_network
+from fewlabels_ml.networks import Blueprint, Network, build_network, network_encoder
+from fewlabels_worker.embedding import Embedder
+from fewlabels_worker.resources import Resources
 from fewlabels_worker.stored.tensors import read_torch, write_torch
 
 
@@ -16,3 +19,10 @@ def read_network(backend: Backend, network_id: str) -> Network:
         row = session.get_one(TrainedNetwork, network_id)
     weights, _ = read_torch(backend.blobs, network_key(row.project_id, row.id))
     return build_network(Blueprint(**row.blueprint), weights)
+
+
+def network_embedder(resources: Resources, network_id: str) -> Embedder:
+    with resources.backend.read() as session:
+        framing = Framing.of(session.get_one(TrainedNetwork, network_id).recipe.get("framing", {}))
+    network, version = read_network(resources.backend, network_id), f"network-{network_id}"
+    return Embedder(network_encoder(network, version, resources.device), framing, version)

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from fewlabels_core.arrays import write_arrays
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import BlobStore
+from fewlabels_core.linked.files import count_missing
 from fewlabels_core.tables import EmbeddingShard, FeatureSnapshot, Image, Project, new_id
 from fewlabels_worker.stored.tensors import Tensors, read_tensors
 
@@ -20,7 +21,7 @@ _NUMBERS_AT_ONCE = 10_000
 @dataclass(frozen=True)
 class Embedded:
     embeddings: NDArray[np.float16]
-    # Each row's image number and random key, so that ranking never has to read the pool's rows.
+    # Each row's image number and its own random key, so that ranking never has to read the pool's rows.
     numbers: NDArray[np.int64]
     keys: NDArray[np.float64]
 
@@ -30,7 +31,7 @@ def write_shard(
 ) -> str:
     key = f"projects/{project_id}/embeddings/{new_id()}.safetensors"
     numbers = np.array([image.number for image in images], np.int64)
-    keys = np.array([image.random_key for image in images], np.float64)
+    keys = np.array([image.own_key or image.random_key for image in images], np.float64)
     write_arrays(blobs, key, vars(Embedded(embeddings, numbers, keys)))
     return key
 
@@ -47,6 +48,8 @@ def add_shard(session: Session, project: Project, images: Sequence[Image], key: 
     )
     session.execute(update(Image).where(Image.id.in_([image.id for image in images])).values(embedded=True))
     project.embedded_count += len(images)
+    if project.missing_count or project.unembeddable_count:
+        count_missing(session, project)
 
 
 def read_shards(backend: Backend, snapshot: FeatureSnapshot) -> Embedded:
@@ -85,9 +88,10 @@ def use_encoder(session: Session, project: Project, version: str, embedded: NDAr
     in_project = update(Image).filter_by(project_id=project.id)
     if not len(embedded):
         session.execute(in_project.filter_by(embedded=True).values(embedded=False))
-        return
+        return count_missing(session, project)
     session.execute(in_project.filter_by(embedded=False).values(embedded=True))
     missing = np.setdiff1d(np.arange(project.image_count), embedded, assume_unique=True).tolist()
     for start in range(0, len(missing), _NUMBERS_AT_ONCE):
         some = missing[start : start + _NUMBERS_AT_ONCE]
         session.execute(in_project.where(Image.number.in_(some)).values(embedded=False))
+    count_missing(session, project)

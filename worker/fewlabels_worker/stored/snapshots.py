@@ -1,8 +1,9 @@
 """Feature snapshots. The graph is the lasting part; the features are a cache that follows from it."""
 
+import copy
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,19 @@ FEATURES_LAYOUT = 1
 ABSENT = -1
 
 
+class Groups(NamedTuple):
+    """The images that are in a group: their numbers, their groups, and the keys that those give them."""
+
+    numbers: NDArray[np.int64]
+    groups: NDArray[np.int64]
+    keys: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, rows: Sequence[tuple[int, int, float]]) -> "Groups":
+        numbers, groups, keys = np.array(rows, np.float64).reshape(-1, 3).T
+        return cls(numbers.astype(np.int64), groups.astype(np.int64), keys)
+
+
 class Pool:
     """A snapshot in memory."""
 
@@ -28,6 +42,20 @@ class Pool:
         self.numbers: NDArray[np.int64] = tensors.pop("image.numbers")
         self.keys: NDArray[np.float64] = tensors.pop("image.keys")
         self.features = PoolFeatures.from_tensors(tensors)
+        # By row, if any image is in a group. One that is alone is its own.
+        self.groups: NDArray[np.int64] | None = None
+
+    def grouped(self, groups: Groups) -> "Pool":
+        if not len(groups.numbers):
+            return self
+        rows = self.rows_of(groups.numbers)
+        pool, known = copy.copy(self), rows != ABSENT
+        pool.groups, pool.keys = self.numbers.copy(), self.keys.copy()
+        pool.groups[rows[known]], pool.keys[rows[known]] = groups.groups[known], groups.keys[known]
+        return pool
+
+    def with_siblings(self, marks: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return marks if self.groups is None else np.isin(self.groups, self.groups[marks])
 
     def rows_of(self, image_numbers: Sequence[int] | NDArray[np.int64]) -> NDArray[np.int64]:
         """ABSENT for an image that was embedded after this snapshot, or not yet."""

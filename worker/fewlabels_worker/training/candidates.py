@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
 
+from fewlabels_core.framing import Framing
+from fewlabels_core.projects import get_project
 from fewlabels_core.reserve import REPORTING, reserve_limit
 from fewlabels_core.tables import Image, Label, ModelVersion
 from fewlabels_ml.comparison import Plan, plan_comparison
@@ -31,8 +33,10 @@ class Candidate:
     version: ModelVersion
 
 
-def state_with_network(run: Run, network_id: str) -> ProjectState:
-    encoder = run.resources.gently(run.resources.encoder_of, network_id)
+def state_with_network(run: Run, network_id: str | None) -> ProjectState:
+    with run.backend.read() as session:
+        framing = Framing.of(get_project(session, run.project_id).framing)
+    encoder = run.resources.gently(run.resources.embedder, network_id, framing)
     for _ in embed_missing(run, encoder, _trial_images(run), SAMPLING):
         pass
     state = run.resources.gently(read_state, run, (network_id, snapshot_of_all(run, encoder.version)))
@@ -53,8 +57,8 @@ def plan_against_current(run: Run, candidate: Candidate) -> Plan:
     assert old and candidate.model
     old = old.with_answers_of(new)
     current = _fit(run, old, old.project.method, old.current.seed if old.current else 0)
-    unseen = (new.pool.keys >= min(REPORTING[1], reserve_limit(new.project))) & ~new.taught_rows()
-    unseen &= ~new.removed
+    unseen = (new.pool.keys >= min(REPORTING[1], reserve_limit(new.project))) & ~new.removed
+    unseen &= ~new.pool.with_siblings(new.taught_rows())
     rows = np.flatnonzero(unseen & (old.pool.rows_of(new.pool.numbers) != ABSENT))
     if len(rows) > TRIAL_IMAGES:
         rows = np.random.default_rng(0).choice(rows, TRIAL_IMAGES, replace=False)

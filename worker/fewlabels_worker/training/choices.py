@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import case, select
 
 from fewlabels_core.errors import Unavailable
+from fewlabels_core.framing import EVERYTHING, Framing
 from fewlabels_core.settings import SMALL_BACKBONE
 from fewlabels_core.tables import Image, Project, TrainedNetwork
 from fewlabels_core.training.methods import DEFAULT_MINUTES, TRAINING_METHODS, is_quick
@@ -72,6 +73,11 @@ def make_choices(run: Run, project: Project) -> Choices:
     trains_encoder = device.startswith("cuda") and small == SMALL_BACKBONE and method != "distill"
     options: dict[str, Any] = {"backbone": settings.encoder if trains_encoder else small, "pretrained": True}
     options["image_size"] = sizes.side
+    # It sees the region whole, and keeps to it whatever the project sets later.
+    if (region := Framing.of(project.framing).region) != EVERYTHING:
+        options["framing"] = {"region": region}
+    if project.grouping:
+        options["grouping"] = project.grouping
     if earlier:
         options |= {"backbone": earlier.recipe["backbone"], "image_size": earlier.blueprint["side"]}
     if not is_quick(method):

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from fewlabels_core.framing import Framing
 from fewlabels_core.reserve import reserve_limit
 from fewlabels_ml.fitting import fit
 from fewlabels_ml.training import NO_CLASS, Examples
@@ -26,9 +27,13 @@ def gather_examples(
     answered = np.concatenate([state.labels.rows, state.rejected])
     teaches = np.flatnonzero((state.pool.keys >= reserve_limit(state.project)) & ~state.removed)
     unlabeled = random.permutation(np.setdiff1d(teaches, answered))
-    kept = _classes_in_turn(state.labels.classes, random)[: max(most // 2, most - len(unlabeled))]
+    order = _classes_in_turn(state.labels.classes, random)
+    kept = order[~state.removed[state.labels.rows[order]]][: max(most // 2, most - len(unlabeled))]
     rows = np.concatenate([state.labels.rows[kept], unlabeled])[:most]
-    pixels = _decode(run, state.pool.numbers[rows], side, at_least=len(kept) + _CHUNK, seconds=seconds)
+    framing = Framing(region=Framing.of(state.project.framing).region)
+    pixels = _decode(
+        run, state.pool.numbers[rows], side, framing, at_least=len(kept) + _CHUNK, seconds=seconds
+    )
 
     # A run knows only the classes that have a label.
     taught, dense = np.unique(state.labels.classes[kept], return_inverse=True)
@@ -51,14 +56,17 @@ def _classes_in_turn(classes: NDArray[np.int64], random: np.random.Generator) ->
     return np.argsort(turns, kind="stable")
 
 
-def _decode(run: Run, numbers: NDArray[np.int64], side: int, at_least: int, seconds: float) -> torch.Tensor:
+def _decode(
+    run: Run, numbers: NDArray[np.int64], side: int, framing: Framing, at_least: int, seconds: float
+) -> torch.Tensor:
     deadline, done = time.monotonic() + seconds, 0
     pixels = np.empty((len(numbers), 3, side, side), np.uint8)
     with ThreadPoolExecutor(torch.get_num_threads(), "decode") as decoders:
         while done < len(numbers) and (done < at_least or time.monotonic() < deadline):
             run.check_claim()
-            readers = readers_of(run, images_by_number(run, numbers[done : done + _CHUNK].tolist()))
-            for picture in decoders.map(lambda read: model_input(read, side), readers):
+            images = images_by_number(run, numbers[done : done + _CHUNK].tolist())
+            readers = readers_of(run, images, framing.source_side(side))
+            for picture in decoders.map(lambda read: model_input(read, side, framing), readers):
                 pixels[done] = picture.transpose(2, 0, 1)
                 done += 1
     return torch.from_numpy(pixels[:done])

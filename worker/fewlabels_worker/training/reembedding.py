@@ -8,25 +8,25 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 
 from fewlabels_core.tables import EmbeddingShard, FeatureSnapshot
-from fewlabels_ml.encoders import Encoder
-from fewlabels_worker.embedding import CHUNK_SECONDS, LARGEST_CHUNK, SMALLEST_CHUNK, embed_files
-from fewlabels_worker.originals import images_by_number, readers_of
+from fewlabels_worker.embedding import CHUNK_SECONDS, LARGEST_CHUNK, Embedder
+from fewlabels_worker.originals import embed_images, images_by_number
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.shards import embedded_numbers, stored_rows, write_shard
 from fewlabels_worker.stored.snapshots import restore_features, write_snapshot
 from fewlabels_worker.training.stages import report_stage
 
 
-def embed_missing(run: Run, encoder: Encoder, numbers: NDArray[np.int64], stage: str) -> Iterator[None]:
+def embed_missing(run: Run, encoder: Embedder, numbers: NDArray[np.int64], stage: str) -> Iterator[None]:
     """Yields after each chunk. What is stored stays, so the caller may stop and come back."""
     known = embedded_numbers(run.backend, run.project_id, encoder.version)
-    missing, done, size = numbers[~np.isin(numbers, known)], 0, SMALLEST_CHUNK
-    started = time.monotonic()
+    missing, done, size = numbers[~np.isin(numbers, known)], 0, encoder.smallest_chunk
+    started, first_row = time.monotonic(), len(known)
     while done < len(missing):
-        images = images_by_number(run, missing[done : done + size].tolist())
-        embeddings = run.resources.gently(embed_files, encoder, readers_of(run, images))
+        wanted = images_by_number(run, missing[done : done + size].tolist())
+        (images, embeddings), done = embed_images(run, encoder, wanted), done + len(wanted)
+        if not images:
+            continue
         key = write_shard(run.backend.blobs, run.project_id, images, embeddings)
-        first_row, done = len(known) + done, done + len(images)
         pace = done / (time.monotonic() - started)
         with run.publish() as session:
             overtaken = stored_rows(session, run.project_id, encoder.version) != first_row
@@ -39,7 +39,8 @@ def embed_missing(run: Run, encoder: Encoder, numbers: NDArray[np.int64], stage:
             run.backend.blobs.delete(key)
             yield from embed_missing(run, encoder, numbers, stage)
             return
-        size = min(LARGEST_CHUNK, max(SMALLEST_CHUNK, int(pace * CHUNK_SECONDS)))
+        first_row += len(images)
+        size = min(LARGEST_CHUNK, max(encoder.smallest_chunk, int(pace * CHUNK_SECONDS)))
         yield
 
 

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from fewlabels_core.framing import Framing
 from fewlabels_core.jobs.states import ensure_job, others_are_waiting
 from fewlabels_core.projects import get_project, request_ranking
 from fewlabels_core.tables import ModelVersion
-from fewlabels_core.training.promotion import end_comparison
+from fewlabels_core.training.promotion import end_comparison, usable_version
 from fewlabels_worker.evaluation import audit_predictions
 from fewlabels_worker.project_state import ProjectState, read_state
 from fewlabels_worker.rounds import has_moved_on, is_fitted_on, publish_round, run_round, write_version
@@ -27,24 +28,29 @@ def switch_to(run: Run, number: int, result_for: Callable[[int | None], dict[str
         target = session.get_one(ModelVersion, (project.id, number))
     encoder_version, source = project.encoder_version, None
     if target.network_id != project.network_id:
-        encoder = gently(run.resources.encoder_of, target.network_id)
+        encoder = gently(run.resources.embedder, target.network_id, Framing.of(project.framing))
         for _ in embed_missing(run, encoder, np.arange(project.image_count), SWITCHING):
             with run.publish() as session:
                 if run.job(session).queue == "embed" and others_are_waiting(session, "embed"):
                     return run.continue_later(session)
         encoder_version, source = encoder.version, (target.network_id, snapshot_of_all(run, encoder.version))
     state, outgoing = gently(read_state, run, source), gently(read_state, run)
-    assert state and outgoing and encoder_version
+    assert state and outgoing
     ranked = gently(run_round, run, state, target.method, target.seed)
     refit = None
     if ranked.model and not is_fitted_on(target, state, target.method):
         refit = write_version(run, state, ranked.model, target.method, target.seed, kept=False)
     farewell = gently(current_audit_predictions, run, outgoing)
-    embedded = embedded_numbers(run.backend, project.id, encoder_version) if source else None
+    embedded = embedded_numbers(run.backend, project.id, str(encoder_version)) if source else None
+    setup = project.framing, project.grouping
 
     with run.publish() as session:
         project = get_project(session, run.project_id, lock=True)
-        if not source and project.snapshot_id != state.snapshot_id:
+        usable_version(session, project, number)
+        if (not source and project.snapshot_id != state.snapshot_id) or setup != (
+            project.framing,
+            project.grouping,
+        ):
             return run.continue_later(session)
         in_use = add_version(session, refit) if refit else number if ranked.model else None
         if outgoing.current and outgoing.current.number != in_use:
@@ -58,8 +64,8 @@ def switch_to(run: Run, number: int, result_for: Callable[[int | None], dict[str
             end_comparison(session, project, "closed", "Another model was put in use.")
             project.curve = None
         if embedded is not None:
-            use_encoder(session, project, encoder_version, embedded)
-            if len(state.pool.numbers) < project.image_count:
+            use_encoder(session, project, str(encoder_version), embedded)
+            if len(state.pool.numbers) < project.embeddable_count:
                 ensure_job(session, "embed", project.id)
         project.network_id, project.snapshot_id = target.network_id, state.snapshot_id
         project.method = target.method
@@ -72,6 +78,6 @@ def switch_to(run: Run, number: int, result_for: Callable[[int | None], dict[str
 def current_audit_predictions(run: Run, state: ProjectState) -> dict[str, str] | None:
     if state.current is None:
         return None
-    pool = run.resources.pool(run.project_id, state.current.snapshot_id)
+    pool = run.resources.pool(run.project_id, state.current.snapshot_id).grouped(state.groups)
     class_ids = [named.id for named in state.project.outputs_of(state.current)]
     return audit_predictions(read_model(run.backend.blobs, state.current), pool, class_ids)

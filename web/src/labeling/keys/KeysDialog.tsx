@@ -18,6 +18,8 @@ export function KeysDialog({ keys, onClose }: { keys: ClassKeys; onClose: () => 
     ["None of these", "."],
     ["Skip", "Space", "→"],
     ["Undo, as many steps as you like", "←", "Backspace", "Ctrl Z"],
+    ["In a group: the frame before, the next", "↑", "↓"],
+    ["In a group: set this frame apart", ","],
     ["Zoom in and out", "+", "−"],
     ["Move around when zoomed", "Shift arrows"],
     ["Fit the image, or leave the search", "Esc"],

@@ -1,6 +1,7 @@
 export type Command =
   | { type: "class"; key: string }
-  | { type: "accept" | "skip" | "none" | "undo" | "search" | "type" | "help" | "fit" }
+  | { type: "accept" | "skip" | "none" | "undo" | "search" | "type" | "help" | "fit" | "apart" }
+  | { type: "frame"; step: number }
   | { type: "zoom"; factor: number }
   | { type: "pan"; x: number; y: number };
 
@@ -18,6 +19,9 @@ const BY_KEY: Record<string, Command> = {
   "+": { type: "zoom", factor: 2 },
   "=": { type: "zoom", factor: 2 },
   "-": { type: "zoom", factor: 0.5 },
+  ArrowUp: { type: "frame", step: -1 },
+  ArrowDown: { type: "frame", step: 1 },
+  ",": { type: "apart" },
   Escape: { type: "fit" },
 };
 

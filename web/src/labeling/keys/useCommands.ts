@@ -2,7 +2,7 @@ import { useEffect, useEffectEvent } from "react";
 import { type Command, commandFor } from "./commands";
 import type { ClassKeys } from "./useClassKeys";
 
-const REPEATABLE = new Set<Command["type"]>(["zoom", "pan"]);
+const REPEATABLE = new Set<Command["type"]>(["zoom", "pan", "frame"]);
 
 function belongsElsewhere(event: KeyboardEvent): boolean {
   if (event.defaultPrevented || event.isComposing) return true;

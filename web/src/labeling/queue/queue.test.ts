@@ -27,7 +27,7 @@ function world(size: number) {
         !server.answers.has(id) || (includeSkipped && server.answers.get(id) === "skip");
       const picked = pool.filter((id) => open(id) && !server.leased.has(id)).slice(0, count);
       for (const id of picked) server.leased.add(id);
-      const items = picked.map((id) => ({ id, picked_by: "unranked" }) as QueueItem);
+      const items = picked.map((id) => ({ id, picked_by: "unranked", group: [] }) as unknown as QueueItem);
       return Promise.resolve({ items, model_version: null, expires_in: 60 });
     },
     renew: (asked) => Promise.resolve(asked.filter((id) => server.leased.has(id))),

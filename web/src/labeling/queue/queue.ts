@@ -1,4 +1,4 @@
-import type { Label, Lease, QueueItem } from "../../api/types";
+import type { Frame, Label, Lease, QueueItem } from "../../api/types";
 import { messageOf } from "../../lib/format";
 import type { JsonStorage } from "../../lib/storage";
 import { Store } from "../../lib/store";
@@ -8,6 +8,23 @@ import { type Answer, SKIP } from "./answers";
 export interface Card extends QueueItem {
   /** The answer that was taken back, when the image is here through undo. */
   undone?: string;
+  /** Frames of its group that get no answer with the others, and come up next. */
+  apart?: string[];
+}
+
+/** The images that a card stands for. A card that an older page stored has no group. */
+export function framesOf({ id, name, width, height, group }: Frame & { group?: Frame[] }): Frame[] {
+  return group?.length ? group : [{ id, name, width, height }];
+}
+
+function idsOf(cards: QueueItem[]): string[] {
+  return cards.flatMap(framesOf).map((frame) => frame.id);
+}
+
+/** The same card for some of its frames. It keeps its picture if that is among them. */
+function narrowed(card: Card, frames: Frame[]): Card[] {
+  const shown = frames.find((frame) => frame.id === card.id) ?? frames[0];
+  return shown ? [{ ...card, ...shown, group: frames.length > 1 ? frames : [], apart: undefined }] : [];
 }
 
 export interface Step {
@@ -91,16 +108,35 @@ export class LabelingQueue extends Store<QueueState> {
   answer(answer: Answer): void {
     const [card, ...rest] = this.state.cards;
     if (!card || card.id !== this.state.shownId) return;
-    const label: Label =
-      answer.kind === "class"
-        ? { image_id: card.id, class_id: answer.classId }
-        : { image_id: card.id, kind: answer.kind };
-    this.outbox.add(this.projectId, label, answer.caption);
-    this.answeredMeanwhile.add(card.id);
-    if (answer.kind === "skip") this.revisit?.passed.add(card.id);
-    const earlier = this.state.history.filter((step) => step.card.id !== card.id);
-    this.arrange(rest, [...earlier, { card, answer }].slice(-HISTORY_STEPS));
+    const isApart = (frame: Frame) => card.apart?.includes(frame.id);
+    const [decided = card] = narrowed(
+      card,
+      framesOf(card).filter((frame) => !isApart(frame)),
+    );
+    const exceptions = narrowed(
+      { ...card, suggestion: null, undone: undefined },
+      framesOf(card).filter(isApart),
+    );
+    const labels = idsOf([decided]).map((image_id): Label =>
+      answer.kind === "class" ? { image_id, class_id: answer.classId } : { image_id, kind: answer.kind },
+    );
+    this.outbox.addMany(this.projectId, labels, answer.caption);
+    for (const { image_id } of labels) {
+      this.answeredMeanwhile.add(image_id);
+      if (answer.kind === "skip") this.revisit?.passed.add(image_id);
+    }
+    const earlier = this.state.history.filter((step) => step.card.id !== decided.id);
+    this.arrange([...exceptions, ...rest], [...earlier, { card: decided, answer }].slice(-HISTORY_STEPS));
     this.refill();
+  }
+
+  /** Sets a frame of the current group apart, or takes it back in. One always stays. */
+  toggleApart(frameId: string): void {
+    const [card, ...rest] = this.state.cards;
+    if (!card) return;
+    const others = card.apart?.filter((id) => id !== frameId) ?? [];
+    const apart = card.apart?.includes(frameId) ? others : [...others, frameId];
+    if (apart.length < framesOf(card).length) this.arrange([{ ...card, apart }, ...rest]);
   }
 
   /** The one answer that an image which cannot be shown may get. */
@@ -113,7 +149,8 @@ export class LabelingQueue extends Store<QueueState> {
   undo(step = this.state.history.at(-1)): void {
     if (!step || !this.state.history.includes(step)) return;
     const { card, answer } = step;
-    this.outbox.add(this.projectId, { image_id: card.id, kind: "retract" }, `Undo of ${answer.caption}`);
+    const retractions = idsOf([card]).map((image_id): Label => ({ image_id, kind: "retract" }));
+    this.outbox.addMany(this.projectId, retractions, `Undo of ${answer.caption}`);
     this.arrange(
       [{ ...card, undone: answer.caption }, ...this.state.cards.filter((other) => other.id !== card.id)],
       this.state.history.filter((other) => other !== step),
@@ -139,7 +176,7 @@ export class LabelingQueue extends Store<QueueState> {
       .filter((card) => card.picked_by === "unranked" && !card.undone);
     if (unranked.length === 0) return;
     this.arrange(this.state.cards.filter((card) => !unranked.includes(card)));
-    await this.release(unranked.map((card) => card.id));
+    await this.release(idsOf(unranked));
     this.refill();
   }
 
@@ -148,7 +185,7 @@ export class LabelingQueue extends Store<QueueState> {
     if (Date.now() - this.renewedAt < this.leaseMs / 3) return;
     // The server leases an undone image back only once the undo has reached it.
     const unsaved = this.unsavedIds();
-    const asked = this.state.cards.map((card) => card.id).filter((id) => !unsaved.has(id));
+    const asked = idsOf(this.state.cards).filter((id) => !unsaved.has(id));
     if (asked.length === 0) return;
     this.renewedAt = Date.now();
     const kept = await this.leases.renew(asked).catch(() => asked);
@@ -177,7 +214,7 @@ export class LabelingQueue extends Store<QueueState> {
     } catch (error) {
       failure = messageOf(error);
     }
-    if (run !== this.run) return this.release(offered.map((item) => item.id));
+    if (run !== this.run) return this.release(idsOf(offered));
     this.leasing = false;
 
     this.take(offered);
@@ -200,7 +237,7 @@ export class LabelingQueue extends Store<QueueState> {
     if (cards.length === 0) this.renewedAt = Date.now();
     for (const item of offered) {
       // Kept on lease until the round ends, or the server would offer it again at once.
-      if (this.revisit?.passed.has(item.id)) this.revisit.parked.push(item.id);
+      if (this.revisit?.passed.has(item.id)) this.revisit.parked.push(...idsOf([item]));
       else if (!this.answeredMeanwhile.has(item.id) && !cards.some(({ id }) => id === item.id))
         cards.push(item);
     }
@@ -215,7 +252,7 @@ export class LabelingQueue extends Store<QueueState> {
   }
 
   private heldIds(): string[] {
-    return [...this.state.cards.map((card) => card.id), ...(this.revisit?.parked ?? [])];
+    return [...idsOf(this.state.cards), ...(this.revisit?.parked ?? [])];
   }
 
   /** Images whose last word from here has not reached the server. */

@@ -1,17 +1,29 @@
 import { useEffect, useState, useSyncExternalStore } from "react";
-import type { QueueState } from "../queue/queue";
+import { framesOf, type QueueState } from "../queue/queue";
 import { type Picture, Pictures } from "./pictures";
 
 const AHEAD = 8;
 const BEHIND = 6;
 
-/** The current card's picture. The next ones, and the last ones for undo, are kept ready. */
-export function usePicture({ cards, history }: QueueState): Picture | undefined {
+/**
+ * The current card's picture, or that of the frame being viewed once it is there. The next ones, and the last
+ * ones for undo, are kept ready.
+ */
+export function usePicture(
+  { cards, history }: QueueState,
+  viewedId?: string,
+): [Picture | undefined, string?] {
   const [pictures] = useState(() => new Pictures());
   useEffect(() => {
     const behind = history.slice(-BEHIND).map((step) => step.card);
-    pictures.holdOnly([...cards.slice(0, AHEAD), ...behind].map((card) => card.id));
-  }, [pictures, cards, history]);
+    const frames = cards[0] ? framesOf(cards[0]) : [];
+    const at = frames.findIndex((frame) => frame.id === viewedId);
+    const around = frames.slice(Math.max(0, at - 1), at + 2);
+    pictures.holdOnly([...cards.slice(0, AHEAD), ...around, ...behind].map(({ id }) => id));
+  }, [pictures, cards, history, viewedId]);
   useEffect(() => () => pictures.holdOnly([]), [pictures]);
-  return useSyncExternalStore(pictures.subscribe, () => cards[0] && pictures.state[cards[0].id]);
+  const id = useSyncExternalStore(pictures.subscribe, () =>
+    viewedId && pictures.state[viewedId]?.element ? viewedId : cards[0]?.id,
+  );
+  return [useSyncExternalStore(pictures.subscribe, () => (id ? pictures.state[id] : undefined)), id];
 }

@@ -1,0 +1,49 @@
+"""`fewlabels encoders download`: the models that a machine without a network needs."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fewlabels.commands.connection import JsonOption
+from fewlabels.commands.output import Failure
+from fewlabels.local.installation import plain_errors
+
+encoders = typer.Typer(help="Fetch models for a machine without a network.", no_args_is_help=True)
+
+
+@encoders.command()
+def download(
+    folder: Annotated[Path, typer.Argument(file_okay=False, help="The folder to carry over.")],
+    text: Annotated[bool, typer.Option("--text", help="Also the model for search by text (1.5 GB).")] = False,
+    also: Annotated[list[str] | None, typer.Option(help="Another model's name; may be repeated.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Save the encoder and the backbones that this machine's settings name."""
+    from fewlabels_core.settings import load_settings
+    from fewlabels_core.space import require_room
+    from fewlabels_ml.encoders import EncoderUnavailable
+    from fewlabels_ml.encoders.download import MODEL_FILES, TOKENIZER_FILE, cached_folder, model_folder
+
+    with plain_errors():
+        settings, folder, saved = load_settings(), folder.expanduser().resolve(), {}
+        wanted = dict.fromkeys([settings.encoder, *settings.backbones, *(also or ())], tuple[str, ...]())
+        wanted |= {settings.text_encoder: (TOKENIZER_FILE,)} if text else {}
+        for name, more in wanted.items():
+            if Path(name).expanduser().is_dir():
+                raise Failure(f"{name} is a folder already. Carry it over as it is, and leave it out here.")
+            try:
+                source, target = model_folder(name, settings.cache_dir, more), cached_folder(name, folder)
+            except EncoderUnavailable as error:
+                raise Failure(str(error)) from error
+            target.mkdir(parents=True, exist_ok=True)
+            for file in (*MODEL_FILES, *more) if source.resolve() != target else ():
+                require_room(target, (source / file).stat().st_size)
+                shutil.copyfile(source / file, target / f"{file}.partial").replace(target / file)
+            saved[name] = str(target)
+    if as_json:
+        return print(json.dumps(saved))
+    print(f"Saved {', '.join(saved)}. Copy {folder} to the other machine, and start fewlabels there with")
+    print("  FEWLABELS_CACHE_DIR=THAT_FOLDER HF_HUB_OFFLINE=1")

@@ -1,0 +1,57 @@
+"""What of a picture a model sees: a region, stretched to a square that one or more tiles cover."""
+
+import hashlib
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from PIL import Image
+
+USUAL_INPUT_SIZE = 224
+# Neighbouring tiles share a quarter of their side, so that a small object lies whole in at least one.
+_STRIDE = 0.75
+
+Region = tuple[float, float, float, float]
+EVERYTHING: Region = (0, 0, 1, 1)
+
+
+@dataclass(frozen=True)
+class Framing:
+    input_size: int = USUAL_INPUT_SIZE
+    # Left, top, right and bottom, as parts of the upright picture's sides.
+    region: Region = EVERYTHING
+    # Along each side.
+    tiles: int = 1
+
+    @classmethod
+    def of(cls, stored: Mapping[str, Any]) -> "Framing":
+        return cls(**{**stored, "region": tuple(stored.get("region", EVERYTHING))})
+
+    @property
+    def tag(self) -> str:
+        """Sets its embeddings apart. The input size is in the encoder's own version."""
+        if (self.region, self.tiles) == (EVERYTHING, 1):
+            return ""
+        region = hashlib.sha256(repr([float(edge) for edge in self.region]).encode()).hexdigest()[:12]
+        return f"-region-{region}-{self.tiles}-tiles"
+
+    def canvas_side(self, side: int) -> int:
+        """For a model that takes `side` pixels."""
+        return side + (self.tiles - 1) * round(_STRIDE * side)
+
+    def source_side(self, side: int) -> int:
+        """How many pixels a picture's sides need, so that the canvas loses nothing."""
+        left, top, right, bottom = self.region
+        return math.ceil(self.canvas_side(side) / min(right - left, bottom - top))
+
+    def canvas(self, picture: Image.Image, side: int) -> Image.Image:
+        if self.region != EVERYTHING:
+            left, top, right, bottom = self.region
+            width, height = picture.size
+            ends = math.ceil(right * width), math.ceil(bottom * height)
+            picture = picture.crop((int(left * width), int(top * height), *ends))
+        return picture.resize((self.canvas_side(side),) * 2, Image.Resampling.BICUBIC, reducing_gap=3.0)
+
+
+WHOLE = Framing()

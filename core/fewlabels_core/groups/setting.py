@@ -1,0 +1,44 @@
+"""By what a project's images are grouped."""
+
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from sqlalchemy import update
+from sqlalchemy.orm import Session
+
+from fewlabels_core.jobs.states import ensure_job
+from fewlabels_core.reembedding import embed_afresh
+from fewlabels_core.tables import ModelVersion, Project
+from fewlabels_core.training.promotion import end_comparison
+
+GroupBy = Literal["none", "time", "field", "duplicates"]
+USUAL_GAP_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Grouping:
+    by: GroupBy = "none"
+    # The longest pause within a burst.
+    seconds: int = USUAL_GAP_SECONDS
+    field: str | None = None
+
+
+def set_grouping(session: Session, project: Project, grouping: Grouping) -> None:
+    """The reserve changes with it, and may then hold images that a trained network has learned from."""
+    if grouping == Grouping(**project.grouping):
+        return
+    project.grouping, project.curve = {} if grouping == Grouping() else asdict(grouping), None
+    session.execute(
+        update(ModelVersion).filter_by(project_id=project.id, kept=True).values(audit_predictions=None)
+    )
+    end_comparison(session, project, "closed", "The images were grouped anew.")
+    if project.network and project.network.label_count:
+        embed_afresh(session, project, None, "")
+    request_grouping(session, project, grouping.by)
+
+
+def request_grouping(session: Session, project: Project, because: GroupBy) -> None:
+    """After a change in what that kind of grouping goes by."""
+    if Grouping(**project.grouping).by == because:
+        project.grouping_revision += 1
+        ensure_job(session, "group", project.id)

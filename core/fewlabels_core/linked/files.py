@@ -1,0 +1,116 @@
+"""The rows that say where a project's images lie, and which of them are gone."""
+
+import os
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, unquote_to_bytes
+
+from sqlalchemy import ColumnElement, delete, exists, func, insert, select, update
+from sqlalchemy.orm import Session
+
+from fewlabels_core.errors import Unavailable
+from fewlabels_core.jobs.states import ensure_job
+from fewlabels_core.projects import setup_changed
+from fewlabels_core.tables import Image, LinkedFile, Project
+from fewlabels_core.tables.images import LinkState
+
+
+class Link(NamedTuple):
+    path: str
+    modified_ns: int
+
+
+class FolderGone(Unavailable):
+    code = "no-folder"
+
+
+def stored_path(path: Path | str) -> str:
+    return quote(os.fsencode(path))
+
+
+def real_path(stored: str) -> Path:
+    return Path(os.fsdecode(unquote_to_bytes(stored)))
+
+
+def readable(stored: str) -> str:
+    return unquote_to_bytes(stored).decode(errors="replace")
+
+
+def is_there(stored_folder: str) -> bool:
+    """A drive that is not mounted leaves an empty folder."""
+    try:
+        with os.scandir(real_path(stored_folder)) as entries:
+            return any(entries)
+    except OSError:
+        return False
+
+
+def reachable_folder(stored_folder: str) -> Path:
+    if not is_there(stored_folder):
+        raise FolderGone(
+            f"The project's folder {readable(stored_folder)} is gone or empty. Plug its drive in, "
+            "or name its new place with `fewlabels relink`."
+        )
+    return real_path(stored_folder)
+
+
+def add_links(session: Session, project: Project, links: Sequence[tuple[str, Link]]) -> None:
+    """Each image's bytes were just read from its path, which no other image can have then."""
+    at = {link.path: image_id for image_id, link in links}
+    earlier = select(LinkedFile.image_id, LinkedFile.path, LinkedFile.project_id)
+    known = [
+        (i, path)
+        for i, path, owner in session.execute(earlier.where(LinkedFile.path.in_(at)))
+        if owner == project.id
+    ]
+    for image_id, path in known:
+        row = LinkedFile.image_id == image_id, LinkedFile.path == path
+        replaced = update(LinkedFile).values(state="changed")
+        session.execute((delete(LinkedFile) if at[path] == image_id else replaced).where(*row))
+    rows = [{"image_id": image_id, "project_id": project.id, **link._asdict()} for image_id, link in links]
+    session.execute(insert(LinkedFile), rows)
+    settle(session, project, {*at.values(), *(image_id for image_id, _ in known)})
+
+
+def set_states(session: Session, project: Project, states: Iterable[tuple[str, str, LinkState]]) -> None:
+    """Takes image ids with their paths."""
+    if rows := [{"image_id": image_id, "path": path, "state": state} for image_id, path, state in states]:
+        session.execute(update(LinkedFile), rows)
+        settle(session, project, {row["image_id"] for row in rows})
+
+
+def settle(session: Session, project: Project, image_ids: Collection[str], copied: bool = False) -> None:
+    """An image is missing while none of its files is in order. `copied` ones are in the storage now."""
+    if copied:
+        session.execute(
+            delete(LinkedFile).where(LinkedFile.image_id.in_(image_ids), LinkedFile.state != "ok")
+        )
+    own = exists().where(LinkedFile.image_id == Image.id)
+    is_gone = own & ~own.where(LinkedFile.state == "ok")
+    changing = update(Image).where(Image.id.in_(image_ids), Image.missing != is_gone).values(missing=is_gone)
+    if session.scalars(changing.returning(Image.id).execution_options(synchronize_session=False)).all():
+        count_missing(session, project)
+        ensure_job(session, "embed", project.id)
+        setup_changed(session, project)
+
+
+def count_missing(session: Session, project: Project) -> None:
+    if project.linked_folder:
+        counts = select(func.count().filter(Image.state != "removed"), func.count().filter(~Image.embedded))
+        project.missing_count, project.unembeddable_count = session.execute(
+            counts.where(_is_missing(project))
+        ).one()
+
+
+def missing_numbers(session: Session, project: Project) -> Sequence[int]:
+    return (
+        session.scalars(select(Image.number).where(_is_missing(project))).all()
+        if project.linked_folder
+        else []
+    )
+
+
+def _is_missing(project: Project) -> ColumnElement[bool]:
+    faulty = select(LinkedFile.image_id).filter_by(project_id=project.id)
+    return Image.id.in_(faulty.where(LinkedFile.state.in_(("missing", "changed")))) & Image.missing

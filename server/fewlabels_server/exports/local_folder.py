@@ -1,0 +1,60 @@
+"""The class folders of an export, written to a local disk as links or copies. Only a command calls this."""
+
+import errno
+import secrets
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from fewlabels_core.blobs import original_key
+from fewlabels_core.errors import Conflict, InvalidInput
+from fewlabels_core.linked.files import real_path
+from fewlabels_core.originals import original_path
+from fewlabels_core.space import require_room
+from fewlabels_server.exports.data_sets import MANIFEST, ClassFolderLayout, unchanged
+from fewlabels_server.exports.rows import Rows
+from fewlabels_server.exports.service import require_files
+
+Links = Literal["symbolic", "hard", "none"]
+_PLACE: dict[Links, Callable[[Path, Path], object]] = {
+    "symbolic": lambda source, target: target.symlink_to(source),
+    "hard": lambda source, target: target.hardlink_to(source.resolve()),
+    "none": shutil.copyfile,
+}
+
+
+def write_class_folders(rows: Rows, target: Path, links: Links, show: Callable[[int, int], object]) -> int:
+    """The folder appears whole or not at all. Returns the number of images."""
+    backend, linked = rows.backend, rows.project.linked_folder
+    if target.exists() and (target.is_file() or any(target.iterdir())):
+        raise Conflict(f"{target} is not an empty folder. Choose another.")
+    if linked and target.is_relative_to(real_path(linked)):
+        raise InvalidInput("Nothing is written to a folder that is indexed in place. Choose one outside it.")
+    if not (images := list(unchanged(rows))):
+        raise Conflict("No image has a class yet.")
+    require_files(backend, images)
+    if links != "none" and backend.settings.s3_url:
+        keys = [original_key(row.sha256) for row in images]
+        if len(backend.blobs.missing(keys)) < len(keys):
+            raise InvalidInput("Files in S3 cannot be linked to. Use --links none.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    require_room(target.parent, sum(row.byte_size for row in images) if links == "none" else 0, "Use links.")
+    draft, layout = target.with_name(f".{target.name}-{secrets.token_hex(4)}"), ClassFolderLayout(rows, False)
+    try:
+        for done, row in enumerate(images, start=1):
+            path = draft / layout.place(row, row.media_type)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            _PLACE[links](original_path(backend, row), path)
+            show(done, len(images))
+        (draft / MANIFEST).write_bytes(layout.table)
+        draft.replace(target)
+    except OSError as error:
+        if error.errno in (errno.EXDEV, errno.EPERM, errno.EOPNOTSUPP) and links != "none":
+            raise InvalidInput(
+                f"{links.title()} links cannot be made there: {error.strerror}. Try other --links."
+            ) from None
+        raise
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    return len(images)

@@ -1,0 +1,23 @@
+from typing import Annotated
+
+from fastapi import File
+
+from fewlabels_server.access import Routers, TheBackend
+from fewlabels_server.fields import service
+from fewlabels_server.fields.schemas import FieldView, SidecarResult, SidecarUpload
+from fewlabels_server.schemas import Page
+
+routes = Routers("fields")
+
+
+@routes.admin.get("/projects/{project_id}/fields")
+def list_fields(backend: TheBackend, project_id: str) -> Page[FieldView]:
+    return service.list_fields(backend, project_id)
+
+
+@routes.admin.post("/projects/{project_id}/fields/import")
+def import_fields(
+    backend: TheBackend, project_id: str, form: Annotated[SidecarUpload, File()]
+) -> SidecarResult:
+    """A value replaces the one before, and an empty cell changes nothing. `captured_at` sets the time."""
+    return service.import_fields(backend, project_id, form)

@@ -1,0 +1,33 @@
+from typing import Annotated
+
+from fastapi import File
+
+from fewlabels_server.access import Caller, Routers, TheBackend
+from fewlabels_server.seeking import service
+from fewlabels_server.seeking.schemas import Examples, Seeking, SeekRequest
+
+routes = Routers("find more")
+
+
+@routes.admin.get("/projects/{project_id}/find")
+def get_seeking(backend: TheBackend, project_id: str) -> Seeking:
+    return service.describe(backend, project_id)
+
+
+@routes.admin.put("/projects/{project_id}/find")
+def start_seeking(backend: TheBackend, project_id: str, body: SeekRequest) -> Seeking:
+    """The queue then holds the images most likely to be of this class, for everyone."""
+    return service.seek(backend, project_id, body.class_id)
+
+
+@routes.admin.delete("/projects/{project_id}/find")
+def stop_seeking(backend: TheBackend, project_id: str) -> Seeking:
+    return service.seek(backend, project_id, None)
+
+
+@routes.admin.post("/projects/{project_id}/find/examples")
+async def add_sought_examples(
+    backend: TheBackend, caller: Caller, project_id: str, form: Annotated[Examples, File()]
+) -> Seeking:
+    """Until the class has a label, the queue holds the images most like these."""
+    return await service.add_examples(backend, caller, project_id, form.files)

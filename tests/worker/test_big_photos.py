@@ -1,0 +1,131 @@
+"""Working copies, the rendition cache, and what the model sees."""
+
+import io
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image, JpegImagePlugin
+
+from fewlabels_core.framing import Framing
+from fewlabels_core.onnx_model import OnnxClassifier
+from fewlabels_core.rendition_cache import RenditionCache
+from fewlabels_ml.export import load_standalone
+from fewlabels_ml.tiles import cut_tiles, pool_tiles
+from tests.installation import ok, refused
+from tests.pictures import COLOURS, encoded, photo
+
+CORNER = {"left": 0.75, "top": 0.5, "right": 1, "bottom": 1}
+
+
+def with_a_corner(seed, colour):
+    """Its class is the colour at the bottom right. The rest has another."""
+    frame = Image.open(io.BytesIO(photo(seed, list(COLOURS)[seed // 3 % 3], size=(203, 101))))
+    frame.paste(Image.open(io.BytesIO(photo(seed, colour, size=(60, 60)))), (150, 48))
+    return f"{colour}/{seed}.png", encoded(frame)
+
+
+def cornered(count, start=0):
+    return [with_a_corner(seed, list(COLOURS)[seed % 3]) for seed in range(start, start + count)]
+
+
+def test_a_large_photo_is_decoded_once_and_never_whole(site, monkeypatch):
+    files = [(f"{colour}/{n}.jpg", photo(n, colour, size=(4000, 3000))) for n, colour in enumerate(COLOURS)]
+    decoded, load = [], JpegImagePlugin.JpegImageFile.load
+
+    def counting(image):
+        if image.tile and image.decoderconfig and image.width * image.decoderconfig[0] == 4000:
+            decoded.append(image.width)
+        assert image.width < 4000
+        return load(image)
+
+    monkeypatch.setattr(JpegImagePlugin.JpegImageFile, "load", counting)
+    project = site.project()
+    project.label_truly(results := project.upload(files))
+    assert project.train(method="finetune", steps=2, batch_size=2, promote="always")["state"] == "done"
+    assert site.admin.get(f"/images/{results[0]['id']}/thumbnail").is_success and decoded == [500] * 3
+
+    shown = [site.admin.get(f"/images/{results[0]['id']}/display").content for _ in range(2)]
+    assert decoded[3:] == [2000] and shown[0] == shown[1]
+
+
+def test_the_cache_keeps_to_its_cap_and_to_what_was_used_last(tmp_path):
+    cache, data = RenditionCache(tmp_path, 10_000), bytes(998) + b"\xff\xd9"
+    for number in range(40):
+        cache.put(f"{number:02}", "256px", data)
+        assert cache.get("00", "256px") == data
+        assert sum(path.stat().st_size for path in tmp_path.rglob("*.jpg")) <= 10_000
+    assert cache.get("01", "256px") is None
+    cache.put("aa", "256px", data[:500])
+    assert cache.get("aa", "256px") is None, "half a file is none"
+
+
+@pytest.mark.parametrize("count", [2, 3, 8])
+def test_any_object_under_a_quarter_of_a_tile_lies_whole_in_one_edges_included(count):
+    side = Framing(tiles=count).canvas_side(56)
+    places = torch.stack(torch.meshgrid(torch.arange(side), torch.arange(side), indexing="ij"), 2)[None]
+    tiles = cut_tiles(places, 56, count)
+    spans = {(int(tile[0, 0, 0]), int(tile[-1, -1, 0])) for tile in tiles}
+    assert len({tuple(tile[0, 0].tolist()) for tile in tiles}) == count**2
+    assert all(any(first <= at and at + 13 <= last for first, last in spans) for at in range(side - 13))
+
+
+def test_the_tile_that_stands_out_decides():
+    background, odd = torch.randn(2, 2, 16, generator=torch.Generator().manual_seed(0))
+    tiles = background.repeat(9, 1, 1)
+    tiles[7] = odd
+    assert torch.cosine_similarity(pool_tiles(tiles, 3)[0, 0], odd[0], 0) > 0.9
+
+
+def test_the_preview_is_what_the_encoder_gets(site):
+    project = site.project()
+    [image] = project.upload([with_a_corner(3, "red")])
+    answer = site.admin.get(
+        f"/images/{image['id']}/model-view", params=CORNER | {"input_size": 112, "tiles": 2}
+    )
+    sheet = np.asarray(Image.open(io.BytesIO(answer.content)))
+    assert sheet.shape == (232, 232, 3) and sheet[:112, :112].mean((0, 1)) == pytest.approx(
+        COLOURS["red"], abs=35
+    )
+    assert "region" in refused(
+        site.admin.patch(project.path, json={"framing": {"left": 0.5, "right": 0.4}}), 422
+    )
+
+
+@pytest.mark.parametrize("more", [{}, {"tiles": 2, "input_size": 112}])
+def test_a_region_reaches_embedding_prediction_and_the_export(site, tmp_path, more):
+    project, new = site.project(), cornered(9, start=100)
+    project.label_truly(project.upload(cornered(27))[:9:4])
+    site.work()
+
+    def predicted():
+        return ok(project.predict(new))["predictions"]
+
+    truth = [name.partition("/")[0] for name, _ in new]
+    assert [p["label"] for p in predicted()] != truth
+    assert project.change(framing=CORNER | more)["framing"] == {"input_size": 224, "tiles": 1} | CORNER | more
+    site.work()
+    status, served = project.get("status"), predicted()
+    assert (status["embedded"], status["labeled"], status["model_stale"]) == (27, 3, False)
+    assert [p["label"] for p in served] == truth
+
+    job = ok(site.admin.post(f"{project.path}/models/{status['model_version']}/export"))
+    site.work()
+    for name in ("model.onnx", "model.safetensors"):
+        (tmp_path / name).write_bytes(site.admin.get(f"/jobs/{job['id']}/files/{name}").content)
+    exported = [OnnxClassifier(tmp_path / "model.onnx").probabilities(data) for _, data in new]
+    assert np.allclose(exported, [list(p["probabilities"].values()) for p in served], atol=0.03)
+    assert load_standalone(tmp_path / "model.safetensors")[0].frame.tiles == more.get("tiles", 1)
+
+
+def test_a_network_keeps_the_region_that_it_was_trained_on(site):
+    project = site.project(framing=CORNER)
+    project.label_truly(project.upload(cornered(27))[:9:4])
+    number = project.train(method="finetune", steps=4, batch_size=4, promote="always")["result"][
+        "model_version"
+    ]
+    assert project.change(framing={"left": 0, "top": 0})["method"] == "head"
+    site.work()
+    ok(site.admin.post(f"{project.path}/models/{number}/promote"))
+    site.work()
+    assert [p["label"] for p in ok(project.predict(cornered(6, 102)))["predictions"]] == [*COLOURS] * 2

@@ -1,0 +1,63 @@
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+
+import { api, inProject, unwrap } from "../api/client";
+import { count, outward, percent, plural } from "../lib/format";
+import { useProject } from "../projects/queries";
+import { Card } from "../ui/Card";
+import { ErrorNotice } from "../ui/Notice";
+
+export function BreakdownCard() {
+  const { id, fields } = useProject();
+  const [chosen, setChosen] = useState<string>();
+  const by = chosen ?? (fields.includes("domain") ? "domain" : fields[0]) ?? "";
+  const { data, error } = useQuery({
+    queryKey: ["accuracy", id, by],
+    queryFn: () =>
+      unwrap(
+        api.GET("/api/v1/projects/{project_id}/accuracy", { params: { ...inProject(id), query: { by } } }),
+      ),
+    enabled: by !== "",
+    refetchInterval: 6000,
+  });
+  const choice = (
+    <select
+      className="input"
+      aria-label="Split by"
+      value={by}
+      onChange={(event) => setChosen(event.target.value)}
+    >
+      {by === "" && <option value="">Split by</option>}
+      {[...new Set([...fields, "folder"])].map((name) => (
+        <option key={name}>{name}</option>
+      ))}
+    </select>
+  );
+  return (
+    <Card
+      title="Accuracy by site"
+      about="For each folder, or each value of a field such as the camera."
+      action={choice}
+    >
+      <ErrorNotice error={error} />
+      <ul className="list scrolls" tabIndex={data ? 0 : undefined} aria-label="Accuracy by site">
+        {data?.items.map(({ value, images, labeled, accuracy }) => (
+          <li key={value}>
+            <strong className="clip grow">{value ?? `No ${by}`}</strong>
+            <span className="soft small numeric">
+              {count(labeled)} of {count(images)} labeled
+            </span>
+            <span className="part-accuracy numeric">
+              {accuracy && <strong>{percent(accuracy.estimate)} </strong>}
+              <span className="soft small">
+                {accuracy
+                  ? `${outward(accuracy).join("–")}, ${plural(accuracy.audited, "audit")}`
+                  : "no audits yet"}
+              </span>
+            </span>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}

@@ -1,0 +1,74 @@
+import type { Project } from "../api/types";
+import { count, plural } from "../lib/format";
+import { useStatus } from "../projects/queries";
+import { Card } from "../ui/Card";
+import { Choice, Select } from "../ui/Field";
+import { ErrorNotice } from "../ui/Notice";
+import { useProjectChanges } from "./useProjectChanges";
+
+const KINDS = [
+  ["none", "No groups", "Each image stands alone."],
+  ["time", "Bursts", "The same folder, taken moments apart."],
+  ["field", "By a field", "The same sequence, part or patient."],
+  ["duplicates", "Near-duplicates", "Images that look almost the same."],
+] as const;
+const GAPS = [2, 10, 60, 300];
+
+export function GroupsCard() {
+  const { project, change, error } = useProjectChanges();
+  const status = useStatus();
+  const { grouping, fields } = project;
+  const set = (changes: Partial<Project["grouping"]>) =>
+    change({ grouping: { ...grouping, field: grouping.field ?? fields[0] ?? null, ...changes } });
+  return (
+    <Card
+      title="Groups"
+      about="A group is asked about once, and never both teaches and measures the model. A change draws the audit images anew, and sets a trained network aside."
+    >
+      <div className="strategies two" role="radiogroup" aria-label="Group by">
+        {KINDS.map(([by, label, hint]) => (
+          <Choice
+            key={by}
+            type="radio"
+            name="grouping"
+            label={label}
+            hint={by === "field" && fields.length === 0 ? "Add fields on the Images page first." : hint}
+            disabled={by === "field" && fields.length === 0}
+            checked={grouping.by === by}
+            onChange={() => set({ by })}
+          />
+        ))}
+      </div>
+      {grouping.by === "time" && (
+        <Select
+          label="Longest pause within a burst"
+          value={grouping.seconds}
+          onChange={(event) => set({ seconds: Number(event.target.value) })}
+        >
+          {[...new Set([...GAPS, grouping.seconds])].map((seconds) => (
+            <option key={seconds} value={seconds}>
+              {plural(seconds, "second")}
+            </option>
+          ))}
+        </Select>
+      )}
+      {grouping.by === "field" && (
+        <Select
+          label="Field"
+          value={grouping.field ?? ""}
+          onChange={(event) => set({ field: event.target.value })}
+        >
+          {fields.map((name) => (
+            <option key={name}>{name}</option>
+          ))}
+        </Select>
+      )}
+      {grouping.by !== "none" && status && (
+        <p className="soft" role="status">
+          {count(status.grouped)} of {plural(status.images, "image")} are in {plural(status.groups, "group")}.
+        </p>
+      )}
+      <ErrorNotice error={error} />
+    </Card>
+  );
+}

@@ -1,0 +1,74 @@
+import { useMutation } from "@tanstack/react-query";
+import { Table } from "lucide-react";
+import { useRef } from "react";
+
+import { postForm } from "../api/multipart";
+import { refresh } from "../api/queryClient";
+import type { components } from "../api/schema";
+import { plural } from "../lib/format";
+import { useProject } from "../projects/queries";
+import { Card } from "../ui/Card";
+import { Spinner } from "../ui/Loading";
+import { ErrorNotice } from "../ui/Notice";
+
+const LISTED = 100;
+
+export function FieldsCard() {
+  const { id, fields } = useProject();
+  const input = useRef<HTMLInputElement>(null);
+  const send = useMutation({
+    mutationFn: (file: File) => {
+      const form = new FormData();
+      form.set("file", file);
+      return postForm<components["schemas"]["SidecarResult"]>(`/api/v1/projects/${id}/fields/import`, form);
+    },
+    onSuccess: () => Promise.all([refresh("project", id), refresh("fields", id)]),
+  });
+  const action = (
+    <button className="button" disabled={send.isPending} onClick={() => input.current?.click()}>
+      {send.isPending ? <Spinner /> : <Table />} Import a table
+    </button>
+  );
+  const result = send.data;
+  return (
+    <Card
+      title="Fields"
+      about="Camera, line, batch or your own id: a CSV or xlsx with a row for each file. The model never sees them."
+      action={action}
+    >
+      <input
+        ref={input}
+        type="file"
+        aria-label="Table of fields"
+        hidden
+        onChange={({ target }) => {
+          if (target.files?.[0]) send.mutate(target.files[0]);
+          target.value = "";
+        }}
+      />
+      {fields.length > 0 && (
+        <div className="row wrap">
+          {fields.map((name) => (
+            <span key={name} className="badge">
+              {name}
+            </span>
+          ))}
+        </div>
+      )}
+      {result && (
+        <p role="status">
+          {plural(result.images, "image")} got {result.fields.join(", ")}. {result.notes.join(" ")}
+          {result.problem_count > 0 && ` Left out: ${plural(result.problem_count, "row")}.`}
+        </p>
+      )}
+      <ul className="list scrolls small">
+        {result?.problems.slice(0, LISTED).map(({ row, name, reason }) => (
+          <li key={row} className="breaks">
+            Row {row}, {name}: {reason}
+          </li>
+        ))}
+      </ul>
+      <ErrorNotice error={send.error} />
+    </Card>
+  );
+}
