@@ -11,7 +11,7 @@ from benchmarks.tables import markdown_table
 from fewlabels_core.framing import Framing
 from fewlabels_core.settings import load_settings
 from fewlabels_ml.encoders import load_encoder
-from fewlabels_worker.embedding import embed_files
+from fewlabels_worker.embedding import backdrop_of, backdrop_size, embed_files
 from fewlabels_worker.simulation.datasets import Dataset, Split
 from fewlabels_worker.simulation.playing import Simulation
 
@@ -30,7 +30,7 @@ def frames(traps: Traps, count: int) -> tuple[list[bytes], list[bool]]:
     return files, at_edge
 
 
-def main(data: DataSets, images: int = 250, tiles: int = 4) -> None:
+def main(data: DataSets, images: int = 200, tiles: int = 4) -> None:
     settings, rows = load_settings(), []
     encoder = load_encoder(settings.encoder, settings.cache_dir)
     pool, (test, at_edge) = (
@@ -42,10 +42,11 @@ def main(data: DataSets, images: int = 250, tiles: int = 4) -> None:
         "the whole frame": Framing(),
         f"{tiles} by {tiles} tiles": Framing(tiles=tiles),
     }.items():
-        splits = (
-            Split(embed_files(encoder, [io.BytesIO(file).getvalue for file in files], framing), classes)
-            for files in (pool, test)
+        readers = [[io.BytesIO(file).getvalue for file in files] for files in (pool, test)]
+        backdrop = (
+            backdrop_of(encoder, readers[0][: backdrop_size(framing)], framing) if framing.tiles > 1 else None
         )
+        splits = (Split(embed_files(encoder, some, framing, backdrop), classes) for some in readers)
         simulation = Simulation(Dataset(CLASSES, *splits))
         outcomes = [simulation.play("batchbald", BUDGETS, 10, seed) for seed in SEEDS]
         cells = [[100 * outcome.accuracy(budget) for outcome in outcomes] for budget in BUDGETS]

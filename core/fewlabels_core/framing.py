@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from PIL import Image
@@ -23,18 +23,21 @@ class Framing:
     region: Region = EVERYTHING
     # Along each side.
     tiles: int = 1
+    # The key of the file with the pool's usual tiles, once a worker has made it.
+    backdrop: str | None = None
 
     @classmethod
     def of(cls, stored: Mapping[str, Any]) -> "Framing":
-        return cls(**{**stored, "region": tuple(stored.get("region", EVERYTHING))})
+        known = {field.name: stored[field.name] for field in fields(cls) if field.name in stored}
+        return cls(**known | {"region": tuple(stored.get("region", EVERYTHING))})
 
     @property
     def tag(self) -> str:
         """Sets its embeddings apart. The input size is in the encoder's own version."""
         if (self.region, self.tiles) == (EVERYTHING, 1):
             return ""
-        region = hashlib.sha256(repr([float(edge) for edge in self.region]).encode()).hexdigest()[:12]
-        return f"-region-{region}-{self.tiles}-tiles"
+        facts = repr([*map(float, self.region), self.tiles, self.backdrop])
+        return f"-framed-{hashlib.sha256(facts.encode()).hexdigest()[:12]}"
 
     def canvas_side(self, side: int) -> int:
         """For a model that takes `side` pixels."""

@@ -1,6 +1,6 @@
 """Changes after which a project's embeddings, or its trained network, no longer hold."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from sqlalchemy.orm import Session
 
@@ -11,7 +11,7 @@ from fewlabels_core.training.promotion import end_comparison
 
 
 def set_framing(session: Session, project: Project, framing: Framing) -> None:
-    if framing != Framing.of(project.framing):
+    if framing != replace(Framing.of(project.framing), backdrop=None):
         project.framing = asdict(framing)
         embed_afresh(session, project, None, "What the model sees of each picture was changed.")
 
@@ -21,6 +21,8 @@ def embed_afresh(session: Session, project: Project, network_id: str | None, rea
     end_comparison(session, project, "closed", reason)
     if project.network_id != network_id:
         project.network_id, project.method = network_id, "head"
+        session.expire(project, ["network"])
+        session.flush()
     project.encoder_version, project.embedded_count, project.curve = None, 0, None
     if project.image_count:
         ensure_job(session, "embed", project.id)

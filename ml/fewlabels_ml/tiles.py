@@ -1,11 +1,18 @@
 """Cuts a picture into overlapping tiles, and makes one embedding of theirs."""
 
+from collections.abc import Mapping
+
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-# How strongly the tile that is least like the others outweighs them.
-FOCUS = 4.0
+# The part of a sample's tiles that counts as backdrop: those most like tiles of other images.
+USUAL_SHARE = 0.85
+# A tile's weight grows by a factor of e ** FOCUS with each standard deviation of novelty.
+FOCUS = 2.0
+
+# What a pool's tiles usually look like: `tile_centre`, [2, width], and `usual_tiles`, [tiles, 2 * width].
+Backdrop = Mapping[str, Tensor]
 
 
 def cut_tiles(canvases: Tensor, side: int, count: int) -> Tensor:
@@ -18,16 +25,31 @@ def cut_tiles(canvases: Tensor, side: int, count: int) -> Tensor:
     return torch.stack(tiles, 1).flatten(0, 1)
 
 
-def pool_tiles(embeddings: Tensor, count: int) -> Tensor:
+def fit_backdrop(embeddings: Tensor, count: int) -> Backdrop:
+    """From the tiles of a sample of images, [images * count ** 2, 2, width], with no labels."""
+    centre = embeddings.float().mean(0)
+    points, images = _points(embeddings, centre), torch.arange(len(embeddings)) // count**2
+    recurrence = (points @ points.T).masked_fill(images[:, None] == images, -1).topk(2).values.mean(1)
+    usual = recurrence.topk(round(USUAL_SHARE * len(points))).indices
+    return {"tile_centre": centre, "usual_tiles": points[usual].half()}
+
+
+def pool_tiles(embeddings: Tensor, count: int, backdrop: Backdrop) -> Tensor:
     """[images * count ** 2, 2, width] to [images, 2, width].
 
-    A mean would drown the one tile that holds a small object, so those that stand out weigh most.
+    A mean would drown the one tile that holds a small object, so a tile weighs more the less it is like
+    any of the backdrop's, as in PatchCore (Roth et al., 2022).
     """
     if count == 1:
         return embeddings
-    tiles = embeddings.float().reshape(-1, count**2, *embeddings.shape[1:])
-    units = normalize(tiles[:, :, 0], dim=2)
-    oddness = 1 - (units * normalize(units.mean(1, keepdim=True), dim=2)).sum(2)
-    spread = (oddness - oddness.mean(1, keepdim=True)).square().mean(1, keepdim=True).sqrt()
-    weights = (FOCUS * oddness / (spread + 1e-6)).softmax(1)
-    return (weights[:, :, None, None] * tiles).sum(1)
+    likeness = (_points(embeddings, backdrop["tile_centre"]) @ backdrop["usual_tiles"].float().T).amax(1)
+    novelty = -likeness.reshape(-1, count**2)
+    novelty = novelty - novelty.mean(1, keepdim=True)
+    weights = (FOCUS * novelty / (novelty.square().mean(1, keepdim=True).sqrt() + 1e-4)).softmax(1)
+    return (weights[:, :, None, None] * embeddings.float().reshape(-1, count**2, *embeddings.shape[1:])).sum(
+        1
+    )
+
+
+def _points(embeddings: Tensor, centre: Tensor) -> Tensor:
+    return normalize(normalize(embeddings.float() - centre, dim=2).flatten(1))

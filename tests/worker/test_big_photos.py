@@ -10,8 +10,9 @@ from PIL import Image, JpegImagePlugin
 from fewlabels_core.framing import Framing
 from fewlabels_core.onnx_model import OnnxClassifier
 from fewlabels_core.rendition_cache import RenditionCache
+from fewlabels_core.tables import Project
 from fewlabels_ml.export import load_standalone
-from fewlabels_ml.tiles import cut_tiles, pool_tiles
+from fewlabels_ml.tiles import cut_tiles, fit_backdrop, pool_tiles
 from tests.installation import ok, refused
 from tests.pictures import COLOURS, encoded, photo
 
@@ -70,11 +71,22 @@ def test_any_object_under_a_quarter_of_a_tile_lies_whole_in_one_edges_included(c
     assert all(any(first <= at and at + 13 <= last for first, last in spans) for at in range(side - 13))
 
 
-def test_the_tile_that_stands_out_decides():
-    background, odd = torch.randn(2, 2, 16, generator=torch.Generator().manual_seed(0))
-    tiles = background.repeat(9, 1, 1)
-    tiles[7] = odd
-    assert torch.cosine_similarity(pool_tiles(tiles, 3)[0, 0], odd[0], 0) > 0.9
+def test_the_tile_that_is_new_to_the_pool_decides_however_varied_the_scene():
+    random = torch.Generator().manual_seed(0)
+    scene, animal = torch.randn(9, 2, 32, generator=random), torch.randn(2, 32, generator=random)
+    frames = scene + 0.1 * torch.randn(20, 9, 2, 32, generator=random)
+    frames[0, 7] = animal
+    pooled = pool_tiles(frames.flatten(0, 1), 3, fit_backdrop(frames.flatten(0, 1), 3))
+    assert torch.cosine_similarity(pooled[0, 0], animal[0], 0) > 0.95
+
+
+def test_a_growing_pool_gets_a_larger_backdrop(site):
+    project, sizes = site.project(framing={"tiles": 2, "input_size": 56}), []
+    for start, count in ((0, 1), (1, 2), (3, 9)):
+        project.upload(cornered(count, start))
+        site.work()
+        sizes.append(site.rows(Project)[0].framing["backdrop_of"][1])
+    assert sizes == [1, 1, 12] and project.get("status")["embedded"] == 12
 
 
 def test_the_preview_is_what_the_encoder_gets(site):

@@ -109,11 +109,13 @@ class Resources:
         """
         from fewlabels_worker.embedding import Embedder
         from fewlabels_worker.stored.networks import network_embedder
+        from fewlabels_worker.stored.tensors import read_torch
 
         if network_id is None:
             size = framing.input_size
             encoder = self.encoder if size == USUAL_INPUT_SIZE else self._encoder_at(size)
-            return Embedder(encoder, framing, encoder.version + framing.tag)
+            backdrop = read_torch(self.backend.blobs, framing.backdrop)[0] if framing.backdrop else None
+            return Embedder(encoder, framing, encoder.version + framing.tag, backdrop)
         if self._trained is None or self._trained[0] != network_id:
             self._trained = network_id, network_embedder(self, network_id)
         return self._trained[1]

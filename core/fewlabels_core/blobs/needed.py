@@ -13,7 +13,7 @@ from fewlabels_core.tables import Certificate
 def needed_keys(connection: Connection) -> Iterator[str]:
     """Caches, digests and job files are not among them. The database may have an older format."""
     tables = {table.name: table for table in tables_of(connection)}
-    projects = connection.execute(select(tables["projects"])).mappings()
+    projects = connection.execute(select(tables["projects"])).mappings().all()
     living = {project["id"] for project in projects if not project.get("deleted")}
 
     def rows(table: str, *columns: str) -> Iterator[tuple[str, ...]]:
@@ -24,6 +24,8 @@ def needed_keys(connection: Connection) -> Iterator[str]:
                 if row.project_id in living:
                     yield tuple(row)
 
+    framings = (project.get("framing", {}) for project in projects if project["id"] in living)
+    yield from (framing["backdrop"] for framing in framings if framing.get("backdrop"))
     in_place = {image_id for _, image_id in rows("linked_files", "image_id")}
     yield from (
         original_key(sha256) for _, own, sha256 in rows("images", "id", "sha256") if own not in in_place

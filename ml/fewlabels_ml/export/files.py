@@ -22,7 +22,9 @@ _OPSET = 18
 _PREPROCESSING = """
 <ir_version: {ir}, opset_import: ["" : {opset}]>
 stretch (uint8[images, height, width, 3] pixels) => (float[images, {side}, {side}, 3] stretched) {{
-    stretch_sizes = Constant <value = int64[2] {{{side}, {side}}}> ()
+    stretch_each = Constant <value = int64[3] {{3, {side}, {side}}}> ()
+    stretch_count = Shape <end = 1> (pixels)
+    stretch_sizes = Concat <axis = 0> (stretch_count, stretch_each)
     stretch_low = Constant <value = float {{0}}> ()
     stretch_high = Constant <value = float {{255}}> ()
     crop_axes = Constant <value = int64[2] {{1, 2}}> ()
@@ -42,7 +44,7 @@ stretch (uint8[images, height, width, 3] pixels) => (float[images, {side}, {side
     stretch_floats = Cast <to = 1> (cropped)
     stretch_planes = Transpose <perm = [0, 3, 1, 2]> (stretch_floats)
     stretch_resized = Resize <
-        mode = "cubic", cubic_coeff_a = -0.5, antialias = 1, exclude_outside = 1, axes = [2, 3]
+        mode = "cubic", cubic_coeff_a = -0.5, antialias = 1, exclude_outside = 1
     > (stretch_planes, , , stretch_sizes)
     stretch_rounded = Round (stretch_resized)
     stretch_clipped = Clip (stretch_rounded, stretch_low, stretch_high)

@@ -13,7 +13,7 @@ from fewlabels_ml.graph import NEIGHBOURS, link_strengths
 from fewlabels_ml.model import Model, taught_first
 from fewlabels_ml.networks import Network
 from fewlabels_ml.regression import with_intercept
-from fewlabels_ml.tiles import cut_tiles, pool_tiles
+from fewlabels_ml.tiles import Backdrop, cut_tiles, pool_tiles
 
 # A new image borrows from its neighbours, so points of the pool travel with the model: 1 kB each.
 MOST_ANCHORS = 20_000
@@ -41,7 +41,7 @@ class Standalone(nn.Module):
     def forward(self, pixels: Tensor) -> Tensor:
         head = dict(self.head.named_buffers())
         tiles = cut_tiles(pixels, self.network.blueprint.side, self.frame.tiles)
-        embeddings = pool_tiles(self.network.embed(tiles.permute(0, 3, 1, 2)), self.frame.tiles)
+        embeddings = pool_tiles(self.network.embed(tiles.permute(0, 3, 1, 2)), self.frame.tiles, head)
         own = normalize(normalize(embeddings - head["centre"], dim=2).flatten(1) @ head["axes"])
         near = (own @ head["anchors"].float().T).topk(min(NEIGHBOURS, len(head["anchors"])))
         shares = normalize(link_strengths(near.values), p=1)
@@ -52,7 +52,12 @@ class Standalone(nn.Module):
 
 
 def make_standalone(
-    network: Network, model: Model, features: PoolFeatures, left_out: Rows, frame: Frame | None = None
+    network: Network,
+    model: Model,
+    features: PoolFeatures,
+    left_out: Rows,
+    frame: Frame | None = None,
+    backdrop: Backdrop | None = None,
 ) -> Standalone:
     """`left_out` are rows that will measure it, and so must be as new to it as any other image."""
     rows = np.setdiff1d(np.arange(len(features)), left_out)
@@ -69,4 +74,6 @@ def make_standalone(
         "sharpness": np.float32(model.recipe["sharpness"]),
         **model.to_tensors(),
     }
-    return Standalone(network, {name: torch.tensor(array) for name, array in arrays.items()}, frame)
+    return Standalone(
+        network, {name: torch.tensor(array) for name, array in arrays.items()} | dict(backdrop or {}), frame
+    )

@@ -11,6 +11,7 @@ from fewlabels_core.groups.setting import request_grouping
 from fewlabels_core.jobs.states import is_under_way, others_are_waiting
 from fewlabels_core.projects import get_project, setup_changed
 from fewlabels_core.tables import FeatureSnapshot, Image, Project
+from fewlabels_worker.backdrops import make_backdrop, needs_a_backdrop
 from fewlabels_worker.embedding import CHUNK_SECONDS, LARGEST_CHUNK, Embedder
 from fewlabels_worker.embedding_shares import call_helpers, hold_next_images
 from fewlabels_worker.originals import embed_images
@@ -54,6 +55,9 @@ def _embed_pool(run: Run) -> None:
     with run.backend.read() as session:
         then = get_project(session, run.project_id)
     encoder = run.resources.gently(run.resources.embedder, then.network_id, Framing.of(then.framing))
+    if needs_a_backdrop(then, encoder):
+        make_backdrop(run, then, encoder)
+        raise _Replaced
     with run.publish() as session:
         project = get_project(session, run.project_id, lock=True)
         if (project.network_id, project.framing) != (then.network_id, then.framing):
@@ -70,6 +74,8 @@ def _embed_pool(run: Run) -> None:
         _snapshot_if_due(run, encoder.version)
         with run.publish() as session:
             project = _project_with(run, session, encoder.version)
+            if needs_a_backdrop(project, encoder):
+                raise _Replaced
             snapshot = _usable_snapshot(session, project)
             if (snapshot.row_count if snapshot else 0) == project.embeddable_count:
                 return run.finish(session, {"embedded": project.embedded_count})

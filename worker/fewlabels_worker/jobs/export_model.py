@@ -56,7 +56,7 @@ def _write_files(run: Run) -> tuple[dict[str, Any], dict[str, str]]:
         else load_backbone(settings.encoder, settings.cache_dir, side)
     )
     frame = Frame(framing.canvas_side(side), framing.region, framing.tiles)
-    standalone = make_standalone(network, model, state.pool.features, audits.rows, frame)
+    standalone = make_standalone(network, model, state.pool.features, audits.rows, frame, embedder.backdrop)
     with blobs.writing(f"{folder}/{SAFETENSORS}") as path:
         save_safetensors(standalone, classes, path)
     with blobs.writing(f"{folder}/{ONNX}") as path:
