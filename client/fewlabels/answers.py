@@ -154,6 +154,12 @@ class Prediction(TypedDict):
     probabilities: dict[str, float]
 
 
+class Streamed(Prediction):
+    bald: float
+    queued: bool
+    image_id: str | None
+
+
 class User(TypedDict):
     id: str
     name: str

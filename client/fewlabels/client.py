@@ -42,8 +42,14 @@ class Client:
     def project(self, project_id: str) -> answers.Project:
         return cast(answers.Project, self.call("GET", f"/projects/{project_id}"))
 
-    def create_project(self, name: str, classes: Sequence[str] = ()) -> answers.Project:
-        return cast(answers.Project, self.call("POST", "/projects", {"name": name, "classes": list(classes)}))
+    def create_project(
+        self, name: str, classes: Sequence[str] = (), *, start_from: str | None = None
+    ) -> answers.Project:
+        """`start_from` is the id of a project whose model the new one begins from."""
+        body = {"name": name, "classes": list(classes)} | (
+            {"start_from_project": start_from} if start_from else {}
+        )
+        return cast(answers.Project, self.call("POST", "/projects", body))
 
     def delete_project(self, project_id: str) -> None:
         self.call("DELETE", f"/projects/{project_id}")
@@ -172,6 +178,16 @@ class Client:
             "POST", f"/projects/{project_id}/predict", files=[("files", f) for f in files]
         )
         return list(answer["predictions"])
+
+    def stream(
+        self, project_id: str, name: str, data: bytes, *, fields: Mapping[str, str] | None = None
+    ) -> answers.Streamed:
+        """A prediction. The image joins the pool only if a person should label it."""
+        pairs = {"field": [f"{field}={value}" for field, value in (fields or {}).items()]}
+        answer = self._http.call(
+            "POST", f"/projects/{project_id}/stream", files={"file": (name, data)}, data=pairs
+        )
+        return cast(answers.Streamed, answer)
 
     def export(self, project_id: str, *, machine_labels: bool = True) -> list[dict[str, str]]:
         """The CSV export's rows, with names exactly as they are stored."""

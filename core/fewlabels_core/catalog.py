@@ -8,11 +8,12 @@ STRATEGIES = {
     "entropy": "The images whose prediction is spread most evenly over the classes.",
     "margin": "The images whose two likeliest classes are closest.",
     "voi": "The images whose label is expected to remove the most mistakes from the pool.",
+    "synthesis": "Makes up the most informative point near the data, and asks about the image closest to it.",
     "coverage": "Typical images from the parts of the pool that have no label yet.",
     "random": "No preference. The model still suggests a class.",
 }
 # The ways to fit a head. `training.methods` has the slow methods too.
-METHODS = ("head", "label-propagation")
+METHODS = ("head", "label-propagation", "matching")
 # Why an image was picked, as people read it.
 REASONS = {
     "audit": "A spot check, to measure accuracy",
@@ -24,6 +25,7 @@ REASONS = {
     "random": "Picked at random",
     "sought": "May be of the class that is looked for",
     "skipped": "Skipped earlier",
+    "stream": "Came from the stream, and the model is unsure",
     "uncertain": "The model is unsure about it",
     "unranked": "Picked at random",
 }

@@ -1,7 +1,8 @@
 """Files about a whole pool, made by a worker when someone looks, and served meanwhile as they are.
 
 survey: predictions, suspect labels and groups of "none of these". atlas: the map, near-duplicates and
-outliers. zero-shot: predictions from the class names. Their arrays go by image number.
+outliers. zero-shot: predictions from the class names. inherit: those of another project's model. density:
+the outliers under the latest `flow`. Their arrays go by image number.
 """
 
 import hashlib
@@ -16,9 +17,11 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.jobs import states
 from fewlabels_core.tables import PoolDigest, Project, now
 
-Kind = Literal["survey", "atlas", "zero-shot"]
+Kind = Literal["survey", "atlas", "zero-shot", "inherit", "density"]
 # In place of a class position or a group.
 NOTHING = -1
+# Only training makes a density, so none is ever stale.
+DENSITY_STAMP = "trained"
 # A slow digest takes at most a fifth of a worker's time.
 _REST, _QUICK_SECONDS, _RETRY_SECONDS = 4, 1, 60
 
@@ -36,6 +39,10 @@ def stamp_of(project: Project, kind: Kind) -> str | None:
     """None while there is nothing to make it from."""
     if kind == "atlas":
         return project.snapshot_id
+    if kind == "density":
+        return DENSITY_STAMP
+    if kind == "inherit":
+        return project.snapshot_id if project.inheritance else None
     if kind == "survey":
         seen = project.snapshot_id, project.model_version, project.ranked_label_revision
         return f"{seen} {project.ranked_setup_revision}" if project.ranked_setup_revision else None
@@ -48,11 +55,11 @@ def stamp_of(project: Project, kind: Kind) -> str | None:
 def stored_digest(backend: Backend, session: Session, project: Project, kind: Kind) -> Digest:
     row, stamp = session.get(PoolDigest, (project.id, kind)), stamp_of(project, kind)
     if row is None or stamp is None:
-        return Digest({}, {}, stamp is not None)
+        return Digest({}, {}, stamp is not None and kind != "density")
     try:
         return Digest(read_arrays(backend.blobs, row.blob_key), row.facts, row.stamp != stamp)
     except FileNotFoundError:
-        return Digest({}, {}, True)
+        return Digest({}, {}, kind != "density")
 
 
 def wanted_digest(backend: Backend, session: Session, project: Project, kind: Kind) -> Digest:

@@ -35,6 +35,7 @@ class ProjectRow(NamedTuple):
     overlap_people: int
     gold_share: float
     grouped_count: int
+    streamed_count: int
 
 
 _LOCK_PROJECT = Query(

@@ -68,6 +68,11 @@ def strangeness(features: PoolFeatures) -> NDArray[np.float32]:
     return distances
 
 
+def outlier_count(pool_size: int) -> int:
+    """How many are listed: a hundredth, but no fewer than twenty, nor more than a tenth."""
+    return min(max(pool_size // 100, 20), pool_size // 10)
+
+
 def alike_groups(features: PoolFeatures, rows: Rows) -> NDArray[np.int32]:
     """For each of these rows a group of those that look alike, the largest numbered 0, or NO_GROUP."""
     if len(rows) < _SMALLEST_GROUP:

@@ -1,12 +1,15 @@
 """From labels to a model: choose how to look at the pool, fit the head, calibrate it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import one_hot
 
+from fewlabels_ml.attention import attended_left_out, class_votes
 from fewlabels_ml.calibration import Calibration, fit_sharpness, matching_sharpness
 from fewlabels_ml.features import PoolFeatures, Rows
 from fewlabels_ml.labels import Labels
@@ -16,7 +19,7 @@ from fewlabels_ml.regression import Regression, with_intercept
 from fewlabels_ml.trust import fit_despite_slips
 from fewlabels_ml.views import VIEWS
 
-METHODS = ("head", "label-propagation")
+METHODS = ("head", "label-propagation", "matching")
 NOISE = 0.1
 STRENGTHS = (1.0, 0.5)
 # In choosing a view. Evidence wavers among many classes, and leave-one-out is noisy with few labels.
@@ -74,30 +77,61 @@ def fit(
     view, strength, calibration = _choose(examples.take(independent[-_LABELS_FOR_CHOICES:]))
     answered = fit_despite_slips(examples.inputs(view, strength), examples.targets, NOISE)
 
-    guessed = _rows_to_guess(len(features), examples.rows, int(taught.sum()), seed)
-    inputs = with_intercept(features.points(guessed, view, strength, device))
-    worth = guess_worth(len(independent) / int(taught.sum()))
-    if method == "head":
-        final, guesser = self_trained(answered, inputs, taught, worth), "self-training"
+    recipe = {"method": method, "view": VIEWS[view].name, "strength": strength, "noise": NOISE}
+    if method == "matching":
+        model = _attending(examples.take(independent[-_LABELS_FOR_CHOICES:]), view, strength, recipe)
     else:
-        sources, wanted = (torch.tensor(rows, device=device) for rows in (examples.rows, guessed))
-        weights = features.graph.weights(view, device)
-        guesses, guesser = graph_guesses(weights, sources, examples.targets, wanted)
-        final = with_guesses(answered, inputs, guesses, worth)
+        hints = None if labels.hints is None else torch.tensor(labels.hints, device=device)
+        model = _linear(examples, answered, len(independent), hints, calibration.sharpness, recipe, seed)
+    return Fit(replace(model, root=answered.root().half().cpu().numpy()), answered, taught)
 
+
+def _linear(
+    examples: _Examples,
+    answered: Regression,
+    label_count: int,
+    hints: Tensor | None,
+    sharpness: float,
+    recipe: dict[str, Any],
+    seed: int,
+) -> Model:
+    """The regression on the answers, and on guesses about a sample of the pool."""
+    features, device, taught = examples.features, str(examples.targets.device), examples.targets.any(0)
+    view = [view.name for view in VIEWS].index(recipe["view"])
+    if hints is not None:
+        taught = taught.index_fill(0, hints[hints >= 0].unique(), True)
+    guessed = _rows_to_guess(len(features), examples.rows, int(taught.sum()), seed)
+    inputs = with_intercept(features.points(guessed, view, recipe["strength"], device))
+    worth, start = guess_worth(label_count / int(taught.sum())), answered
+    sources, wanted = (torch.tensor(rows, device=device) for rows in (examples.rows, guessed))
+    if hints is not None:
+        start = with_guesses(
+            answered, inputs, one_hot(hints[wanted] + 1, len(taught) + 1)[:, 1:].float(), worth
+        )
+    if recipe["method"] == "head":
+        final, guesser = self_trained(start, inputs, taught, worth), "self-training"
+    else:
+        guesses, guesser = graph_guesses(
+            features.graph.weights(view, device), sources, examples.targets, wanted
+        )
+        final = with_guesses(start, inputs, guesses, worth)
     # Guesses agree with the labels that they came from, so only the head without them can be tested.
-    before, after = (inputs[:_CALIBRATION_ROWS] @ head.mean()[:, :-1] for head in (answered, final))
-    sharpness = matching_sharpness(after.cpu(), before.cpu(), calibration.sharpness)
-    recipe = {
-        "method": method,
-        "view": VIEWS[view].name,
-        "strength": strength,
-        "noise": NOISE,
-        "pseudo_labels": guesser,
-        "sharpness": sharpness,
-    }
-    model = Model(final.mean()[:, :-1].cpu().numpy().copy(), taught[:-1].cpu().numpy(), recipe)
-    return Fit(model, answered, taught)
+    before, after = (inputs[:_CALIBRATION_ROWS] @ head.mean()[:, :-1] for head in (start, final))
+    facts = {"pseudo_labels": guesser, "sharpness": matching_sharpness(after.cpu(), before.cpu(), sharpness)}
+    return Model(final.mean()[:, :-1].cpu().numpy().copy(), taught[:-1].cpu().numpy(), recipe | facts)
+
+
+def _attending(examples: _Examples, view: int, strength: float, recipe: dict[str, Any]) -> Model:
+    has_class = examples.targets[:, :-1].any(1).cpu()
+    keys, targets = (
+        examples.features.points(examples.rows, view, strength)[has_class],
+        examples.targets.cpu()[has_class, :-1],
+    )
+    telling = targets[:, targets.sum(0) > 1].any(1)
+    sharpness = fit_sharpness(attended_left_out(keys, targets)[telling], targets[telling].argmax(1)).sharpness
+    return Model(
+        class_votes(targets).numpy(), targets.any(0).numpy(), recipe | {"sharpness": sharpness}, keys.numpy()
+    )
 
 
 def _choose(examples: _Examples) -> tuple[int, float, Calibration]:

@@ -13,6 +13,8 @@ class Labels:
     class_count: int
     # The group of each, where some are near-copies of others.
     groups: NDArray[np.int64] | None = None
+    # For every row of the pool: the class that another project's model gives it, or -1.
+    hints: NDArray[np.int64] | None = None
 
     def __post_init__(self) -> None:
         if len(self.rows) != len(self.classes):

@@ -27,6 +27,7 @@ from fewlabels_server.reports.routes import routes as reports
 from fewlabels_server.review.routes import routes as review
 from fewlabels_server.seeking.routes import routes as seeking
 from fewlabels_server.sessions.routes import routes as sessions
+from fewlabels_server.streams.routes import routes as streams
 from fewlabels_server.teams.routes import routes as teams
 from fewlabels_server.training.routes import routes as training
 from fewlabels_server.users.routes import routes as users
@@ -50,6 +51,7 @@ NOUNS = (
     certificates,
     training,
     models,
+    streams,
     exports,
     jobs,
     users,

@@ -18,7 +18,9 @@ def test_train_compare_promote_export_and_roll_back(admin_page, ranking_server):
     project.wait_for_ranking()
     page.goto(f"{project.url}/models")
     train, versions = card(page, "Train now"), card(page, "Versions")
-    offered = train.get_by_label("Method").get_by_role("option")
+    offered = train.get_by_label("Method", exact=True).get_by_role("option")
+    expect(offered).to_have_count(4)
+    train.get_by_label("Show every method").check()
     expect(offered).to_have_count(len(ranking_server.api.get("/methods").json()["items"]))
 
     train.get_by_text("Options").click()

@@ -1,5 +1,6 @@
 """A machine with no network: the real models come from a carried folder."""
 
+import re
 import socket
 import subprocess
 from datetime import datetime, timedelta
@@ -83,7 +84,7 @@ def test_bursts_are_labeled_trained_on_and_exported_with_no_network(new_page, de
         assert exported["state"] == "done", exported["error"]
         for tab in ("Overview", "Grid", "Review", "Explore", "Finish", "Images", "Models", "People"):
             open_tab(page, tab)
-            expect(page.get_by_role("heading", level=1)).to_be_attached()
+            expect(page).to_have_title(re.compile("photos" if tab == "Overview" else tab))
         page.goto(f"{server.url}/docs")
         expect(page.get_by_text("/api/v1/projects").first).to_be_visible()
     assert (

@@ -30,12 +30,12 @@ WHO_MAY = {
         cancel_certificate accept_certificate revoke_certificate offer_images get_limits
         import_labels list_imports undo_import get_export_contents export_predictions
         model_view get_accuracy_by list_fields import_fields get_linked_folder check_linked_folder
-        get_seeking start_seeking stop_seeking add_sought_examples""",
+        get_seeking start_seeking stop_seeking add_sought_examples get_drift stream_image get_stream""",
 }
 # These admit the caller, and then find no model, worker or file, or a certificate that has ended.
 LACKING = {
     409: """predict roll_back dismiss_model export_predictions check_linked_folder add_sought_examples
-        start_certificate cancel_certificate accept_certificate revoke_certificate""",
+        start_certificate cancel_certificate accept_certificate revoke_certificate stream_image""",
     404: "get_model promote_model export_model download_job_file undo_import",
     422: "change_password",
     503: "preview_augmentation",
@@ -96,6 +96,8 @@ class World:
             return {"files": {"files": pool(1)[0]}}
         if name == "import_labels":
             return {"files": {"file": b"file_name,label"}}
+        if name == "stream_image":
+            return {"files": {"file": pool(1)[0]}}
         if name == "import_fields":
             return {"files": {"file": b"file_name,camera"}}
         if name == "upload_archive":

@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import delete
 
 from fewlabels_core.tables import FeatureSnapshot, Job, ModelVersion, Worker
-from fewlabels_core.training.methods import TRAINING_METHODS, is_quick
+from fewlabels_core.training.methods import TRAINING_METHODS
 from fewlabels_worker.stored import pruning, versions
 from fewlabels_worker.stored.snapshots import features_key, load_pool
 from tests.installation import ok, refused
@@ -16,7 +16,14 @@ QUICK = {"steps": 6, "batch_size": 8}
 
 @pytest.mark.parametrize("method", TRAINING_METHODS)
 def test_a_promoted_model_is_in_use_and_classifies_new_files(site, project, method):
-    job = project.train(method=method, promote="always", minutes=1, **({} if is_quick(method) else QUICK))
+    options = {name: value for name, value in QUICK.items() if name in TRAINING_METHODS[method].options}
+    if "from_projects" in TRAINING_METHODS[method].options:
+        earlier = site.project(images=12)
+        earlier.label_truly(earlier.images())
+        options["from_projects"] = [earlier.id]
+    if method == "dann":
+        project.upload(pool(6, start=24), domain="new")
+    job = project.train(method=method, promote="always", minutes=1, **options)
     assert job["state"] == "done", job["error"]
     assert project.get("models")["items"][0]["method"] == ok(site.admin.get(project.path))["method"] == method
     colours = ["blue", "red", "green"]

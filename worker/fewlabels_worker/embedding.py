@@ -13,6 +13,7 @@ from fewlabels_core.decoding import decode_image
 from fewlabels_core.errors import Unavailable
 from fewlabels_core.framing import WHOLE, Framing
 from fewlabels_ml.encoders import Encoder
+from fewlabels_ml.networks import Adapter
 from fewlabels_ml.tiles import Backdrop, cut_tiles, fit_backdrop, pool_tiles
 
 Reader = Callable[[], bytes]
@@ -32,6 +33,9 @@ class Embedder:
     # Names its embeddings.
     version: str
     backdrop: Backdrop | None = None
+    # Turns the encoder's embeddings, whose version is `base_version`, into its own.
+    adapter: Adapter | None = None
+    base_version: str | None = None
 
     @property
     def source_side(self) -> int:
@@ -42,7 +46,8 @@ class Embedder:
         return max(1, SMALLEST_CHUNK // self.framing.tiles**2)
 
     def embed(self, readers: Sequence[Reader]) -> NDArray[np.float16]:
-        return embed_files(self.encoder, readers, self.framing, self.backdrop)
+        embeddings = embed_files(self.encoder, readers, self.framing, self.backdrop)
+        return self.adapter.adapt(embeddings) if self.adapter else embeddings
 
 
 def embed_files(

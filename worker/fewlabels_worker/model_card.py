@@ -52,7 +52,12 @@ def model_card(
     standalone: Standalone,
     accuracy: dict[str, Any] | None,
 ) -> str:
-    backbone = trained.recipe.get("student", trained.recipe["backbone"]) if trained else str(project.encoder)
+    is_own = trained and not standalone.adapter
+    backbone = (
+        trained.recipe.get("student", trained.recipe["backbone"])
+        if trained and is_own
+        else str(project.encoder)
+    )
     return _CARD.format(
         project=project.name,
         number=version.number,

@@ -15,6 +15,7 @@ from fewlabels_core.reserve import REPORTING, Audit, answered_prefix, reserve_li
 from fewlabels_core.tables import ComparisonImage, Image, Label, Lease, ModelVersion, Project, now
 from fewlabels_ml.ranking import Labels
 from fewlabels_worker.evaluation import NO_CLASS, SKIPPED, AuditSample
+from fewlabels_worker.inherited import Guesses, inherited_guesses
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.snapshots import ABSENT, Groups, Pool
 
@@ -33,6 +34,8 @@ class ProjectState:
     class_ids: list[str]
     # Never holds a reserve image.
     labels: Labels
+    # By row.
+    inherited: Guesses | None
     rejected: Rows
     pending: Rows
     available: NDArray[np.bool_]
@@ -54,7 +57,7 @@ class ProjectState:
         rows, rejected = (
             self.pool.rows_of(other.pool.numbers[r]) for r in (other.labels.rows, other.rejected)
         )
-        labels = replace(other.labels, rows=rows).take(rows != ABSENT)
+        labels = replace(other.labels, rows=rows, hints=self.labels.hints).take(rows != ABSENT)
         return replace(self, labels=labels, rejected=rejected[rejected != ABSENT])
 
 
@@ -85,6 +88,7 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         ).all()
         missing = missing_numbers(session, project)
         groups = run.resources.groups(session, project)
+        inherited = inherited_guesses(run.backend, session, project)
         has_machine_label = machine_labels(run.backend.blobs, session, project).classes != NOTHING
         reporting = answered_prefix(session, project, REPORTING)
 
@@ -116,7 +120,7 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
     is_open = ~(is_answered | is_removed | has_machine_label[pool.numbers])
     # A ranked image comes with the current model's suggestion, which would sway a comparison or an audit.
     available = outside_reserve & is_open & ~pool.with_siblings(pool.marked([*leased, *compared, *drawn]))
-    has_class = teaches & (coded >= 0)
+    has_class, inherited = teaches & (coded >= 0), inherited.take(pool.numbers) if inherited else None
     return ProjectState(
         project=project,
         current=current or None,
@@ -130,7 +134,9 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
             coded[has_class],
             len(class_ids),
             None if pool.groups is None else pool.groups[rows[has_class]],
+            inherited.classes if inherited else None,
         ),
+        inherited=inherited,
         rejected=rows[teaches & (coded == NO_CLASS)],
         pending=pending,
         available=available,

@@ -38,6 +38,7 @@ HANDLERS = {
     "search": "fewlabels_worker.jobs.search:search_pool",
     "match-examples": "fewlabels_worker.jobs.search:match_examples",
     "group": "fewlabels_worker.jobs.group:group_images",
+    "inherit": "fewlabels_worker.jobs.inherit:inherit",
     "certify": "fewlabels_worker.jobs.certify:advance_certificates",
     "train": "fewlabels_worker.jobs.train:train_model",
     "promote": "fewlabels_worker.jobs.promote:promote_version",

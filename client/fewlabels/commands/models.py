@@ -25,12 +25,18 @@ def train(
         list[str] | None,
         typer.Option("--option", "-o", help="NAME=VALUE, such as swa=true; may be repeated."),
     ] = None,
+    from_project: Annotated[
+        list[str] | None, typer.Option(help="For matching and maml: one to learn from; may be repeated.")
+    ] = None,
     wait: Annotated[bool, typer.Option(help="Follow the job to its end. Ctrl-C then cancels it.")] = True,
     as_json: JsonOption = False,
 ) -> None:
     """Train a model on a project's labels and pool."""
-    options = {"minutes": minutes, "promote": promote, "seed": seed} | dict(map(_parsed, option or ()))
+    options: dict[str, Any] = {"minutes": minutes, "promote": promote, "seed": seed}
+    options |= dict(map(_parsed, option or ()))
     with Client(url, token) as client:
+        if from_project:
+            options["from_projects"] = [find_project(client, source) for source in from_project]
         job = client.train(find_project(client, project), str(options.pop("method", method)), **options)
         job = follow(client, job, "Training") if wait else job
     if as_json:
@@ -73,4 +79,4 @@ def _parsed(option: str) -> tuple[str, Any]:
     if not equals:
         raise typer.BadParameter(f"{option!r} is not NAME=VALUE", param_hint="--option")
     # The server reads numbers and booleans from text.
-    return name.strip().replace("-", "_"), text
+    return name.strip().replace("-", "_"), text.split(",") if name.strip() == "operations" else text

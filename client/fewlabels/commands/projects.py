@@ -29,11 +29,15 @@ def create_project(
     token: TokenOption,
     url: UrlOption = DEFAULT_URL,
     classes: Annotated[str, typer.Option(help="Class names, separated by commas.")] = "",
+    start_from: Annotated[str | None, typer.Option(help="A project whose model to begin from.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Create a project, and print its id."""
     with Client(url, token) as client:
-        created = client.create_project(name, [named for named in classes.split(",") if named.strip()])
+        names, source = [named for named in classes.split(",") if named.strip()], start_from
+        created = client.create_project(
+            name, names, start_from=find_project(client, source) if source else None
+        )
     print(json.dumps(created) if as_json else created["id"])
 
 

@@ -40,12 +40,14 @@ def upload(
     pairs: Annotated[
         list[str] | None, typer.Option("--field", help="NAME=VALUE for every image; may be repeated.")
     ] = None,
+    domain: Annotated[str | None, typer.Option(help="Where they come from, such as a site.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Add images to a project. After a break, the same command sends only what is missing."""
     if bad := [pair for pair in pairs or () if "=" not in pair]:
         raise typer.BadParameter(f"{bad[0]!r} is not NAME=VALUE", param_hint="--field")
     tally, fields = Tally(), dict(pair.split("=", 1) for pair in pairs or ())
+    fields |= {"domain": domain} if domain else {}
     archives = [path for path in paths if path.name.lower().endswith(ARCHIVE_SUFFIXES) and path.is_file()]
     with Client(url, token) as client:
         project_id = find_project(client, project, create)

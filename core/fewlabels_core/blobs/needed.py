@@ -26,6 +26,8 @@ def needed_keys(connection: Connection) -> Iterator[str]:
 
     framings = (project.get("framing", {}) for project in projects if project["id"] in living)
     yield from (framing["backdrop"] for framing in framings if framing.get("backdrop"))
+    heirs = (project.get("inheritance") or {} for project in projects if project["id"] in living)
+    yield from (inheritance["head_key"] for inheritance in heirs if "head_key" in inheritance)
     in_place = {image_id for _, image_id in rows("linked_files", "image_id")}
     yield from (
         original_key(sha256) for _, own, sha256 in rows("images", "id", "sha256") if own not in in_place

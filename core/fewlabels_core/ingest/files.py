@@ -45,6 +45,8 @@ class Ingest:
     transaction: Callable[[], AbstractContextManager[Session]]
     # Given to every image.
     fields: Mapping[str, str] = field(default_factory=dict)
+    # For an image from a stream, which goes to the front of the queue.
+    stream_score: float | None = None
 
     def batches(self, files: Iterable[IncomingFile]) -> Iterator[list[Outcome]]:
         """One outcome for each file, in order. A batch is yielded once it is on disk."""
@@ -125,7 +127,7 @@ class Ingest:
                 safe = set(session.scalars(owned))
                 blobs = {original_key(c.sha256): c.data for c in borrowing if c.sha256 not in safe}
                 self.backend.blobs.put_many({key: blobs[key] for key in self.backend.blobs.missing(blobs)})
-            in_pool = add_rows(session, project, candidates)
+            in_pool = add_rows(session, project, candidates, self.stream_score)
             if links := [(str(c.outcome.id), c.link) for c in candidates if c.link]:
                 add_links(session, project, links)
             elif project.missing_count:

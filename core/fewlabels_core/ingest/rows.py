@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from fewlabels_core.groups.setting import request_grouping
 from fewlabels_core.ingest.records import Candidate, Outcome
 from fewlabels_core.jobs.states import ensure_job
-from fewlabels_core.reserve import REPORTING
+from fewlabels_core.reserve import CHOOSING, REPORTING
 from fewlabels_core.tables import Image, ImagePath, Project, new_id, now
 
 _keys = random.SystemRandom()
@@ -22,7 +22,9 @@ def ids_by_hash(session: Session, project_id: str, hashes: Iterable[str]) -> dic
     return {sha256: image_id for sha256, image_id, owner in session.execute(query) if owner == project_id}
 
 
-def add_rows(session: Session, project: Project, candidates: Sequence[Candidate]) -> list[Outcome]:
+def add_rows(
+    session: Session, project: Project, candidates: Sequence[Candidate], stream_score: float | None = None
+) -> list[Outcome]:
     """Returns the outcomes of those that are now in the pool."""
     # Looked up again under the lock: another upload may have brought the same bytes meanwhile.
     ids = ids_by_hash(session, project.id, (candidate.sha256 for candidate in candidates))
@@ -36,6 +38,11 @@ def add_rows(session: Session, project: Project, candidates: Sequence[Candidate]
             images.append(_image_row(candidate, project.id, project.image_count + len(images)))
             ids[candidate.sha256] = images[-1]["id"]
         candidate.outcome.id = ids[candidate.sha256]
+    if stream_score is not None:
+        # It was chosen for being hard, so it must not measure the model.
+        for image in images:
+            image |= {"stream_score": stream_score, "random_key": _keys.uniform(CHOOSING[1], 1)}
+        project.streamed_count += len(images)
     if images:
         session.execute(insert(Image), images)
         project.image_count += len(images)

@@ -45,6 +45,12 @@ _RANKED_AND_FREE = Query(Pick, _ranked.where(UNLEASED))
 _RANDOM = Query(
     Pick, _free.add_columns(literal("unranked")).where(_teaches).order_by(Image.random_key.desc())
 )
+_STREAMED = Query(
+    Pick,
+    _free.add_columns(literal("stream"))
+    .where(Image.stream_score.is_not(None), _teaches)
+    .order_by(Image.number),
+)
 _AUDITS = Query(Pick, _free.add_columns(literal("audit")).where(~_teaches).order_by(Image.random_key))
 # Slower. An admin who asks for audits after certifying needs those with machine labels too.
 _AUDITS_AMONG_CERTIFIED = Query(
@@ -149,7 +155,9 @@ def _usual_picks(session: Session, project: ProjectRow, count: int, include_skip
             return []
         return query.all(session, project=project.id, reserve=reserve_limit(project), count=count)
 
-    teaching = first(_RANKED_AND_FREE, count)
+    teaching = first(_STREAMED, count) if project.streamed_count else []
+    streamed = {pick.id for pick in teaching}
+    teaching += [pick for pick in first(_RANKED_AND_FREE, count) if pick.id not in streamed]
     if len(teaching) < count:
         taken = {pick.id for pick in teaching}
         if filler := [pick for pick in first(_RANDOM, count) if pick.id not in taken]:

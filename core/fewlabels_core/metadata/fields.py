@@ -9,10 +9,12 @@ from sqlalchemy.orm import Session
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.groups.setting import request_grouping
 from fewlabels_core.metadata.times import iso_time
-from fewlabels_core.projects import MAX_NAME_LENGTH, clean_name
+from fewlabels_core.projects import MAX_NAME_LENGTH, clean_name, setup_changed
 from fewlabels_core.tables import Image, ImageField, Project
 
 MAX_FIELDS = 32
+# Names where images come from, such as a camera or a style.
+DOMAIN = "domain"
 # Setting it replaces the time from the file.
 CAPTURED_AT = "captured_at"
 # The columns of exports.
@@ -84,6 +86,8 @@ def set_fields(session: Session, project: Project, by_image: Mapping[str, Mappin
                 own | {"image_id": i, "number": numbers[i], "value": v} for i, v in values.items() if v
             ]:
                 session.execute(insert(ImageField), rows)
+        if name == DOMAIN:
+            setup_changed(session, project)  # so that the pool is surveyed for drift again
         request_grouping(session, project, "time" if name == CAPTURED_AT else "field")
 
 

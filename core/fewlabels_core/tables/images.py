@@ -8,6 +8,7 @@ from fewlabels_core.tables.base import Base, CreatedAt, Id, ImageId, ProjectId
 ImageState = Literal["open", "skipped", "answered", "certified", "removed"]
 LinkState = Literal["ok", "missing", "changed"]
 _CERTIFIED = text("certificate_id IS NOT NULL")
+_STREAMED = text("stream_score IS NOT NULL")
 _GROUPED = text("group_number IS NOT NULL")
 
 
@@ -20,6 +21,7 @@ class Image(Base):
         Index(None, "project_id", "embedded", "state", "random_key"),
         Index(None, "certificate_id", sqlite_where=_CERTIFIED, postgresql_where=_CERTIFIED),
         Index(None, "project_id", "group_number", sqlite_where=_GROUPED, postgresql_where=_GROUPED),
+        Index(None, "project_id", "state", "number", sqlite_where=_STREAMED, postgresql_where=_STREAMED),
     )
 
     id: Mapped[Id]
@@ -40,6 +42,8 @@ class Image(Base):
     own_key: Mapped[float | None]
     # ISO 8601, on the camera's clock.
     captured_at: Mapped[str | None]
+    # If it came from a stream and was queued: its BALD score.
+    stream_score: Mapped[float | None]
     # It is indexed in place, and no file has its bytes any more.
     missing: Mapped[bool] = mapped_column(default=False, server_default=false())
     # Follows the resolved label, so that one index finds the next open image.

@@ -63,6 +63,11 @@ class Project(Base):
     # The class that the queue looks for, and the numbers of the images most like its uploaded examples.
     sought: Mapped[dict[str, Any] | None]
     dominant_class_id: Mapped[str | None]
+    # The project whose model it began from, and what was taken over once a worker has done that.
+    inheritance: Mapped[dict[str, Any] | None]
+    stream_budget: Mapped[float] = mapped_column(default=0.1, server_default="0.1")
+    streamed_count: Mapped[int] = mapped_column(default=0, server_default="0")
+    stream_gate: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
     guidelines: Mapped[str] = mapped_column(default="", server_default=text("''"))
 
     overlap_share: Mapped[float] = mapped_column(default=0.0, server_default="0")

@@ -1,5 +1,7 @@
 """The views that training methods ask for."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torchvision.transforms.v2 import functional
@@ -7,7 +9,7 @@ from torchvision.transforms.v2 import functional
 from fewlabels_ml.augmentation.geometry import cropped, flipped_and_turned
 from fewlabels_ml.augmentation.invariances import Invariances
 from fewlabels_ml.augmentation.mixing import cutout
-from fewlabels_ml.augmentation.operations import allowed_operations
+from fewlabels_ml.augmentation.operations import Operation, allowed_operations
 from fewlabels_ml.augmentation.policies import AugMix, AutoAugment, CTAugment, Policy, RandAugment
 
 POLICIES: dict[str, type[Policy]] = {
@@ -22,10 +24,19 @@ _JITTER, _GREY_CHANCE = 0.4, 0.2
 
 
 class Augmenter(nn.Module):
-    def __init__(self, allowed: Invariances, policy: str = "randaugment", cutout: bool = True) -> None:
+    def __init__(
+        self,
+        allowed: Invariances,
+        policy: str = "randaugment",
+        cutout: bool = True,
+        only: Sequence[str] | None = None,
+        magnitude: float = 1.0,
+    ) -> None:
         super().__init__()
         self.allowed = allowed
-        self.policy = POLICIES[policy](allowed_operations(allowed))
+        operations = allowed_operations(allowed)
+        kept = [name for name in operations if only is None or name in (*only, "Identity")]
+        self.policy = POLICIES[policy]({name: _scaled(operations[name], magnitude) for name in kept})
         self._cuts_out = cutout and allowed.crop
 
     def weak(self, images: Tensor) -> Tensor:
@@ -47,6 +58,10 @@ class Augmenter(nn.Module):
         else:
             images = self.strong(images)
         return _distorted(images) if self.allowed.colour else images
+
+
+def _scaled(operation: Operation, magnitude: float) -> Operation:
+    return lambda images, level: operation(images, magnitude * level)
 
 
 def _distorted(images: Tensor) -> Tensor:

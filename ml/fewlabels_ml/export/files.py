@@ -89,6 +89,8 @@ def save_safetensors(model: Standalone, class_names: list[str], path: Path) -> N
         "blueprint": json.dumps(asdict(model.network.blueprint)),
         "frame": json.dumps(model.frame._asdict()),
     }
+    if model.adapter:
+        facts["adapter"] = json.dumps(asdict(model.adapter.blueprint))
     save_file(tensors, path, _metadata(class_names) | facts)
 
 
@@ -99,13 +101,16 @@ def load_standalone(path: str | Path) -> tuple[Standalone, list[str]]:
     if metadata.get("fewlabels_format") != FORMAT:
         raise ValueError(f"{path} is not a model that this release of fewlabels exports")
     tensors = load_file(path)
-    network, head = (
+    network, head, weights = (
         {name.removeprefix(part): tensor for name, tensor in tensors.items() if name.startswith(part)}
-        for part in ("network.", "head.")
+        for part in ("network.", "head.", "adapter.")
     )
     blueprint = Blueprint(**json.loads(metadata["blueprint"]))
     frame = Frame(**json.loads(metadata["frame"])) if "frame" in metadata else None
-    return Standalone(build_network(blueprint, network), head, frame), json.loads(metadata["classes"])
+    adapter = build_network(Blueprint(**json.loads(metadata["adapter"])), weights) if weights else None
+    return Standalone(build_network(blueprint, network), head, frame, adapter), json.loads(
+        metadata["classes"]
+    )
 
 
 def _metadata(class_names: list[str]) -> dict[str, str]:

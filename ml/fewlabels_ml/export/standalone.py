@@ -10,13 +10,14 @@ from torch.nn.functional import normalize
 
 from fewlabels_ml.features import PoolFeatures, Rows, blend, spread_for
 from fewlabels_ml.graph import NEIGHBOURS, link_strengths
-from fewlabels_ml.model import Model, taught_first
+from fewlabels_ml.model import Model, head_scores, taught_first
 from fewlabels_ml.networks import Network
-from fewlabels_ml.regression import with_intercept
 from fewlabels_ml.tiles import Backdrop, cut_tiles, pool_tiles
 
 # A new image borrows from its neighbours, so points of the pool travel with the model: 1 kB each.
 MOST_ANCHORS = 20_000
+
+Head = Mapping[str, Tensor]
 
 
 class Frame(NamedTuple):
@@ -31,9 +32,12 @@ class Frame(NamedTuple):
 class Standalone(nn.Module):
     """Takes RGB bytes of the frame's region at its size, [images, side, side, 3]. Gives [images, classes]."""
 
-    def __init__(self, network: Network, head: Mapping[str, Tensor], frame: Frame | None = None) -> None:
+    def __init__(
+        self, network: Network, head: Head, frame: Frame | None = None, adapter: Network | None = None
+    ) -> None:
         super().__init__()
         self.network, self.head, self.frame = network, nn.Module(), frame or Frame(network.blueprint.side)
+        self.adapter = adapter
         for name, tensor in head.items():
             self.head.register_buffer(name, tensor)
         self.eval().requires_grad_(False)
@@ -42,27 +46,26 @@ class Standalone(nn.Module):
         head = dict(self.head.named_buffers())
         tiles = cut_tiles(pixels, self.network.blueprint.side, self.frame.tiles)
         embeddings = pool_tiles(self.network.embed(tiles.permute(0, 3, 1, 2)), self.frame.tiles, head)
-        own = normalize(normalize(embeddings - head["centre"], dim=2).flatten(1) @ head["axes"])
-        near = (own @ head["anchors"].float().T).topk(min(NEIGHBOURS, len(head["anchors"])))
-        shares = normalize(link_strengths(near.values), p=1)
-        around = (shares[:, :, None] * head["spread_anchors"][near.indices].float()).sum(1)
-        points = blend(own, own + head["spread"] * (around - own), head["strength"])
-        scores = taught_first(with_intercept(points) @ head["weights"], head["taught"])
-        return (head["sharpness"] * scores).softmax(1)
+        return head_probabilities(head, self.adapter.embed(embeddings) if self.adapter else embeddings)
 
 
-def make_standalone(
-    network: Network,
-    model: Model,
-    features: PoolFeatures,
-    left_out: Rows,
-    frame: Frame | None = None,
-    backdrop: Backdrop | None = None,
-) -> Standalone:
+def head_probabilities(head: Head, embeddings: Tensor) -> Tensor:
+    own = normalize(normalize(embeddings - head["centre"], dim=2).flatten(1) @ head["axes"])
+    near = (own @ head["anchors"].float().T).topk(min(NEIGHBOURS, len(head["anchors"])))
+    shares = normalize(link_strengths(near.values), p=1)
+    around = (shares[:, :, None] * head["spread_anchors"][near.indices].float()).sum(1)
+    points = blend(own, own + head["spread"] * (around - own), head["strength"])
+    scores = taught_first(head_scores(points, head["weights"], head.get("keys")), head["taught"])
+    return (head["sharpness"] * scores).softmax(1)
+
+
+def portable_head(
+    model: Model, features: PoolFeatures, left_out: Rows, anchors: int = MOST_ANCHORS
+) -> dict[str, Tensor]:
     """`left_out` are rows that will measure it, and so must be as new to it as any other image."""
     rows = np.setdiff1d(np.arange(len(features)), left_out)
-    if len(rows) > MOST_ANCHORS:
-        rows = np.random.default_rng(0).choice(rows, MOST_ANCHORS, replace=False)
+    if len(rows) > anchors:
+        rows = np.random.default_rng(0).choice(rows, anchors, replace=False)
     basis, view = features.graph.basis, model.view
     arrays = {
         "centre": basis.centre,
@@ -74,6 +77,18 @@ def make_standalone(
         "sharpness": np.float32(model.recipe["sharpness"]),
         **model.to_tensors(),
     }
+    return {name: torch.tensor(array) for name, array in arrays.items() if name != "root"}
+
+
+def make_standalone(
+    network: Network,
+    model: Model,
+    features: PoolFeatures,
+    left_out: Rows,
+    frame: Frame | None = None,
+    backdrop: Backdrop | None = None,
+    adapter: Network | None = None,
+) -> Standalone:
     return Standalone(
-        network, {name: torch.tensor(array) for name, array in arrays.items()} | dict(backdrop or {}), frame
+        network, portable_head(model, features, left_out) | dict(backdrop or {}), frame, adapter
     )

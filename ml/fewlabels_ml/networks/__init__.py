@@ -1,6 +1,15 @@
 """Backbones that can be trained, from timm or transformers, behind one interface."""
 
+from fewlabels_ml.networks.adapter import Adapter, new_adapter
 from fewlabels_ml.networks.loading import build_network, load_backbone
 from fewlabels_ml.networks.network import Blueprint, Network, network_encoder
 
-__all__ = ["Blueprint", "Network", "build_network", "load_backbone", "network_encoder"]
+__all__ = [
+    "Adapter",
+    "Blueprint",
+    "Network",
+    "build_network",
+    "load_backbone",
+    "network_encoder",
+    "new_adapter",
+]

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from fewlabels_ml.encoders.download import CONFIG_FILE, WEIGHTS_FILE, model_folder
 from fewlabels_ml.encoders.errors import EncoderUnavailable
+from fewlabels_ml.networks.adapter import ADAPTER, Adapter
 from fewlabels_ml.networks.network import Blueprint, Network
 
 
@@ -39,7 +40,9 @@ def load_backbone(
 
 def build_network(blueprint: Blueprint, weights: Mapping[str, Tensor] | None = None) -> Network:
     network: Network
-    if blueprint.library == "timm":
+    if blueprint.library == ADAPTER:
+        network = Adapter(blueprint)
+    elif blueprint.library == "timm":
         from fewlabels_ml.networks.timm_network import TimmNetwork
 
         network = TimmNetwork(blueprint)

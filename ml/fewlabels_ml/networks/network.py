@@ -56,6 +56,10 @@ class Network(nn.Module):
         return torch.stack([summary, pad(texture, (0, self.width - texture.shape[1]))], 1)
 
     @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @property
     def takes_half_size(self) -> bool:
         """True of a convolutional network whose last map is still 2 by 2 then."""
         has_attention = any("Attention" in type(module).__name__ for module in self.modules())

@@ -10,12 +10,11 @@ from torch import Tensor
 
 from fewlabels_ml.features import Rows
 from fewlabels_ml.fitting import Fit
+from fewlabels_ml.model import WEIGHT_SCALE
 from fewlabels_ml.regression import with_intercept
 from fewlabels_ml.strategies.candidates import Candidates
 
 SAMPLES = 64
-# The prior's standard deviation of a weight: a score of one-hot targets rarely leaves the range from 0 to 1.
-WEIGHT_SCALE = 0.5
 # Sampled probabilities held at once, in numbers.
 _BUDGET = 2**25
 

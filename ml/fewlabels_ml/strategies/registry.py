@@ -9,6 +9,7 @@ from fewlabels_ml.strategies.belief import Belief
 from fewlabels_ml.strategies.candidates import Batch, Candidates, pick_random
 from fewlabels_ml.strategies.coverage import pick_coverage
 from fewlabels_ml.strategies.shortlist import pick_batchbald
+from fewlabels_ml.strategies.synthesis import pick_synthesis
 from fewlabels_ml.strategies.value import pick_voi
 
 # While most answers still name a new class, covering the pool teaches more than refining boundaries.
@@ -61,6 +62,7 @@ STRATEGIES: dict[str, Strategy] = {
     "entropy": _ModelBased(uncertainty.pick_entropy),
     "margin": _ModelBased(uncertainty.pick_margin),
     "voi": _ModelBased(pick_voi, in_batches=True),
+    "synthesis": _ModelBased(pick_synthesis, in_batches=True, covers_first=True),
     "coverage": _ModelFree(pick_coverage),
     "random": _ModelFree(pick_random),
 }

@@ -1,5 +1,6 @@
 """A recipe as one run, or as a chain of runs that share its budget."""
 
+import copy
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,13 +10,18 @@ from torch import Tensor
 from torchvision.transforms.v2.functional import resize
 
 from fewlabels_ml.networks import Network
-from fewlabels_ml.training.examples import Examples
+from fewlabels_ml.training import policy_search
+from fewlabels_ml.training.examples import NO_CLASS, Examples
 from fewlabels_ml.training.method import Supervised
 from fewlabels_ml.training.recipe import Recipe
 from fewlabels_ml.training.trainer import Trainer
 
+SEARCH = "augmentation-search"
 # Each stage's method, and its part of the budget.
-CHAINS = {"pretrain-finetune-distill": (("simclr", 0.35), ("finetune", 0.15), ("distill", 0.5))}
+CHAINS = {
+    "pretrain-finetune-distill": (("simclr", 0.35), ("finetune", 0.15), ("distill", 0.5)),
+    SEARCH: (*[("finetune", 0.1)] * 6, ("finetune", 0.4)),
+}
 
 
 class Course:
@@ -37,6 +43,9 @@ class Course:
         self._stages = CHAINS.get(recipe.method, ((recipe.method, 1.0),))
         # Of the stages that have ended.
         self._past: dict[str, Any] = {"stages": 0, "share": 0.0, "steps": 0, "seconds": 0.0, "curve": []}
+        if recipe.method == SEARCH:
+            # Each stage starts from the same weights. All but the last try a policy.
+            self._untrained, self._held_out = network, policy_search.held_out(examples, recipe.seed)
         self.trainer = self._start(network, examples.guesses)
 
     @property
@@ -45,7 +54,7 @@ class Course:
 
     @property
     def is_done(self) -> bool:
-        return self.trainer.progress == 1 and self._past["stages"] == len(self._stages) - 1
+        return self.trainer.progress == 1 and self._is_last_stage
 
     @property
     def steps(self) -> int:
@@ -62,6 +71,11 @@ class Course:
             for point in self.trainer.curve
         ]
         return [*self._past["curve"], *own]
+
+    @property
+    def trials(self) -> list[policy_search.Policy]:
+        """The augmentations that a search has tried, with their scores."""
+        return list(self._past.get("trials", ()))
 
     def run(self, seconds: float) -> None:
         if self.trainer.progress == 1 and not self.is_done:
@@ -85,13 +99,20 @@ class Course:
 
     def _next_stage(self) -> None:
         network, method = self.trainer.finish(), self.trainer.method
-        guesses = method.classifier.predict(self._examples.pixels) if isinstance(method, Supervised) else None
+        guesses, trials = None, self.trials
+        if self._recipe.method == SEARCH:
+            pixels, classes = self._examples.pixels[self._held_out], self._examples.classes[self._held_out]
+            assert isinstance(method, Supervised)
+            trials.append(self._policy() | {"score": policy_search.score(method.predict(pixels), classes)})
+        else:
+            guesses = method.predict(self._examples.pixels)
         self._past = {
             "stages": self._past["stages"] + 1,
             "share": self.progress,
             "steps": self.steps,
             "seconds": self.seconds,
             "curve": self.curve,
+            "trials": trials,
         }
         self.trainer = self._start(network, guesses)
 
@@ -112,4 +133,18 @@ class Course:
             network, recipe = self._make_student(), replace(recipe, learning_rate=None)
             if (side := network.blueprint.side) != pixels.shape[-1]:
                 pixels = torch.cat([resize(part, [side, side]) for part in pixels.split(256)])
-        return Trainer(network, Examples(pixels, self._examples.classes, guesses), recipe, self._device)
+        examples = replace(self._examples, pixels=pixels, guesses=guesses)
+        if whole.method == SEARCH:
+            network, recipe = copy.deepcopy(self._untrained), replace(recipe, **self._policy())
+            if not self._is_last_stage:
+                examples = replace(examples, classes=examples.classes.masked_fill(self._held_out, NO_CLASS))
+        return Trainer(network, examples, recipe, self._device)
+
+    def _policy(self) -> policy_search.Policy:
+        if self._is_last_stage:
+            return policy_search.best_policy(self.trials)
+        return policy_search.next_policy(self.trials, self._recipe.invariances, self._recipe.seed)
+
+    @property
+    def _is_last_stage(self) -> bool:
+        return bool(self._past["stages"] == len(self._stages) - 1)

@@ -15,11 +15,21 @@ _PEOPLE_SHARE = 0.15
 
 @dataclass(frozen=True)
 class Examples:
-    pixels: Tensor  # bytes, [images, 3, side, side]
+    pixels: Tensor  # bytes, [images, 3, side, side]; for an adapter, embeddings
     # A person's label, or NO_CLASS. Every class has at least one label.
     classes: Tensor
     # A teacher's probabilities, [images, classes].
     guesses: Tensor | None = None
+    # The rest is there only for the methods that need it.
+    groups: Tensor | None = None
+    # Whether each image is of the domain to adapt to.
+    is_target: Tensor | None = None
+    # The images as points of another encoder.
+    second_view: Tensor | None = None
+    # Labeled embeddings from other projects, with classes that are numbered through, and each one's project.
+    earlier: Tensor | None = None
+    earlier_classes: Tensor | None = None
+    earlier_projects: Tensor | None = None
 
     def __len__(self) -> int:
         return len(self.pixels)
@@ -41,10 +51,14 @@ def labeled_targets(labels: Tensor, guesses_nc: Tensor | None, share: float = TR
 
     Guesses are drawn by the root of their class's size: a rare class's are too often wrong to repeat more.
     """
-    chances = _by_class_size(labels, -1)
     if guesses_nc is None:
-        return Targets(labels, chances)
-    guessed = surest_of_each_class(guesses_nc, labels == NO_CLASS, share)
+        return Targets(labels, _by_class_size(labels, -1))
+    return with_guessed(labels, surest_of_each_class(guesses_nc, labels == NO_CLASS, share))
+
+
+def with_guessed(labels: Tensor, guessed: Tensor) -> Targets:
+    """No image has both a label and a guess."""
+    chances = _by_class_size(labels, -1)
     people = max(_PEOPLE_SHARE, float((labels >= 0).sum() / ((labels >= 0) | (guessed >= 0)).sum()))
     return Targets(labels.maximum(guessed), people * chances + (1 - people) * _by_class_size(guessed, -0.5))
 

@@ -25,11 +25,15 @@ class Method(nn.Module):
 
     # Times the usual learning rate for the backbone.
     rate_scale: ClassVar[float] = 1.0
+    # For a method that learns on embeddings: the body of its adapter.
+    body: ClassVar[type[nn.Module] | None] = None
 
     def __init__(self, network: Network, examples: Examples, recipe: Recipe) -> None:
         super().__init__()
         self.network, self.examples, self.recipe = network, examples, recipe
-        self.augment = Augmenter(recipe.invariances, recipe.augmentation, recipe.cutout)
+        self.augment = Augmenter(
+            recipe.invariances, recipe.augmentation, recipe.cutout, recipe.operations, recipe.magnitude
+        )
         # The trainer keeps these up to date.
         self.batch_size, self.progress, self.step = recipe.batch_size, 0.0, 0
 
@@ -43,8 +47,12 @@ class Method(nn.Module):
     def trained_network(self) -> Network:
         return self.network
 
+    def predict(self, pixels: Tensor) -> Tensor | None:
+        """Probabilities from its own classifier, on the CPU, if it has one."""
+        return None
+
     def images(self, rows: Tensor) -> Tensor:
-        return self.examples.pixels[rows].to(self.network.mean.device)
+        return self.examples.pixels[rows].to(self.network.device)
 
     def contrastive_view(self, images: Tensor) -> Tensor:
         return self.augment.contrastive(images, halved=self.network.takes_half_size)
@@ -108,6 +116,9 @@ class Supervised(Method):
             images, classes = self._draw(_PROBES)
             probes, bins = policy.probe(self.augment.weak(images))
             policy.learn(bins, self.classifier.guess(probes).gather(1, classes[:, None])[:, 0])
+
+    def predict(self, pixels: Tensor) -> Tensor:
+        return self.classifier.predict(pixels)
 
     def labeled_view(self, images: Tensor) -> Tensor:
         return self.augment.strong(images)

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from fewlabels_ml.augmentation import Invariances
@@ -21,6 +22,9 @@ class Recipe:
 
     invariances: Invariances = field(default_factory=Invariances)
     augmentation: str = "randaugment"
+    # Of the allowed operations, those that the policy may use, and a factor on their strength.
+    operations: Sequence[str] | None = None
+    magnitude: float = 1.0
     cutout: bool = True
     mixup: bool = False
 

@@ -12,6 +12,7 @@ from torch.optim.swa_utils import AveragedModel, update_bn
 
 from fewlabels_ml.encoders.encoder import is_out_of_memory
 from fewlabels_ml.networks import Network
+from fewlabels_ml.training.errors import TrainingFailed
 from fewlabels_ml.training.examples import Examples
 from fewlabels_ml.training.method import Method, Supervised
 from fewlabels_ml.training.methods import METHODS
@@ -28,16 +29,13 @@ _CURVE_POINTS = 50
 _NORM_BATCHES = 16
 
 
-class TrainingFailed(Exception):
-    """The message names the cause, for people."""
-
-
 class Trainer:
     def __init__(self, network: Network, examples: Examples, recipe: Recipe, device: str = "cpu") -> None:
         self.recipe, self.device = recipe, torch.device(device)
         self.seconds = 0.0
-        self.dtype = training_dtype(self.device)
         kind = METHODS[recipe.method]
+        # An adapter is too small to gain from 16 bits, and a likelihood would lose by them.
+        self.dtype = torch.float32 if kind.body else training_dtype(self.device)
         if issubclass(kind, Supervised) and examples.class_count < 2:
             raise TrainingFailed(f"{recipe.method} needs labels in at least two classes.")
         if len(examples) < _SMALLEST_BATCH:
@@ -127,7 +125,9 @@ class Trainer:
         return self.method.classifier if isinstance(self.method, Supervised) else self.method.network
 
     def _make_optimizer(self, backbone: set[torch.nn.Parameter]) -> torch.optim.Optimizer:
-        usual = _BACKBONE_RATES[self.recipe.pretrained, self.method.network.has_batch_norm]
+        usual = _BACKBONE_RATES[
+            self.recipe.pretrained and not self.method.body, self.method.network.has_batch_norm
+        ]
         rate = self.recipe.learning_rate or usual * self.method.rate_scale
         groups = defaultdict(list)
         for parameter in self.method.parameters():

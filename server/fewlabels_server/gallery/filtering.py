@@ -45,8 +45,10 @@ def matching(pool: PoolView, filters: Filters, found: Numbers | None) -> Numbers
     if filters.lasso:
         marks &= _inside(pool, filters.lasso)
 
-    if filters.set == "outliers":
-        found = pool.digest("atlas").arrays.get("outliers", np.empty(0, np.int64))
+    if filters.set in ("outliers", "unlikely"):
+        found = pool.digest("atlas" if filters.set == "outliers" else "density").arrays.get(
+            "outliers", np.empty(0, np.int64)
+        )
     elif (groups := groups_of(pool, filters)) is not None:
         found = np.flatnonzero(
             marks & (groups != NOTHING if filters.group is None else groups == filters.group)

@@ -27,7 +27,9 @@ class Filters(Body):
     grouped_with: str | None = Field(None, description="An image's id: it and the rest of its group.")
     missing_file: bool = Field(False, description="Only those indexed in place whose file is gone.")
     audited: bool = Field(False, description="Only the images that the accuracy estimate rests on.")
-    set: Literal["duplicates", "outliers", "none-groups"] | None = None
+    set: Literal["duplicates", "outliers", "unlikely", "none-groups"] | None = Field(
+        None, description="`unlikely` are the outliers under the latest `flow` that was trained."
+    )
     group: int | None = Field(None, ge=0, description="One group of the set; 0 is the largest.")
     similar_to: str | None = Field(None, description="An image's id: the 500 most like it, nearest first.")
     text: str | None = Field(None, max_length=300, description="The 500 that fit best; needs `text_search`.")

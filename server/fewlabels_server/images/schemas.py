@@ -2,21 +2,27 @@ from fastapi import UploadFile
 from pydantic import Field
 
 from fewlabels_core.ingest.records import FileStatus
-from fewlabels_core.metadata.fields import MAX_FIELDS, parsed_fields
+from fewlabels_core.metadata.fields import DOMAIN, MAX_FIELDS, parsed_fields
 from fewlabels_server.request_limits import MAX_JSON_BYTES
 from fewlabels_server.schemas import Body, View
 
 
-class Upload(Body):
-    labels_from_folders: bool = Field(False, description="Label each image with the name of its folder.")
+class WithFields(Body):
     field: list[str] = Field(
         [],
         max_length=MAX_FIELDS,
         description="NAME=VALUE, such as `camera=north`, for every image; may be repeated.",
     )
+    domain: str | None = Field(
+        None, description="Where they come from, such as a site. It is the field `domain`."
+    )
 
     def fields(self) -> dict[str, str]:
-        return parsed_fields(self.field)
+        return parsed_fields([*self.field, *([f"{DOMAIN}={self.domain}"] if self.domain else [])])
+
+
+class Upload(WithFields):
+    labels_from_folders: bool = Field(False, description="Label each image with the name of its folder.")
 
 
 class Batched(Upload):

@@ -67,7 +67,7 @@ def upload_archive(backend: Backend, caller: User, project_id: str, form: Archiv
     key = f"{job_folder(job_id)}/archive"
     with backend.blobs.writing(key) as path, path.open("wb") as stored:
         shutil.copyfileobj(form.file.file, stored)
-    params = {"key": key, "fields": form.fields()} | form.model_dump(exclude={"file", "field"})
+    params = {"key": key, "fields": form.fields()} | form.model_dump(exclude={"file", "field", "domain"})
     with backend.write() as session:
         return JobView.model_validate(
             enqueue(session, "import-archive", project_id, params, caller.id, job_id)

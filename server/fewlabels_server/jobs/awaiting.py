@@ -52,6 +52,6 @@ def _ended_job(backend: Backend, job_id: str) -> Job | None:
 
 
 def _forget(backend: Backend, job_id: str) -> None:
-    with backend.write() as session:
+    with backend.write(durable=False) as session:
         session.execute(delete(Job).where(Job.id == job_id))
     backend.blobs.delete(job_folder(job_id))

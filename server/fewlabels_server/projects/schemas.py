@@ -108,6 +108,9 @@ class ProjectChanges(Body):
         le=1,
         description="The part of a queue that is gold questions, while unseen ones are left.",
     )
+    stream_budget: float | None = Field(
+        None, ge=0, le=1, description="The part of a stream that people label, at most."
+    )
     text_search: bool | None = Field(
         None, description="Also embeds the pool with SigLIP 2, for search by text and zero-shot suggestions."
     )
@@ -116,6 +119,9 @@ class ProjectChanges(Body):
 class NewProject(ProjectChanges):
     name: str
     classes: list[str] = Field(default_factory=list)
+    start_from_project: str | None = Field(
+        None, description="The id of a project whose model this one begins from. Its classes are the default."
+    )
 
 
 class ProjectView(View):
@@ -145,6 +151,10 @@ class ProjectView(View):
     overlap_share: float
     overlap_people: int
     gold_share: float
+    stream_budget: float
+    began_from: str | None = Field(
+        None, validation_alias=AliasPath("inheritance", "name"), description="A project's name."
+    )
     images: int = Field(validation_alias="pool_size")
     labeled: int = Field(validation_alias="labeled_count")
     created_at: datetime

@@ -5,6 +5,7 @@ from fewlabels_core import projects
 from fewlabels_core.backend import Backend
 from fewlabels_core.class_folders import ClassFolders
 from fewlabels_core.deletion import hide_project
+from fewlabels_core.errors import Conflict, InvalidInput
 from fewlabels_core.framing import Framing
 from fewlabels_core.groups.setting import set_grouping
 from fewlabels_core.jobs import states
@@ -32,8 +33,31 @@ _FOLDER_SAMPLE = 20_000
 def create(backend: Backend, body: NewProject) -> ProjectView:
     with backend.write() as session:
         project = projects.create_project(session, body.name, body.classes)
+        if body.start_from_project is not None:
+            _begin_from(session, project, body)
         _apply(session, project, body)
         return ProjectView.model_validate(project)
+
+
+def _begin_from(session: Session, project: Project, body: NewProject) -> None:
+    source = session.get(Project, body.start_from_project)
+    if source is None or source.deleted:
+        raise InvalidInput(
+            f"start_from_project: there is no project with the id {body.start_from_project!r}."
+        )
+    if source.model_version is None:
+        raise Conflict(f"The project {source.name!r} has no model to begin from yet.")
+    if body.framing:
+        raise InvalidInput("framing: the project named in start_from_project decides this.")
+    if not body.classes:
+        added = projects.add_classes(session, project, [named.name for named in source.classes])
+        for own, named in zip(added, source.classes, strict=True):
+            own.description = named.description
+    project.invariances, project.inheritance = (
+        source.invariances,
+        {"project_id": source.id, "name": source.name},
+    )
+    states.enqueue(session, "inherit", project.id)
 
 
 def list_visible(backend: Backend, caller: User, paging: PageRequest) -> Page[ProjectView]:
@@ -82,7 +106,7 @@ def _apply(session: Session, project: Project, body: ProjectChanges) -> None:
         )
     if body.grouping:
         set_grouping(session, project, body.grouping.whole())
-    applied = {"name", "classes", "invariances", "framing", "grouping"}
+    applied = {"name", "classes", "invariances", "framing", "grouping", "start_from_project"}
     for name, value in body.model_dump(exclude=applied, exclude_none=True).items():
         setattr(project, name, value)
 

@@ -11,6 +11,7 @@ from fewlabels_server.reports.schemas import (
     AuditProgress,
     AuditRequest,
     Breakdown,
+    Drift,
     Progress,
     Quality,
     Report,
@@ -45,6 +46,12 @@ def get_accuracy_by(
     by: Annotated[str, Query(description="A field, or `folder`.")] = FOLDER,
 ) -> Breakdown:
     return accuracy_by(backend, project_id, by)
+
+
+@routes.admin.get("/projects/{project_id}/drift")
+def get_drift(backend: TheBackend, project_id: str) -> Drift:
+    """The parts of the pool that differ from the labeled images."""
+    return service.project_drift(backend, project_id)
 
 
 @routes.admin.get("/projects/{project_id}/progress")

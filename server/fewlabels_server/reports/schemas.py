@@ -129,6 +129,17 @@ class Breakdown(Fresh):
     next_cursor: None = None
 
 
+class Shift(View):
+    domain: str | None = Field(description="Null for the images that came last, whatever their domain.")
+    images: int = Field(description="For the last ones, roughly.")
+    far_share: float = Field(description="The part of them that is far from every label. Usually a tenth is.")
+
+
+class Drift(Fresh):
+    items: list[Shift]
+    next_cursor: None = None
+
+
 class Progress(Fresh):
     stage: Stage
     action: Action

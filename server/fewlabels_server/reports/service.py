@@ -5,7 +5,8 @@ from fewlabels_core.errors import Conflict
 from fewlabels_core.projects import get_project
 from fewlabels_core.reserve import MIN_POOL, count_reporting
 from fewlabels_core.tables import Project
-from fewlabels_server.reports.schemas import Accuracy, AuditProgress, ClassCount, CurvePoint, Report
+from fewlabels_server.gallery.pool import PoolView
+from fewlabels_server.reports.schemas import Accuracy, AuditProgress, ClassCount, CurvePoint, Drift, Report
 
 
 def project_report(backend: Backend, project_id: str) -> Report:
@@ -33,6 +34,12 @@ def of_this_pool(project: Project, figures: dict[str, Any] | None) -> dict[str, 
         not project.is_regrouping and (figures or {}).get("grouping", 0) == project.grouped_revision
     )
     return figures if figures and figures["pool_size"] == project.pool_size and is_regrouped else {}
+
+
+def project_drift(backend: Backend, project_id: str) -> Drift:
+    with backend.read() as session:
+        pool = PoolView(backend, session, project_id)
+        return Drift(items=pool.digest("survey").facts.get("drift", []), **pool.freshness)
 
 
 def request_audits(backend: Backend, project_id: str, count: int) -> AuditProgress:

@@ -2,10 +2,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from fewlabels_core.training.methods import DEFAULT_MINUTES, TRAINING_METHODS, Family
+from fewlabels_core.training.methods import DEFAULT_MINUTES, OPERATIONS, TRAINING_METHODS, Family
 from fewlabels_server.schemas import Body, View, one_of
 
 Method = Annotated[str, *one_of(TRAINING_METHODS)]
+Operation = Annotated[str, *one_of(OPERATIONS)]
 
 
 class TrainRequest(Body):
@@ -29,6 +30,12 @@ class TrainRequest(Body):
     swa: bool | None = Field(None, description="Average the weights over the end of the run.")
 
     augmentation: Literal["randaugment", "ctaugment", "autoaugment", "augmix", "none"] | None = None
+    operations: list[Operation] | None = Field(
+        None,
+        max_length=20,
+        description="The only ones that the strong view may use, if the project allows them.",
+    )
+    magnitude: float | None = Field(None, gt=0, le=1, description="A factor on their strength.")
     cutout: bool | None = None
     mixup: bool | None = None
 
@@ -40,11 +47,16 @@ class TrainRequest(Body):
     offline: bool | None = Field(None, description="Self-training in rounds.")
     mutual_information: bool | None = Field(None, description="Also reward using all classes equally.")
     lora_rank: int | None = Field(None, ge=1, le=256)
+    from_projects: list[str] | None = Field(
+        None, min_length=1, max_length=100, description="The ids of those whose labels make the episodes."
+    )
+    domain: str | None = Field(None, description="To adapt to. Left out: the one with the fewest labels.")
 
 
 class MethodView(View):
     name: str
     family: Family
+    usual: bool = Field(description="Whether it is worth a newcomer's time.")
     description: str
     options: list[str] = Field(description="Beside `minutes`, `promote` and `seed`.")
 

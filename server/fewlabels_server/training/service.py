@@ -7,7 +7,7 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.errors import Conflict, InvalidInput
 from fewlabels_core.jobs.states import enqueue
 from fewlabels_core.projects import get_project
-from fewlabels_core.tables import Project, User
+from fewlabels_core.tables import Project, TrainedNetwork, User
 from fewlabels_core.training import methods
 from fewlabels_core.training.policy import next_training_at
 from fewlabels_core.training.promotion import usable_version
@@ -25,9 +25,17 @@ def train(backend: Backend, caller: User, project_id: str, body: TrainRequest) -
         project = get_project(session, project_id, lock=True)
         if body.start_from:
             options["network_id"] = _network_of(session, project, body.start_from)
-        if not methods.is_quick(body.method) and methods.needs_labels(body.method):
+        for source_id in body.from_projects or ():
+            if source_id == project.id or not _is_project(session, source_id):
+                raise InvalidInput(f"from_projects: there is no other project with the id {source_id!r}.")
+        is_light = methods.is_quick(body.method) or methods.is_on_embeddings(body.method)
+        if not is_light and methods.needs_labels(body.method):
             project.trained_label_count = project.labeled_count
         return JobView.model_validate(enqueue(session, "train", project.id, options, caller.id))
+
+
+def _is_project(session: Session, project_id: str) -> bool:
+    return (project := session.get(Project, project_id)) is not None and not project.deleted
 
 
 def _check_options(method: str, options: dict[str, Any]) -> None:
@@ -38,12 +46,15 @@ def _check_options(method: str, options: dict[str, Any]) -> None:
         raise InvalidInput(f"{min(fixed)}: the model named in start_from decides this.")
     if methods.is_quick(method) and "image_size" in options and "backbone" not in options:
         raise InvalidInput(f"image_size: {method} takes it only together with a backbone.")
+    if "from_projects" in allowed and "from_projects" not in options:
+        raise InvalidInput(f"from_projects: {method} learns from other projects' labels. Name at least one.")
     if method == "distill" and options.get("teacher") == "none":
         raise InvalidInput("teacher: distill needs one.")
 
 
 def _network_of(session: Session, project: Project, number: int) -> str:
-    if (network_id := usable_version(session, project, number).network_id) is None:
+    network_id = usable_version(session, project, number).network_id
+    if network_id is None or methods.is_on_embeddings(session.get_one(TrainedNetwork, network_id).method):
         raise Conflict(f"Model {number} has no trained network to start from. Choose a backbone instead.")
     return network_id
 

@@ -247,3 +247,25 @@ def test_masked_patches_count_only_what_was_hidden():
         if hidden[n, 0, y, x]
     ]
     assert masked_error(painted, truth, hidden).item() == pytest.approx(np.mean(errors), rel=1e-4)
+
+
+def test_gamma_model(monkeypatch):
+    monkeypatch.setattr(torch, "randn", lambda shape: torch.full(shape, 0.5))
+    case = Case("gamma-model")
+    numbers = case.method.denoiser.data.uniform_(-1, 1).tolist()
+    clean, noisy = (
+        case.method.classifier(pixels)[0].detach().numpy() for pixels in (case.pixels, case.pixels + 8.0)
+    )
+    errors = []
+    for image in range(24):
+        for named in range(3):
+            above = softmax(noisy[image].tolist())[named]
+            centre, trust = (
+                a[named] / (1 + math.exp(-b[named] * above - c[named])) + d[named] * above + e[named]
+                for a, b, c, d, e in numbers
+            )
+            target, seen = (
+                (z[image, named] - z[:, named].mean()) / z[:, named].std() for z in (clean, noisy)
+            )
+            errors.append(((seen + 0.15 - centre) * trust + centre - target) ** 2)
+    case.check(np.mean(errors))

@@ -3,8 +3,15 @@
 import pytest
 import torch
 
-from fewlabels_core.training.methods import TRAINING_METHODS, is_quick, needs_labels
+from fewlabels_core.training.methods import (
+    OPERATIONS,
+    TRAINING_METHODS,
+    is_on_embeddings,
+    is_quick,
+    needs_labels,
+)
 from fewlabels_ml.augmentation import Invariances
+from fewlabels_ml.augmentation.operations import allowed_operations
 from fewlabels_ml.training import Examples, Recipe, Trainer
 from fewlabels_ml.training.course import CHAINS
 from fewlabels_ml.training.examples import labeled_targets
@@ -14,13 +21,16 @@ from tests.ml.pools import DEVICES
 from tests.ml.training.toys import ToyNetwork, tinted, trained, weights_of, with_teacher
 
 SEMI_SUPERVISED = [name for name, kind in METHODS.items() if issubclass(kind, SemiSupervised)]
-PRETRAINING = [name for name, kind in METHODS.items() if not issubclass(kind, Supervised)]
+WITHOUT_LABELS = [name for name, kind in METHODS.items() if not issubclass(kind, Supervised)]
+PRETRAINING = [name for name in WITHOUT_LABELS if not METHODS[name].body]
 COLOUR_IS_THE_CLASS = Invariances(colour=False)
 
 
 def test_the_catalog_names_these_methods():
     assert {name for name in TRAINING_METHODS if not is_quick(name)} == {*METHODS, *CHAINS}
-    assert {name for name in TRAINING_METHODS if not needs_labels(name)} == set(PRETRAINING)
+    assert {name for name in TRAINING_METHODS if not needs_labels(name)} == set(WITHOUT_LABELS)
+    assert set(filter(is_on_embeddings, TRAINING_METHODS)) == {name for name in METHODS if METHODS[name].body}
+    assert {*OPERATIONS, "Identity"} == set(allowed_operations(Invariances()))
 
 
 @pytest.mark.parametrize(

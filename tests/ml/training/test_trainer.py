@@ -6,13 +6,22 @@ from types import SimpleNamespace
 import pytest
 import torch
 
+from fewlabels_core.training.methods import is_on_embeddings
 from fewlabels_ml.training import Recipe, Trainer, TrainingFailed, trainer
 from fewlabels_ml.training.course import CHAINS, Course
 from fewlabels_ml.training.gpu import GpuBusy, holding_gpu
 from fewlabels_ml.training.methods import METHODS
 from fewlabels_ml.training.sizes import default_sizes
 from tests.ml.pools import DEVICES
-from tests.ml.training.toys import ToyNetwork, tinted, trained, weights_of, with_teacher
+from tests.ml.training.toys import (
+    ToyNetwork,
+    for_any_adapter,
+    network_for,
+    tinted,
+    trained,
+    weights_of,
+    with_teacher,
+)
 
 EXAMPLES = with_teacher(*tinted([20, 20, 20]))
 ONE_STEP = 1e-9
@@ -29,7 +38,10 @@ ONE_STEP = 1e-9
 def test_a_resumed_run_ends_exactly_where_an_unbroken_one_does(method, options):
     def start():
         recipe = Recipe(method, steps=20, batch_size=4, threshold=0.4, **options)
-        return Course(ToyNetwork(), EXAMPLES, recipe, make_student=lambda: ToyNetwork(seed=1))
+        examples = for_any_adapter() if is_on_embeddings(method) else EXAMPLES
+        return Course(
+            network_for(method, examples), examples, recipe, make_student=lambda: ToyNetwork(seed=1)
+        )
 
     unbroken, resumed = start(), start()
     while unbroken.steps < 16:
@@ -72,8 +84,8 @@ def test_averaging_gives_the_mean_of_the_late_weights():
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
-@pytest.mark.parametrize("method", METHODS)
-def test_every_method_trains_in_mixed_precision(method, dtype, device, monkeypatch):
+@pytest.mark.parametrize("method", [name for name in METHODS if not is_on_embeddings(name)])
+def test_every_method_on_pixels_trains_in_mixed_precision(method, dtype, device, monkeypatch):
     monkeypatch.setattr(trainer, "training_dtype", lambda _: dtype)
     network, seen = ToyNetwork(), set()
     before = weights_of(network)

@@ -3,9 +3,10 @@
 import torch
 from torch import nn
 
-from fewlabels_ml.networks import Blueprint, Network
+from fewlabels_ml.networks import Blueprint, Network, new_adapter
 from fewlabels_ml.networks.network import Features
 from fewlabels_ml.training import NO_CLASS, Examples, Recipe, Trainer
+from fewlabels_ml.training.methods import METHODS
 
 SIDE = 16
 
@@ -42,9 +43,40 @@ def with_teacher(examples, truth):
     return Examples(examples.pixels, examples.classes, guesses)
 
 
+def embedded(truth, signal=1.0, width=48, seed=0, centres=None):
+    """Noise around a centre for each class. Only the first of an embedding's two parts is looked at."""
+    if centres is None:
+        centres = torch.randn(int(truth.max()) + 1, width, generator=torch.Generator().manual_seed(seed + 99))
+    noise = torch.randn(len(truth), centres.shape[1], generator=torch.Generator().manual_seed(seed))
+    return (signal * centres[truth] + noise)[:, None].repeat(1, 2, 1).half()
+
+
+def first_labels(truth, each):
+    """For classes that come in turn."""
+    return truth.where(torch.arange(len(truth)) < each * (truth.max() + 1), NO_CLASS)
+
+
+def for_any_adapter():
+    truth = torch.arange(60) % 3
+    return Examples(
+        embedded(truth, width=12),
+        first_labels(truth, 2),
+        is_target=torch.arange(60) >= 30,
+        second_view=embedded(truth, width=8, seed=1)[:, 0].float(),
+        earlier=embedded(truth, width=12, seed=2),
+        earlier_classes=truth,
+        earlier_projects=torch.zeros_like(truth),
+    )
+
+
+def network_for(method, examples):
+    body = METHODS[method].body if method in METHODS else None
+    return new_adapter(body, examples.pixels.numpy(), 0, SIDE, 0) if body else ToyNetwork()
+
+
 def trained(method, examples, device="cpu", **options):
     recipe = Recipe(method, **{"steps": 20, "batch_size": 8} | options)
-    trainer = Trainer(ToyNetwork(), examples, recipe, device)
+    trainer = Trainer(network_for(method, examples), examples, recipe, device)
     trainer.run()
     trainer.finish()
     return trainer

@@ -30,6 +30,7 @@ const SETS = {
 const WHEN_EMPTY = {
   duplicates: "No two images that pass the filters are nearly the same.",
   outliers: "None of the strangest images passes the filters.",
+  unlikely: "These come from training with the flow method. None passes the filters.",
   "none-groups": "Images answered “None of these” are grouped here once three of them look alike.",
 };
 
@@ -46,7 +47,7 @@ export function GalleryPage() {
       <h1 className="visually-hidden">Explore {name}</h1>
       <div className="row">
         <div className="segments sets">
-          {Object.entries(SETS).map(([set, text]) => (
+          {Object.entries(filters.set === "unlikely" ? { ...SETS, unlikely: "Unlikely" } : SETS).map(([set, text]) => (
             <button key={set} aria-pressed={set === (filters.set ?? "")} onClick={() => change({ set })}>
               {text}
             </button>

@@ -25,6 +25,7 @@ const TITLES: Record<string, string> = {
   "help-embed": "Help to embed the images",
   weigh: "Estimate who is reliable",
   recount: "Set aside or restore answers",
+  inherit: "Take over another project's model",
   group: "Group the images",
   rank: "Rank the pool",
   curve: "Draw the learning curve",

@@ -36,6 +36,7 @@ function describe(value: unknown): string {
   if (typeof value === "number")
     return value.toLocaleString("en", { maximumSignificantDigits: value % 1 ? 3 : 12 });
   if (typeof value === "string") return value;
+  if (Array.isArray(value)) return value.map(describe).join(typeof value[0] === "object" ? "; " : " ");
   return Object.entries(value ?? {})
     .map(([name, part]) => `${name}: ${describe(part)}`)
     .join(", ");

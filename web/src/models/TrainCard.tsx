@@ -5,9 +5,10 @@ import { api, inProject, unwrap } from "../api/client";
 import type { Method, Model, Training, TrainRequest } from "../api/types";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
-import { Select } from "../ui/Field";
+import { Choice, Select } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { ErrorNotice } from "../ui/Notice";
+import { EarlierProjects } from "./EarlierProjects";
 import { Minutes } from "./Minutes";
 import { refreshModels } from "./queries";
 import { optionsFrom, TrainOptions } from "./TrainOptions";
@@ -18,6 +19,10 @@ const FAMILIES: Record<Method["family"], string> = {
   transfer: "Learn from the labels alone",
   pretraining: "Pretrain on the pool",
   distillation: "Make a small model",
+  "few-shot": "Learn from other projects",
+  domain: "Adapt to a new camera, site or style",
+  "several-views": "Several classifiers teach each other",
+  generative: "Generative, on the embeddings",
 };
 
 interface Props {
@@ -30,6 +35,8 @@ export function TrainCard({ methods, training, models }: Props) {
   const { id } = useProject();
   const [name, setName] = useState(training.default_method);
   const [minutes, setMinutes] = useState(5);
+  const [showsAll, setShowsAll] = useState(false);
+  const offered = methods.filter((each) => showsAll || each.usual || each.name === name);
   const train = useMutation({
     mutationFn: (body: TrainRequest) =>
       unwrap(api.POST("/api/v1/projects/{project_id}/train", { params: inProject(id), body })),
@@ -40,8 +47,8 @@ export function TrainCard({ methods, training, models }: Props) {
   return (
     <Card title="Train now" about="Labeling goes on meanwhile.">
       <Form
-        onValues={(valueOf) =>
-          train.mutate({ method: name, minutes, ...optionsFrom(options, valueOf) } as TrainRequest)
+        onValues={(valueOf, form) =>
+          train.mutate({ method: name, minutes, ...optionsFrom(options, valueOf, form) } as TrainRequest)
         }
       >
         <Select
@@ -50,9 +57,9 @@ export function TrainCard({ methods, training, models }: Props) {
           value={name}
           onChange={(e) => setName(e.target.value)}
         >
-          {Object.entries(FAMILIES).map(([family, title]) => (
+          {Object.entries(FAMILIES).filter(([family]) => offered.some((each) => each.family === family)).map(([family, title]) => (
             <optgroup key={family} label={title}>
-              {methods
+              {offered
                 .filter((each) => each.family === family)
                 .map((each) => (
                   <option key={each.name} value={each.name}>
@@ -62,6 +69,13 @@ export function TrainCard({ methods, training, models }: Props) {
             </optgroup>
           ))}
         </Select>
+        <Choice
+          label="Show every method"
+          hint="Most of the others suit special cases, and lose to the recommended one elsewhere."
+          checked={showsAll}
+          onChange={(event) => setShowsAll(event.target.checked)}
+        />
+        {options.includes("from_projects") && <EarlierProjects />}
         {method?.family !== "quick" && <Minutes label="Time" minutes={minutes} onChange={setMinutes} />}
         <details className="train-options">
           <summary>Options</summary>

@@ -1,7 +1,7 @@
 import type { Model, TrainRequest } from "../api/types";
 import { Field, Select } from "../ui/Field";
 
-type Option = Exclude<keyof TrainRequest, "method" | "minutes">;
+type Option = Exclude<keyof TrainRequest, "method" | "minutes" | "from_projects">;
 /** Texts by value. The empty value leaves the choice to the server. */
 type Choices = Record<string, string>;
 const YES = { "": "No", true: "Yes" };
@@ -31,6 +31,9 @@ const OPTIONS: Record<Option, [label: string, choices?: Choices]> = {
       none: "Crops and flips",
     },
   ],
+  operations: ["Only these operations, with commas"],
+  magnitude: ["Their strength, up to 1"],
+  domain: ["Domain to adapt to"],
   cutout: ["Cutout", NO],
   mixup: ["Mixup", YES],
   swa: ["Average late weights", YES],
@@ -47,9 +50,15 @@ const OPTIONS: Record<Option, [label: string, choices?: Choices]> = {
 };
 
 /** As text, from which the server reads numbers and booleans. */
-export function optionsFrom(names: string[], valueOf: (name: string) => string): Record<string, string> {
-  return Object.fromEntries(names.filter(valueOf).map((name) => [name, valueOf(name)]));
+export function optionsFrom(names: string[], valueOf: (name: string) => string, form: HTMLFormElement): object {
+  const lists: Partial<Record<string, unknown[]>> = {
+    from_projects: new FormData(form).getAll("from_projects"),
+    operations: valueOf("operations").match(/\w+/g) ?? [],
+  };
+  return Object.fromEntries(names.filter(valueOf).map((name) => [name, lists[name] ?? valueOf(name)]));
 }
+
+const TEXTS = ["operations", "domain"];
 
 interface Props {
   names: string[];
@@ -82,7 +91,7 @@ export function TrainOptions({ names, backbones, models }: Props) {
               ))}
             </Select>
           ) : (
-            <Field key={name} name={name} label={label} type="number" step="any" placeholder="Automatic" />
+            <Field key={name} name={name} label={label} type={TEXTS.includes(name) ? "text" : "number"} step="any" placeholder="Automatic" />
           );
         })}
     </div>

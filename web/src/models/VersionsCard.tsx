@@ -1,5 +1,6 @@
 import { Boxes, Download } from "lucide-react";
 import { useState } from "react";
+import { Link } from "react-router";
 import type { Model } from "../api/types";
 import { dateTime, outward, percent, plural } from "../lib/format";
 import { Card } from "../ui/Card";
@@ -68,6 +69,11 @@ function Version({ model, onOpen }: { model: Model; onOpen: (dialog: typeof Expo
           <button className="button" disabled={choice.isPending} onClick={() => choice.mutate("promote")}>
             {replaced_last ? "Roll back" : "Promote"}
           </button>
+        )}
+        {method === "flow" && (
+          <Link className="button quiet" to="../explore?set=unlikely">
+            Outliers
+          </Link>
         )}
         <button className="button quiet" onClick={() => onOpen(RecipeDialog)}>
           Recipe

@@ -35,12 +35,12 @@ export function BreakdownCard() {
   );
   return (
     <Card
-      title="Accuracy by site"
+      title={by === "domain" ? "Accuracy by domain" : "Accuracy by site"}
       about="For each folder, or each value of a field such as the camera."
       action={choice}
     >
       <ErrorNotice error={error} />
-      <ul className="list scrolls" tabIndex={data ? 0 : undefined} aria-label="Accuracy by site">
+      <ul className="list scrolls" tabIndex={data ? 0 : undefined} aria-label={`Accuracy by ${by}`}>
         {data?.items.map(({ value, images, labeled, accuracy }) => (
           <li key={value}>
             <strong className="clip grow">{value ?? `No ${by}`}</strong>

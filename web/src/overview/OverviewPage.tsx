@@ -14,6 +14,7 @@ import { AccuracyCard } from "./AccuracyCard";
 import { BreakdownCard } from "./BreakdownCard";
 import { ClassCounts } from "./ClassCounts";
 import { CurveCard } from "./CurveCard";
+import { DriftNotice } from "./DriftNotice";
 import { Journey } from "./Journey";
 import { ModelCard } from "./ModelCard";
 import { QualityCard } from "./QualityCard";
@@ -66,6 +67,7 @@ export function OverviewPage() {
           kept. <Link to="images">See which</Link>
         </Notice>
       )}
+      <DriftNotice />
       <Journey status={status} />
       <Totals status={status} />
       <div className="columns">

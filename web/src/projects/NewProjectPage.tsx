@@ -4,17 +4,20 @@ import { Link, useNavigate } from "react-router";
 import { api, unwrap } from "../api/client";
 import { ClassNamesField } from "../classes/ClassNamesField";
 import { parseNames } from "../classes/names";
-import { Field } from "../ui/Field";
+import { Field, Select } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { ErrorNotice } from "../ui/Notice";
 import { Page } from "../ui/Page";
+import { useLabeledProjects } from "./queries";
 
 export function NewProjectPage() {
   const navigate = useNavigate();
   const [names, setNames] = useState("");
+  const [source, setSource] = useState("");
+  const earlier = useLabeledProjects();
   const create = useMutation({
     mutationFn: (name: string) =>
-      unwrap(api.POST("/api/v1/projects", { body: { name, classes: parseNames(names) } })),
+      unwrap(api.POST("/api/v1/projects", { body: { name, classes: parseNames(names), start_from_project: source || null } })),
     onSuccess: (project) => navigate(`/projects/${project.id}/images`),
   });
   return (
@@ -26,6 +29,21 @@ export function NewProjectPage() {
       <Form className="card" onValues={(value) => create.mutate(value("name").trim())}>
         <Field label="Project name" name="name" autoComplete="off" required autoFocus />
         <ClassNamesField value={names} onChange={setNames} />
+        {earlier.length > 0 && (
+          <Select
+            label="Begin from"
+            hint={source && "Its model suggests classes from the first image on. Leave the classes empty to take its own."}
+            value={source}
+            onChange={(event) => setSource(event.target.value)}
+          >
+            <option value="">Nothing</option>
+            {earlier.map((project) => (
+              <option key={project.id} value={project.id}>
+                The model of {project.name}
+              </option>
+            ))}
+          </Select>
+        )}
         <ErrorNotice error={create.error} />
         <div className="row">
           <button className="button primary" disabled={create.isPending}>

@@ -1,7 +1,7 @@
 import { queryOptions, useQuery } from "@tanstack/react-query";
 import { createContext, use } from "react";
-import { api, inProject, unwrap } from "../api/client";
-import type { Project, Status } from "../api/types";
+import { allPages, api, inProject, unwrap } from "../api/client";
+import type { Project, ProjectSummary, Status } from "../api/types";
 
 export function projectQuery(projectId: string) {
   return queryOptions({
@@ -32,4 +32,12 @@ export function useStatus(): Status | undefined {
     queryFn: () => unwrap(api.GET("/api/v1/projects/{project_id}/status", { params: inProject(id) })),
     refetchInterval: 1500,
   }).data;
+}
+
+export function useLabeledProjects(): ProjectSummary[] {
+  const { data } = useQuery({
+    queryKey: ["labeled-projects"],
+    queryFn: () => allPages((cursor) => api.GET("/api/v1/projects", { params: { query: { cursor } } })),
+  });
+  return data?.filter((project) => project.labeled > 0) ?? [];
 }

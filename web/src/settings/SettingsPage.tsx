@@ -13,6 +13,7 @@ import { GroupsCard } from "./GroupsCard";
 import { GuidelinesCard } from "./GuidelinesCard";
 import { NameInput } from "./NameInput";
 import { ShareChoice } from "./ShareChoice";
+import { StreamCard } from "./StreamCard";
 import { useProjectChanges } from "./useProjectChanges";
 import "./settings.css";
 
@@ -23,6 +24,7 @@ export function SettingsPage() {
       <ClassesCard />
       <GuidelinesCard />
       <QueueCard />
+      <StreamCard />
       <GroupsCard />
       <FramingCard />
       <AugmentationCard />

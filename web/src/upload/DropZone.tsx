@@ -2,15 +2,16 @@ import { FolderOpen, ImagePlus } from "lucide-react";
 import { type ChangeEvent, useRef, useState } from "react";
 import { useProject } from "../projects/queries";
 import { Empty } from "../ui/Empty";
-import { Choice } from "../ui/Field";
+import { Choice, Field } from "../ui/Field";
 import { Spinner } from "../ui/Loading";
 import { addSelection } from "./addSelection";
 import { fromDrop, fromInput } from "./files";
 import { useDrop } from "./useDrop";
 
 export function DropZone() {
-  const { id } = useProject();
+  const { id, images } = useProject();
   const [labelsFromFolders, setLabelsFromFolders] = useState(false);
+  const [domain, setDomain] = useState("");
   const [walks, setWalks] = useState(0);
   const files = useRef<HTMLInputElement>(null);
   const folder = useRef<HTMLInputElement>(null);
@@ -18,12 +19,12 @@ export function DropZone() {
   const hovering = useDrop((transfer) => {
     setWalks((running) => running + 1);
     void fromDrop(transfer)
-      .then((selection) => addSelection(id, selection, labelsFromFolders))
+      .then((selection) => addSelection(id, selection, labelsFromFolders, domain))
       .finally(() => setWalks((running) => running - 1));
   });
 
   function onChosen({ target }: ChangeEvent<HTMLInputElement>) {
-    if (target.files?.length) addSelection(id, fromInput(target.files), labelsFromFolders);
+    if (target.files?.length) addSelection(id, fromInput(target.files), labelsFromFolders, domain);
     target.value = "";
   }
 
@@ -65,6 +66,14 @@ export function DropZone() {
         checked={labelsFromFolders}
         onChange={(event) => setLabelsFromFolders(event.target.checked)}
       />
+      {images > 0 && (
+        <Field
+          label="Domain"
+          hint="If what you add next comes from a new camera, site or style, name it. It gets its own accuracy."
+          value={domain}
+          onChange={(event) => setDomain(event.target.value)}
+        />
+      )}
     </section>
   );
 }

@@ -19,6 +19,7 @@ export interface Transfer {
   files: Picked[];
   labelsFromFolders: boolean;
   folders: string;
+  domain: string;
 }
 
 export interface Conditions {
@@ -85,10 +86,10 @@ export class Uploader extends Store<UploadState> {
     super(IDLE);
   }
 
-  add({ files, problems }: Selection, labelsFromFolders: boolean): void {
+  add({ files, problems }: Selection, labelsFromFolders: boolean, domain = ""): void {
     if (this.state.phase === "done") this.dismiss();
     const folders = labelsFromFolders ? foldersOf(files) : "";
-    this.waiting.push(...intoBatches(files).map((batch) => ({ files: batch, labelsFromFolders, folders })));
+    this.waiting.push(...intoBatches(files).map((batch) => ({ files: batch, labelsFromFolders, folders, domain })));
     this.update({
       totalFiles: this.state.totalFiles + files.length,
       totalBytes: this.state.totalBytes + bytesOf(files),

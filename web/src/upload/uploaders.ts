@@ -15,7 +15,8 @@ function formOf(field: string, files: Picked[], options: Record<string, string |
 function transportOf(projectId: string): Transport {
   const base = `/api/v1/projects/${projectId}`;
   const params = inProject(projectId);
-  const optionsOf = ({ labelsFromFolders, folders }: Transfer) => ({
+  const optionsOf = ({ labelsFromFolders, folders, domain }: Transfer) => ({
+    domain,
     labels_from_folders: labelsFromFolders,
     folders,
   });
@@ -36,8 +37,8 @@ function transportOf(projectId: string): Transport {
       const form = formOf("files", transfer.files, optionsOf(transfer));
       return (await postForm<{ results: UploadResult[] }>(`${base}/images`, form, progress)).results;
     },
-    async archive({ files, labelsFromFolders }, progress) {
-      const form = formOf("file", files, { labels_from_folders: labelsFromFolders });
+    async archive({ files, labelsFromFolders, domain }, progress) {
+      const form = formOf("file", files, { labels_from_folders: labelsFromFolders, domain });
       return (await postForm<Job>(`${base}/archives`, form, progress)).id;
     },
   };

@@ -6,13 +6,10 @@ import numpy as np
 
 from fewlabels_core.arrays import Arrays
 from fewlabels_core.projects import get_project
-from fewlabels_ml.exploring import NO_GROUP, duplicate_groups, map_places, strangeness
+from fewlabels_ml.exploring import NO_GROUP, duplicate_groups, map_places, outlier_count, strangeness
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.digests import publish_digest
 from fewlabels_worker.stored.snapshots import Pool
-
-# The outliers that are listed: the strangest hundredth, but no fewer than this, nor more than a tenth.
-_FEWEST_OUTLIERS = 20
 
 
 def draw_atlas(run: Run) -> None:
@@ -26,9 +23,10 @@ def draw_atlas(run: Run) -> None:
 
 def _arrays(pool: Pool) -> Arrays:
     features = pool.features
-    count = min(max(len(features) // 100, _FEWEST_OUTLIERS), len(features) // 10)
     return {
         "places": pool.by_number(map_places(features), np.nan),
         "duplicates": pool.by_number(duplicate_groups(features), NO_GROUP),
-        "outliers": pool.numbers[np.argsort(-strangeness(features), kind="stable")[:count]],
+        "outliers": pool.numbers[
+            np.argsort(-strangeness(features), kind="stable")[: outlier_count(len(features))]
+        ],
     }

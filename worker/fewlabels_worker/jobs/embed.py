@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from fewlabels_core.framing import Framing
 from fewlabels_core.groups.setting import request_grouping
-from fewlabels_core.jobs.states import is_under_way, others_are_waiting
+from fewlabels_core.jobs.states import ensure_job, is_under_way, others_are_waiting
 from fewlabels_core.projects import get_project, setup_changed
 from fewlabels_core.tables import FeatureSnapshot, Image, Project
 from fewlabels_worker.backdrops import make_backdrop, needs_a_backdrop
@@ -147,6 +147,8 @@ def _snapshot_if_due(run: Run, version: str) -> None:
             project.snapshot_id = snapshot.id
             setup_changed(session, project)
             request_grouping(session, project, "duplicates")
+            if project.inheritance and "head_key" in project.inheritance:
+                ensure_job(session, "inherit", project.id)
 
 
 def _usable_snapshot(session: Session, project: Project) -> FeatureSnapshot | None:

@@ -52,11 +52,13 @@ def _write_files(run: Run) -> tuple[dict[str, Any], dict[str, str]]:
     side, framing, settings = embedder.encoder.input_size, embedder.framing, run.backend.settings
     network = (
         read_network(run.backend, trained.id)
-        if trained
+        if trained and not embedder.adapter
         else load_backbone(settings.encoder, settings.cache_dir, side)
     )
-    frame = Frame(framing.canvas_side(side), framing.region, framing.tiles)
-    standalone = make_standalone(network, model, state.pool.features, audits.rows, frame, embedder.backdrop)
+    frame, features = Frame(framing.canvas_side(side), framing.region, framing.tiles), state.pool.features
+    standalone = make_standalone(
+        network, model, features, audits.rows, frame, embedder.backdrop, embedder.adapter
+    )
     with blobs.writing(f"{folder}/{SAFETENSORS}") as path:
         save_safetensors(standalone, classes, path)
     with blobs.writing(f"{folder}/{ONNX}") as path:

@@ -23,10 +23,10 @@ def predict_files(run: Run) -> None:
         version = session.get_one(ModelVersion, (project.id, project.model_version))
         classes = [label_class.name for label_class in project.outputs_of(version)]
     pool, embeddings = embed_given(run, project, version.network_id, version.snapshot_id)
-    probabilities = read_model(run.backend.blobs, version).predict_new(pool.features, embeddings)
+    probabilities, bald = read_model(run.backend.blobs, version).predict_with_bald(pool.features, embeddings)
     result = {"model_version": version.number, "classes": classes, "probabilities": probabilities.tolist()}
     with run.publish() as session:
-        run.finish(session, result)
+        run.finish(session, result | {"bald": bald.tolist()})
 
 
 def embed_given(

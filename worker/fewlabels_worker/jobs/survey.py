@@ -15,6 +15,7 @@ from fewlabels_core.tables import ModelVersion
 from fewlabels_ml.exploring import alike_groups
 from fewlabels_ml.mistakes import find_suspects
 from fewlabels_ml.ranking import fit_model
+from fewlabels_worker.drift import drift_in
 from fewlabels_worker.pool_predictions import predict_pool
 from fewlabels_worker.project_state import ProjectState, read_state
 from fewlabels_worker.run import Run
@@ -57,7 +58,11 @@ def _survey(run: Run, state: ProjectState) -> tuple[Arrays, dict[str, Any]]:
     suspects = find_suspects(plain.pool.features, plain.labels)
     arrays["suspects"] = plain.pool.numbers[suspects.rows]
     arrays["suspect_classes"], arrays["suspect_confidence"] = positions[suspects.classes], suspects.confidence
-    return arrays, facts | {"trend": _trend(plain), "label_revision": project.label_revision}
+    return arrays, facts | {
+        "trend": _trend(plain),
+        "drift": drift_in(run, plain),
+        "label_revision": project.label_revision,
+    }
 
 
 def _without_trained_network(run: Run, state: ProjectState) -> ProjectState:

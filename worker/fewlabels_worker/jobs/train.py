@@ -5,11 +5,12 @@ Each step stores its outcome, so a job that is started again goes on from the la
 
 from typing import Any
 
+from fewlabels_core.catalog import METHODS
 from fewlabels_core.errors import Conflict
 from fewlabels_core.jobs.states import ACTIVE, latest_job
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import TrainedNetwork
-from fewlabels_core.training.methods import is_quick, needs_labels
+from fewlabels_core.training.methods import is_on_embeddings, is_quick, needs_labels
 from fewlabels_ml.training.gpu import GpuBusy, holding_gpu
 from fewlabels_worker.project_state import ProjectState, read_state
 from fewlabels_worker.run import Run
@@ -50,6 +51,8 @@ def _trained_state(run: Run) -> ProjectState | None:
         _check_labels(method, state)
         if is_quick(method) and "backbone" not in run.params:
             return state
+        if is_on_embeddings(method) and state.network_id:
+            state = state_with_network(run, None)
         try:
             with holding_gpu(run.resources.device, run.backend.settings.cache_dir):
                 if not train_network(run, state):
@@ -89,7 +92,7 @@ def _check_labels(method: str, state: ProjectState) -> None:
 
 def _add_candidate(run: Run, state: ProjectState) -> None:
     method, promote = run.params["method"], run.params["promote"]
-    head_method = method if is_quick(method) else "head"
+    head_method = method if method in METHODS else "head"
     candidate = run.resources.gently(make_candidate, run, state, head_method)
     outcome: dict[str, Any] = {"labels": candidate.version.label_count, "comparison": None}
     plan = None

@@ -1,10 +1,13 @@
 """The weights of trained networks."""
 
+from dataclasses import replace
+
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs.keys import network_key
+from fewlabels_core.errors import Conflict
 from fewlabels_core.framing import Framing
 from fewlabels_core.tables import TrainedNetwork
-from fewlabels_ml.networks import Blueprint, Network, build_network, network_encoder
+from fewlabels_ml.networks import Adapter, Blueprint, Network, build_network, network_encoder
 from fewlabels_worker.embedding import Embedder
 from fewlabels_worker.resources import Resources
 from fewlabels_worker.stored.tensors import read_torch, write_torch
@@ -23,6 +26,14 @@ def read_network(backend: Backend, network_id: str) -> Network:
 
 def network_embedder(resources: Resources, network_id: str) -> Embedder:
     with resources.backend.read() as session:
-        framing = Framing.of(session.get_one(TrainedNetwork, network_id).recipe.get("framing", {}))
-    network, version = read_network(resources.backend, network_id), f"network-{network_id}"
-    return Embedder(network_encoder(network, version, resources.device), framing, version)
+        recipe = session.get_one(TrainedNetwork, network_id).recipe
+    network, framing = read_network(resources.backend, network_id), Framing.of(recipe.get("framing", {}))
+    version = f"network-{network_id}"
+    if not isinstance(network, Adapter):
+        return Embedder(network_encoder(network, version, resources.device), framing, version)
+    base = resources.embedder(None, framing)
+    if base.encoder.version != recipe["encoder"]:
+        raise Conflict(
+            "This model was made on another encoder. Set FEWLABELS_ENCODER back, or roll the model back."
+        )
+    return replace(base, version=version, adapter=network.eval(), base_version=base.version)

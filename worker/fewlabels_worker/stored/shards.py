@@ -25,6 +25,12 @@ class Embedded:
     numbers: NDArray[np.int64]
     keys: NDArray[np.float64]
 
+    def of(self, numbers: Sequence[int] | NDArray[np.int64]) -> NDArray[np.float16] | None:
+        """None unless it has them all."""
+        order = np.argsort(self.numbers)
+        rows = order[np.searchsorted(self.numbers, numbers, sorter=order).clip(max=len(order) - 1)]
+        return self.embeddings[rows] if np.array_equal(self.numbers[rows], numbers) else None
+
 
 def write_shard(
     blobs: BlobStore, project_id: str, images: Sequence[Image], embeddings: NDArray[np.float16]
@@ -66,6 +72,13 @@ def read_shards(backend: Backend, snapshot: FeatureSnapshot) -> Embedded:
                 joined[name] = np.empty((snapshot.row_count, *part.shape[1:]), part.dtype)
             joined[name][shard.first_row : shard.first_row + shard.row_count] = part
     return Embedded(**joined)
+
+
+def all_embedded(backend: Backend, project_id: str, encoder_version: str) -> Embedded | None:
+    with backend.read() as session:
+        rows = stored_rows(session, project_id, encoder_version)
+    extent = FeatureSnapshot(project_id=project_id, encoder_version=encoder_version, row_count=rows)
+    return read_shards(backend, extent) if rows else None
 
 
 def stored_rows(session: Session, project_id: str, encoder_version: str) -> int:

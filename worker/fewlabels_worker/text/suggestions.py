@@ -1,4 +1,4 @@
-"""Suggestions from the class names, while labels are too few to do better."""
+"""Suggestions from an inherited model or the class names, while labels are too few to do better."""
 
 from dataclasses import replace
 
@@ -25,6 +25,8 @@ def names_know_better(project: Project) -> bool:
 def zero_shot_guesses(run: Run, state: ProjectState) -> tuple[NDArray[np.int64], NDArray[np.float16]] | None:
     """By row: an index into the classes or NOTHING, and the confidence. None if the head should speak."""
     project = state.project
+    if state.inherited:
+        return None if len(state.labels.rows) else state.inherited
     if not names_know_better(project):
         return None
     with run.backend.read() as session:

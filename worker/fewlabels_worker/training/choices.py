@@ -1,25 +1,30 @@
 """Fills in what a train job's options leave open, to suit the device and the pool."""
 
 import statistics
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+import torch
 from sqlalchemy import case, select
 
 from fewlabels_core.errors import Unavailable
 from fewlabels_core.framing import EVERYTHING, Framing
 from fewlabels_core.settings import SMALL_BACKBONE
 from fewlabels_core.tables import Image, Project, TrainedNetwork
-from fewlabels_core.training.methods import DEFAULT_MINUTES, TRAINING_METHODS, is_quick
+from fewlabels_core.training.methods import ADAPTER_STEPS, DEFAULT_MINUTES, TRAINING_METHODS, is_quick
 from fewlabels_ml.augmentation import Invariances
 from fewlabels_ml.encoders import EncoderUnavailable
-from fewlabels_ml.networks import Network, load_backbone
-from fewlabels_ml.training import Recipe
+from fewlabels_ml.networks import Network, load_backbone, new_adapter
+from fewlabels_ml.ranking import fit_model
+from fewlabels_ml.training import Examples, Recipe
+from fewlabels_ml.training.methods import METHODS
 from fewlabels_ml.training.sizes import default_sizes
+from fewlabels_worker.project_state import ProjectState
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.networks import read_network
 
 _SIZE_SAMPLE = 200
+_ADAPTER_BATCH = 64
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,14 @@ class Choices:
         minutes: float | None = self.options["minutes"]
         return minutes and 60 * minutes
 
+    def adapter(self, examples: Examples) -> Network:
+        body, seen = METHODS[self.options["method"]].body, [examples.pixels, examples.earlier]
+        assert body
+        embeddings = torch.cat([part for part in seen if part is not None]).numpy()
+        return new_adapter(
+            body, embeddings, self.options["view"], self.options["image_size"], self.options["seed"]
+        )
+
     def network(self, run: Run) -> Network:
         if network_id := self.options.get("network_id"):
             return read_network(run.backend, network_id)
@@ -56,6 +69,29 @@ class Choices:
             raise Unavailable(
                 f"{error} FEWLABELS_BACKBONES can name a folder with config.json and model.safetensors."
             ) from error
+
+
+def adapter_choices(run: Run, state: ProjectState) -> Choices:
+    """`state` is that of the installation's encoder."""
+    project, framing = state.project, Framing.of(state.project.framing)
+    encoder, model = (
+        run.resources.embedder(None, framing).encoder,
+        fit_model(state.pool.features, state.labels),
+    )
+    options: dict[str, Any] = {
+        "minutes": None if "steps" in run.params else DEFAULT_MINUTES,
+        "steps": ADAPTER_STEPS,
+        "batch_size": _ADAPTER_BATCH,
+        "invariances": {},
+        "view": model.view if model else 0,
+        "image_size": encoder.input_size,
+        "encoder": encoder.version,
+        "framing": asdict(framing),
+        "grouping": project.grouping,
+    }
+    if run.params["method"] == "co-training":
+        options["backbone"] = next(iter(run.backend.settings.backbones), SMALL_BACKBONE)
+    return Choices(options | run.params)
 
 
 def make_choices(run: Run, project: Project) -> Choices:

@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -13,7 +14,7 @@ from fewlabels_ml.fitting import fit
 from fewlabels_ml.training import NO_CLASS, Examples
 from fewlabels_worker.embedding import model_input
 from fewlabels_worker.originals import images_by_number, readers_of
-from fewlabels_worker.project_state import ProjectState
+from fewlabels_worker.project_state import ProjectState, Rows
 from fewlabels_worker.run import Run
 
 _CHUNK = 256
@@ -23,29 +24,41 @@ def gather_examples(
     run: Run, state: ProjectState, side: int, memory_bytes: int, seconds: float, teacher: str
 ) -> Examples:
     """The labeled images, and as many others as fit the memory and can be decoded in the time."""
-    random, most = np.random.default_rng(run.params["seed"]), max(2 * _CHUNK, memory_bytes // (3 * side**2))
-    answered = np.concatenate([state.labels.rows, state.rejected])
+    rows, labels = chosen_rows(state, run.params["seed"], max(2 * _CHUNK, memory_bytes // (3 * side**2)))
+    framing = Framing(region=Framing.of(state.project.framing).region)
+    pixels = decode(
+        run, state.pool.numbers[rows], side, framing, at_least=len(labels) + _CHUNK, seconds=seconds
+    )
+
+    examples = as_examples(state, pixels, rows, labels)
+    if teacher == "none":
+        return examples
+    method = state.project.method if teacher == "fast-loop" else teacher
+    fitted = fit(state.pool.features, state.labels, state.rejected, method, 0, run.resources.device)
+    assert fitted
+    guesses = torch.from_numpy(
+        fitted.model.predict_rows(state.pool.features, rows[: len(pixels)])[:, np.unique(labels)]
+    )
+    return replace(examples, guesses=(guesses / guesses.sum(1, keepdim=True)).contiguous())
+
+
+def chosen_rows(state: ProjectState, seed: int, most: int) -> tuple[Rows, Rows]:
+    """The labeled rows, then unlabeled ones at random; and the classes of the first."""
+    random, answered = np.random.default_rng(seed), np.concatenate([state.labels.rows, state.rejected])
     teaches = np.flatnonzero((state.pool.keys >= reserve_limit(state.project)) & ~state.removed)
     unlabeled = random.permutation(np.setdiff1d(teaches, answered))
     order = _classes_in_turn(state.labels.classes, random)
     kept = order[~state.removed[state.labels.rows[order]]][: max(most // 2, most - len(unlabeled))]
-    rows = np.concatenate([state.labels.rows[kept], unlabeled])[:most]
-    framing = Framing(region=Framing.of(state.project.framing).region)
-    pixels = _decode(
-        run, state.pool.numbers[rows], side, framing, at_least=len(kept) + _CHUNK, seconds=seconds
-    )
+    return np.concatenate([state.labels.rows[kept], unlabeled])[:most], state.labels.classes[kept]
 
-    # A run knows only the classes that have a label.
-    taught, dense = np.unique(state.labels.classes[kept], return_inverse=True)
-    classes = torch.full((len(pixels),), NO_CLASS)
-    classes[: len(kept)] = torch.from_numpy(dense)
-    if teacher == "none":
-        return Examples(pixels, classes)
-    method = state.project.method if teacher == "fast-loop" else teacher
-    fitted = fit(state.pool.features, state.labels, state.rejected, method, 0, run.resources.device)
-    assert fitted
-    guesses = torch.from_numpy(fitted.model.predict_rows(state.pool.features, rows[: len(pixels)])[:, taught])
-    return Examples(pixels, classes, (guesses / guesses.sum(1, keepdim=True)).contiguous())
+
+def as_examples(state: ProjectState, inputs: torch.Tensor, rows: Rows, labels: Rows) -> Examples:
+    """A run knows only the classes that have a label."""
+    classes, groups = torch.full((len(inputs),), NO_CLASS), state.pool.groups
+    classes[: len(labels)] = torch.from_numpy(np.unique(labels, return_inverse=True)[1])
+    return Examples(
+        inputs, classes, groups=None if groups is None else torch.from_numpy(groups[rows[: len(inputs)]])
+    )
 
 
 def _classes_in_turn(classes: NDArray[np.int64], random: np.random.Generator) -> NDArray[np.int64]:
@@ -56,7 +69,7 @@ def _classes_in_turn(classes: NDArray[np.int64], random: np.random.Generator) ->
     return np.argsort(turns, kind="stable")
 
 
-def _decode(
+def decode(
     run: Run, numbers: NDArray[np.int64], side: int, framing: Framing, at_least: int, seconds: float
 ) -> torch.Tensor:
     deadline, done = time.monotonic() + seconds, 0

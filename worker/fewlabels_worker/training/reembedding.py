@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
 
-from fewlabels_core.tables import EmbeddingShard, FeatureSnapshot
+from fewlabels_core.tables import EmbeddingShard, FeatureSnapshot, Image
 from fewlabels_worker.embedding import CHUNK_SECONDS, LARGEST_CHUNK, Embedder
 from fewlabels_worker.originals import embed_images, images_by_number
 from fewlabels_worker.run import Run
-from fewlabels_worker.stored.shards import embedded_numbers, stored_rows, write_shard
+from fewlabels_worker.stored.shards import Embedded, all_embedded, embedded_numbers, stored_rows, write_shard
 from fewlabels_worker.stored.snapshots import restore_features, write_snapshot
 from fewlabels_worker.training.stages import report_stage
 
@@ -20,10 +20,11 @@ def embed_missing(run: Run, encoder: Embedder, numbers: NDArray[np.int64], stage
     """Yields after each chunk. What is stored stays, so the caller may stop and come back."""
     known = embedded_numbers(run.backend, run.project_id, encoder.version)
     missing, done, size = numbers[~np.isin(numbers, known)], 0, encoder.smallest_chunk
+    base = all_embedded(run.backend, run.project_id, encoder.base_version) if encoder.base_version else None
     started, first_row = time.monotonic(), len(known)
     while done < len(missing):
         wanted = images_by_number(run, missing[done : done + size].tolist())
-        (images, embeddings), done = embed_images(run, encoder, wanted), done + len(wanted)
+        (images, embeddings), done = _embed(run, encoder, wanted, base), done + len(wanted)
         if not images:
             continue
         key = write_shard(run.backend.blobs, run.project_id, images, embeddings)
@@ -42,6 +43,15 @@ def embed_missing(run: Run, encoder: Embedder, numbers: NDArray[np.int64], stage
         first_row += len(images)
         size = min(LARGEST_CHUNK, max(encoder.smallest_chunk, int(pace * CHUNK_SECONDS)))
         yield
+
+
+def _embed(
+    run: Run, embedder: Embedder, images: list[Image], base: Embedded | None
+) -> tuple[list[Image], NDArray[np.float16]]:
+    """An adapter needs no pixels where its encoder's embeddings are stored."""
+    if embedder.adapter and base and (stored := base.of([image.number for image in images])) is not None:
+        return images, run.resources.gently(embedder.adapter.adapt, stored)
+    return embed_images(run, embedder, images)
 
 
 def snapshot_of_all(run: Run, encoder_version: str) -> str:

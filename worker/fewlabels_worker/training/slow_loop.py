@@ -13,15 +13,19 @@ from fewlabels_core.blobs import job_folder
 from fewlabels_core.errors import Conflict
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import Job, TrainedNetwork
-from fewlabels_core.training.methods import is_quick
+from fewlabels_core.training.methods import is_on_embeddings, is_quick
 from fewlabels_ml.networks import Network
 from fewlabels_ml.training import Examples, TrainingFailed
 from fewlabels_ml.training.course import Course
+from fewlabels_ml.training.methods.flow import Flow
+from fewlabels_ml.training.policy_search import best_policy
 from fewlabels_worker.project_state import ProjectState
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.networks import write_network
 from fewlabels_worker.stored.tensors import read_torch, write_torch
-from fewlabels_worker.training.choices import Choices, make_choices
+from fewlabels_worker.training.choices import Choices, adapter_choices, make_choices
+from fewlabels_worker.training.density import publish_outliers
+from fewlabels_worker.training.embedded_examples import gather_embeddings
 from fewlabels_worker.training.examples import gather_examples
 from fewlabels_worker.training.stages import TRAINING, report_stage
 
@@ -76,7 +80,7 @@ def _train(run: Run, state: ProjectState) -> bool:
         if makes_way:
             return False
     trainer = course.trainer
-    facts = {
+    facts: dict[str, Any] = {
         "steps": course.steps,
         "seconds": round(course.seconds, 1),
         "batch_size": trainer.method.batch_size,
@@ -84,6 +88,10 @@ def _train(run: Run, state: ProjectState) -> bool:
         "device": run.resources.device_in_use,
         "precision": str(trainer.dtype).removeprefix("torch."),
     }
+    if course.trials:
+        facts |= best_policy(course.trials) | {"trials": course.trials}
+    if isinstance(trainer.method, Flow):
+        publish_outliers(run, state, trainer.method)
     _store(run, gently(trainer.finish), choices.options | facts, course.curve, label_count)
     blobs.delete(job_folder(run.job_id))
     return True
@@ -95,19 +103,36 @@ def _prepare(run: Run, state: ProjectState) -> tuple[Choices, Course, int]:
     if blobs.exists(key):
         tensors, facts = read_torch(blobs, key)
         choices, examples = Choices(facts["options"]), Examples(**tensors)
-        network = choices.network(run)
+        network = (
+            choices.adapter(examples) if is_on_embeddings(run.params["method"]) else choices.network(run)
+        )
     else:
-        choices = make_choices(run, state.project)
-        network, options, started = choices.network(run), choices.options, time.monotonic()
-        seconds = _DECODING_SHARE * (choices.seconds or math.inf)
-        side = network.blueprint.side
-        examples = gather_examples(run, state, side, options["memory_bytes"], seconds, options["teacher"])
-        facts = {"options": options, "seconds": time.monotonic() - started, "labels": len(state.labels.rows)}
+        started = time.monotonic()
+        choices, network, examples = _gather(run, state)
+        facts = {
+            "options": choices.options,
+            "seconds": time.monotonic() - started,
+            "labels": len(state.labels.rows),
+        }
         write_torch(
             blobs, key, {name: part for name, part in vars(examples).items() if part is not None}, facts
         )
     recipe, student = choices.recipe(facts["seconds"]), partial(choices.student, run)
     return choices, Course(network, examples, recipe, run.resources.device, student), facts["labels"]
+
+
+def _gather(run: Run, state: ProjectState) -> tuple[Choices, Network, Examples]:
+    if is_on_embeddings(run.params["method"]):
+        examples = gather_embeddings(run, state, choices := adapter_choices(run, state))
+        return choices, choices.adapter(examples), examples
+    choices = make_choices(run, state.project)
+    network, options = choices.network(run), choices.options
+    seconds, side = _DECODING_SHARE * (choices.seconds or math.inf), network.blueprint.side
+    return (
+        choices,
+        network,
+        gather_examples(run, state, side, options["memory_bytes"], seconds, options["teacher"]),
+    )
 
 
 def _store(

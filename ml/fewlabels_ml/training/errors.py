@@ -1,0 +1,2 @@
+class TrainingFailed(Exception):
+    """The message names the cause, for people."""

@@ -1,0 +1,56 @@
+"""What the methods that train an adapter have in common."""
+
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import one_hot
+
+from fewlabels_ml.attention import class_votes
+from fewlabels_ml.networks import Adapter
+from fewlabels_ml.networks.adapter_bodies import Residual
+from fewlabels_ml.training.examples import NO_CLASS
+from fewlabels_ml.training.method import Method, Supervised
+
+# Stands in for augmentation. Points have a mean square of 1.
+NOISE = 0.3
+
+
+class OnEmbeddings(Method):
+    body: ClassVar[type[nn.Module]] = Residual
+    network: Adapter
+
+    def points(self, rows: Tensor) -> Tensor:
+        return noisy(self.network.points(self.images(rows)))
+
+
+class LabeledEmbeddings(OnEmbeddings, Supervised):
+    """With `unlabeled_weight` 0, each of these learns from the labels alone."""
+
+    unlabeled_from: ClassVar[float] = 0.1
+
+    @property
+    def uses_unlabeled(self) -> bool:
+        return bool(self.recipe.unlabeled_weight) and self.progress >= self.unlabeled_from
+
+    def logits(self, points: Tensor) -> Tensor:
+        logits: Tensor = self.classifier.head(self.network.body(points))
+        return logits
+
+    def labeled_means(self) -> Tensor:
+        """[classes, width]"""
+        rows = (self.examples.classes != NO_CLASS).nonzero()[:, 0]
+        return class_votes(one_hot(self.examples.classes[rows]).float()).T @ self.network.points(
+            self.images(rows)
+        )
+
+    def drawn(self, classes: Tensor | None = None, chances: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The rows and classes of a labeled batch: from people's labels, unless other targets are given."""
+        if classes is None or chances is None:
+            classes, chances = self.target_classes, self.target_chances
+        rows = chances.cpu().multinomial(self.batch_size, replacement=True)
+        return rows, classes[rows.to(classes.device)]
+
+
+def noisy(points: Tensor) -> Tensor:
+    return points + NOISE * torch.randn(points.shape).to(points)

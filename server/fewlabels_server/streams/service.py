@@ -1,0 +1,64 @@
+from dataclasses import asdict
+from functools import partial
+
+from fastapi.concurrency import run_in_threadpool
+
+from fewlabels_core.backend import Backend
+from fewlabels_core.ingest.files import Ingest
+from fewlabels_core.ingest.records import IncomingFile
+from fewlabels_core.metadata.fields import with_names
+from fewlabels_core.paths import clean_path, is_ignored, path_of_part, shortened
+from fewlabels_core.projects import get_project
+from fewlabels_core.streams import Gate
+from fewlabels_core.tables import Project, User
+from fewlabels_server.jobs.awaiting import awaited_result
+from fewlabels_server.models.predicting import predictions_in, require_model, submit_files
+from fewlabels_server.streams.schemas import Streamed, StreamUpload, StreamView
+
+
+async def take(backend: Backend, caller: User, project_id: str, form: StreamUpload) -> Streamed:
+    def check(project: Project) -> None:
+        require_model(project)
+        with_names(project, form.fields())
+
+    submit = partial(submit_files, backend, caller, project_id, "predict", check, [form.file])
+    result = await awaited_result(backend, submit)
+    [prediction], [bald] = predictions_in(result, [form.file]), result["bald"]
+    threshold, image_id = await run_in_threadpool(_queue_if_worth_it, backend, caller, project_id, form, bald)
+    return Streamed(
+        **dict(prediction),
+        model_version=result["model_version"],
+        bald=bald,
+        threshold=threshold,
+        queued=image_id is not None,
+        image_id=image_id,
+    )
+
+
+def _queue_if_worth_it(
+    backend: Backend, caller: User, project_id: str, form: StreamUpload, bald: float
+) -> tuple[float, str | None]:
+    with backend.write(project_id, durable=False) as session:
+        project = get_project(session, project_id, lock=True)
+        gate = Gate(**project.stream_gate or {})
+        passes = gate.admits(bald, project.stream_budget)
+        project.stream_gate, threshold = asdict(gate), gate.threshold(project.stream_budget)
+    if not passes:
+        return threshold, None
+    form.file.file.seek(0)
+    name = shortened(clean_path(path_of_part(form.file.filename)))
+    file = IncomingFile("unnamed" if is_ignored(name) else name, form.file.size or 0, form.file.file.read)
+    ingest = Ingest(
+        backend, project_id, caller.id, None, partial(backend.write, project_id), form.fields(), bald
+    )
+    [[outcome]] = ingest.batches([file])
+    return threshold, outcome.id if outcome.status == "added" else None
+
+
+def describe(backend: Backend, project_id: str) -> StreamView:
+    with backend.read() as session:
+        project = get_project(session, project_id)
+        gate, budget = Gate(**project.stream_gate or {}), project.stream_budget
+    return StreamView(
+        budget=budget, seen=gate.seen, queued=project.streamed_count, threshold=gate.threshold(budget)
+    )

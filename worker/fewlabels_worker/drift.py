@@ -1,0 +1,37 @@
+"""Finds the domains, or else the latest arrivals, that are unlike the labeled images."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from fewlabels_core.metadata.fields import DOMAIN, values_by_number
+from fewlabels_ml.drift import MOSTLY, Coverage
+from fewlabels_worker.project_state import ProjectState
+from fewlabels_worker.run import Run
+
+FEWEST_LABELS, MOST_DOMAINS = 10, 30
+
+
+def drift_in(run: Run, state: ProjectState) -> list[dict[str, Any]]:
+    pool, labeled = state.pool, state.labels.rows
+    if len(labeled) < FEWEST_LABELS:
+        return []
+    with run.backend.read() as session:
+        domains = list(map(values_by_number(session, state.project, DOMAIN).get, pool.numbers.tolist()))
+    codes = {name: code for code, (name, _) in enumerate(Counter(domains).most_common())}
+    coded, coverage = np.array([codes[name] for name in domains]), Coverage(pool.features, labeled)
+    # The siblings of a labeled image would make its domain look better covered than it is.
+    unseen, home = (
+        ~(pool.with_siblings(state.taught_rows()) | state.removed),
+        np.bincount(coded[labeled]).argmax(),
+    )
+    found: list[dict[str, Any]] = []
+    for name, code in list(codes.items())[:MOST_DOMAINS]:
+        rows, reference = (np.flatnonzero(unseen & (coded == own)) for own in (code, home))
+        if name is not None and (share := coverage.far_share(rows, reference) or 0) > MOSTLY:
+            found.append({"domain": name, "images": int((coded == code).sum()), "far_share": share})
+    rest = np.flatnonzero(unseen & ~np.isin(coded, [codes[each["domain"]] for each in found]))
+    if newest := coverage.newest_that_differ(rest[np.argsort(pool.numbers[rest])]):
+        found.append({"domain": None, "images": newest[0], "far_share": newest[1]})
+    return found

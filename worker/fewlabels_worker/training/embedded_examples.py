@@ -1,0 +1,129 @@
+"""The examples of a method that learns on embeddings. No project's reserve is ever among them."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from sqlalchemy import select
+
+from fewlabels_core.errors import Conflict
+from fewlabels_core.framing import Framing
+from fewlabels_core.metadata.fields import DOMAIN, values_by_number
+from fewlabels_core.projects import get_project
+from fewlabels_core.reserve import reserve_limit
+from fewlabels_core.tables import Image, Label
+from fewlabels_ml.networks import network_encoder
+from fewlabels_ml.training import Examples
+from fewlabels_ml.views import fit_basis
+from fewlabels_worker.originals import readers_of
+from fewlabels_worker.project_state import ProjectState, Rows
+from fewlabels_worker.run import Run
+from fewlabels_worker.stored.shards import all_embedded
+from fewlabels_worker.training.choices import Choices
+from fewlabels_worker.training.examples import as_examples, chosen_rows, decode
+
+MOST_IMAGES, MOST_SEEN_TWICE, MOST_PER_CLASS = 20_000, 6000, 100
+_SECOND_SIDE, _CHUNK = 96, 256
+
+
+def gather_embeddings(run: Run, state: ProjectState, choices: Choices) -> Examples:
+    method, framing = choices.options["method"], Framing.of(state.project.framing)
+    rows, labels = chosen_rows(
+        state, run.params["seed"], MOST_SEEN_TWICE if method == "co-training" else MOST_IMAGES
+    )
+    stored = all_embedded(run.backend, run.project_id, run.resources.embedder(None, framing).version)
+    if stored is None or (embeddings := stored.of(numbers := state.pool.numbers[rows])) is None:
+        raise Conflict("The pool is being embedded again. Try again when that is done.")
+    examples = as_examples(state, torch.from_numpy(embeddings), rows, labels)
+    if method == "dann":
+        return replace(examples, is_target=_is_target(run, state, numbers, len(labels)))
+    if method == "co-training":
+        return replace(
+            examples, second_view=_second_view(run, choices, numbers, Framing(region=framing.region))
+        )
+    return _with_earlier(run, state, examples) if "from_projects" in run.params else examples
+
+
+def _is_target(run: Run, state: ProjectState, numbers: Rows, label_count: int) -> torch.Tensor:
+    """The domain that was asked for, or else the one with the smallest share of labels."""
+    with run.backend.read() as session:
+        domains = list(map(values_by_number(session, state.project, DOMAIN).get, numbers.tolist()))
+    sizes, labeled = Counter(domains), Counter(domains[:label_count])
+    if len(sizes) < 2:
+        raise Conflict("dann needs images of two domains. Name the domain when you upload the new ones.")
+    target = run.params.get("domain") or min(
+        sizes, key=lambda name: (labeled[name] / sizes[name], -sizes[name])
+    )
+    if target not in sizes:
+        raise Conflict(
+            f"No image has the domain {target!r}, only {', '.join(map(repr, filter(None, sizes)))}."
+        )
+    return torch.tensor([domain == target for domain in domains])
+
+
+def _second_view(run: Run, choices: Choices, numbers: Rows, framing: Framing) -> torch.Tensor:
+    network = Choices(choices.options | {"image_size": _SECOND_SIDE, "pretrained": True}).network(run)
+    pixels = decode(run, numbers, network.blueprint.side, framing, len(numbers), math.inf)
+    embeddings = network_encoder(network, "second", run.resources.device).embed(
+        pixels.permute(0, 2, 3, 1).numpy()
+    )
+    points = fit_basis(embeddings).project(embeddings, choices.options["view"]).float()
+    return points * math.sqrt(points.shape[1])
+
+
+def _with_earlier(run: Run, state: ProjectState, examples: Examples) -> Examples:
+    parts, classes, projects = [], [], []
+    codes: dict[str | None, int] = {}
+    for index, project_id in enumerate(run.params["from_projects"]):
+        if labeled := _labeled_in(run, state, project_id):
+            parts.append(_embeddings_of(run, state, project_id, [image for image, _ in labeled]))
+            classes += [codes.setdefault(class_id, len(codes)) for _, class_id in labeled]
+            projects += [index] * len(labeled)
+    if not parts:
+        raise Conflict("Those projects have no labels to learn from, beside audit labels.")
+    earlier = torch.from_numpy(np.concatenate(parts))
+    return replace(
+        examples,
+        earlier=earlier,
+        earlier_classes=torch.tensor(classes),
+        earlier_projects=torch.tensor(projects),
+    )
+
+
+def _labeled_in(run: Run, state: ProjectState, project_id: str) -> list[tuple[Image, str | None]]:
+    """Without the images that measure either project."""
+    measuring = select(Image.sha256).filter_by(project_id=run.project_id)
+    with run.backend.read() as session:
+        limit, own_limit = reserve_limit(get_project(session, project_id)), reserve_limit(state.project)
+        barred = set(session.scalars(measuring.where(Image.random_key < own_limit)))
+        labeled = (
+            select(Image, Label.class_id)
+            .join(Label)
+            .where(Label.project_id == project_id, Label.kind == "class")
+        )
+        wanted = labeled.where(Image.random_key >= limit, ~Image.missing).order_by(Image.sha256)
+        found = session.execute(wanted.limit(MOST_IMAGES)).all()
+    sizes, kept = Counter[str | None](), []
+    for image, class_id in found:
+        sizes[class_id] += 1
+        if image.sha256 not in barred and sizes[class_id] <= MOST_PER_CLASS:
+            kept.append((image, class_id))
+    return kept
+
+
+def _embeddings_of(
+    run: Run, state: ProjectState, project_id: str, images: list[Image]
+) -> NDArray[np.float16]:
+    """As this project's encoder sees them, which the other one may have stored."""
+    embedder = run.resources.embedder(None, Framing.of(state.project.framing))
+    stored = all_embedded(run.backend, project_id, embedder.version)
+    if stored and (embeddings := stored.of([image.number for image in images])) is not None:
+        return embeddings
+    parts = []
+    for start in range(0, len(images), _CHUNK):
+        run.check_claim()
+        parts.append(embedder.embed(readers_of(run, images[start : start + _CHUNK], embedder.source_side)))
+    return np.concatenate(parts)
