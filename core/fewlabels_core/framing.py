@@ -28,8 +28,11 @@ class Framing:
 
     @classmethod
     def of(cls, stored: Mapping[str, Any]) -> "Framing":
-        known = {field.name: stored[field.name] for field in fields(cls) if field.name in stored}
-        return cls(**known | {"region": tuple(stored.get("region", EVERYTHING))})
+        known: dict[str, Any] = {
+            field.name: stored[field.name] for field in fields(cls) if field.name in stored
+        }
+        known["region"] = tuple(known.get("region", EVERYTHING))
+        return cls(**known)
 
     @property
     def tag(self) -> str:

@@ -72,10 +72,12 @@ def test_m2(fixed_draws):
     fixed_draws()
 
     def with_class(x, named):
-        y, centre = np.eye(3)[named], method.class_means[named].detach().numpy()
+        y, centre = np.eye(3)[named], method.class_means()[named].detach().numpy()
         code, variance = one(method.encoder, x, y), method.log_variance.item()
         return sum(
-            negative_bound(x, code, lambda z: centre + one(method.decoder, z, y), variance)
+            negative_bound(
+                x, code, lambda z: centre + math.exp(-5 * 0.7**2) * one(method.decoder, z, y), variance
+            )
         ) + math.log(3)
 
     def without(x):
@@ -118,7 +120,8 @@ def test_flow():
         )
         code = one(method.network.body, x.numpy())
         assert found == pytest.approx(
-            [norm.logpdf(code, mean).sum() + stretch - math.log(3) for mean in method.class_means], rel=1e-3
+            [norm.logpdf(code, mean).sum() + stretch - math.log(3) for mean in method.class_means().tolist()],
+            rel=1e-3,
         )
 
 
@@ -237,6 +240,8 @@ def test_co_training_hands_each_classifier_the_others_surest_guesses():
 
 def test_tri_training_teaches_each_what_the_other_two_agree_on():
     method, _ = shaken("tri-training")
+    for head in method.heads:
+        head.weight.data.normal_()
     votes = method.opinions(EXAMPLES.pixels).argmax(2).T.tolist()
     method.teach_each_other()
     for own in range(3):

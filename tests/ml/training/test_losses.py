@@ -250,8 +250,8 @@ def test_masked_patches_count_only_what_was_hidden():
 
 
 def test_gamma_model(monkeypatch):
-    monkeypatch.setattr(torch, "randn", lambda shape: torch.full(shape, 0.5))
     case = Case("gamma-model")
+    monkeypatch.setattr(torch, "randn", lambda shape: torch.full(shape, 0.5))
     numbers = case.method.denoiser.data.uniform_(-1, 1).tolist()
     clean, noisy = (
         case.method.classifier(pixels)[0].detach().numpy() for pixels in (case.pixels, case.pixels + 8.0)

@@ -9,12 +9,15 @@ from torch.nn.functional import normalize, one_hot
 from fewlabels_ml.augmentation import Invariances
 from fewlabels_ml.training import NO_CLASS, Examples, Recipe
 from fewlabels_ml.training.course import Course
+from fewlabels_ml.training.methods import METHODS
 from tests.ml.training.toys import SIDE, ToyNetwork, embedded, first_labels, trained
 
 TRUTH = torch.arange(600) % 3
 # Three clear clusters, in so much noise that two labels a class place them badly.
 CLOUDS = Examples(
-    embedded(TRUTH, 0.45, 96), first_labels(TRUTH, 2), second_view=embedded(TRUTH, 0.45, 96, 1)[:, 0].float()
+    embedded(TRUTH, 0.36, 128),
+    first_labels(TRUTH, 2),
+    second_view=embedded(TRUTH, 0.36, 128, 1)[:, 0].float(),
 )
 
 
@@ -29,14 +32,13 @@ def by_centroid(points, classes, queries):
 def with_and_without(name, examples, steps, **options):
     return (
         trained(name, examples, steps=steps, batch_size=32, unlabeled_weight=weight, **options).method
-        for weight in (1, 0)
+        for weight in (1, 0 if METHODS[name].body else 1e-30)
     )
 
 
 @pytest.mark.parametrize("name", ["co-training", "tri-training", "m2", "gan", "flow"])
 def test_the_unlabeled_images_show_where_the_clusters_are(name):
     method, alone = (accuracy(each.predict(CLOUDS.pixels)) for each in with_and_without(name, CLOUDS, 400))
-    print(name, method, alone)
     assert method > 0.92 and alone < 0.85
 
 
@@ -46,7 +48,6 @@ def test_m1_keeps_the_clusters_and_drops_the_noise():
         accuracy(by_centroid(x[:6], TRUTH[:6], x))
         for x in (network(CLOUDS.pixels).summary, network.points(CLOUDS.pixels))
     )
-    print("m1", code, raw)
     assert code > 0.92 and raw < 0.85
 
 
@@ -69,7 +70,6 @@ def test_dann_undoes_a_shift_that_moves_every_class_toward_one():
         accuracy(m.predict(examples.pixels[300:]), TRUTH[300:])
         for m in with_and_without("dann", examples, 600)
     )
-    print("dann", method, alone)
     assert method > 0.9 and alone < 0.75
 
 
@@ -89,7 +89,6 @@ def test_earlier_projects_show_which_features_tell_classes_apart(name):
         accuracy(method.classify(new[:5], truth[:5], new), truth),
         accuracy(by_centroid(points[:5], truth[:5], points), truth),
     )
-    print(name, learned, alone)
     assert learned > 0.85 and alone < 0.65
 
 
@@ -99,23 +98,24 @@ def lit(truth, light, tint):
     return (colours[:, :, None, None] + noise).clamp(0, 255).byte()
 
 
-def test_the_gamma_model_prefers_the_gap_in_tint_to_the_light_that_the_labels_suggest():
-    truth, light = (
+def test_the_gamma_model_prefers_the_gap_in_tint_to_the_blue_that_the_labels_suggest():
+    truth, slopes = (
         torch.arange(200) % 2,
-        70 + 100 * torch.rand(200, generator=torch.Generator().manual_seed(0)),
+        60 * torch.rand(200, generator=torch.Generator().manual_seed(0)) - 30,
     )
-    light[:2] = torch.tensor([95, 145])
-    examples = Examples(lit(truth, light, 30), first_labels(truth, 1))
+    pixels = lit(truth, torch.full((200,), 110.0), 10).float()
+    pixels[2:, 2] += slopes[2:, None, None] * torch.linspace(-2, 2, SIDE)
+    pixels[:2, 2] += torch.tensor([-30, 30])[:, None, None]
+    examples = Examples(pixels.byte(), first_labels(truth, 1))
     method, alone = (
-        accuracy(m.predict(examples.pixels), truth) for m in with_and_without("gamma-model", examples, 300)
+        accuracy(m.predict(examples.pixels), truth) for m in with_and_without("gamma-model", examples, 150)
     )
-    print("gamma", method, alone)
     assert method > 0.92 and alone < 0.8
 
 
 def test_the_search_drops_the_changes_that_destroy_the_class():
-    truth = torch.arange(400) % 8
-    examples, scores = Examples(lit(0 * truth, 100.0 + 8 * truth, 0), first_labels(truth, 6)), {}
+    truth = torch.arange(400) % 6
+    examples, scores = Examples(lit(0 * truth, 100.0 + 6 * truth, 0), first_labels(truth, 10)), {}
     for name in ("augmentation-search", "finetune"):
         recipe = Recipe(
             name,
@@ -129,5 +129,4 @@ def test_the_search_drops_the_changes_that_destroy_the_class():
             course.run(60)
         scores[name] = accuracy(course.trainer.method.predict(examples.pixels), truth)
         assert len(course.trials) == (6 if name != "finetune" else 0)
-    print(scores)
     assert scores["augmentation-search"] > 0.9 and scores["finetune"] < 0.75

@@ -690,6 +690,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project_id}/drift": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Drift
+         * @description The parts of the pool that differ from the labeled images.
+         */
+        get: operations["get_drift"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project_id}/progress": {
         parameters: {
             query?: never;
@@ -1395,6 +1415,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project_id}/stream": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Stream */
+        get: operations["get_stream"];
+        put?: never;
+        /**
+         * Stream Image
+         * @description Predicts, and queues the image for a person if it is worth a part of `stream_budget`.
+         */
+        post: operations["stream_image"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project_id}/export": {
         parameters: {
             query?: never;
@@ -1884,17 +1925,22 @@ export interface components {
         /** ArchiveUpload */
         ArchiveUpload: {
             /**
-             * Labels From Folders
-             * @description Label each image with the name of its folder.
-             * @default false
-             */
-            labels_from_folders?: boolean;
-            /**
              * Field
              * @description NAME=VALUE, such as `camera=north`, for every image; may be repeated.
              * @default []
              */
             field?: string[];
+            /**
+             * Domain
+             * @description Where they come from, such as a site. It is the field `domain`.
+             */
+            domain?: string | null;
+            /**
+             * Labels From Folders
+             * @description Label each image with the name of its folder.
+             * @default false
+             */
+            labels_from_folders?: boolean;
             /**
              * File
              * Format: binary
@@ -2252,6 +2298,23 @@ export interface components {
             /** Agrees */
             agrees: boolean;
         };
+        /** Drift */
+        Drift: {
+            /**
+             * Stale
+             * @description True while a newer one is on its way; ask again for it.
+             */
+            stale: boolean;
+            /**
+             * Notice
+             * @description Why the worker's last try failed.
+             */
+            notice: string | null;
+            /** Items */
+            items: components["schemas"]["Shift"][];
+            /** Next Cursor */
+            next_cursor: null;
+        };
         /** Examples */
         Examples: {
             /**
@@ -2601,17 +2664,22 @@ export interface components {
         /** ImageUpload */
         ImageUpload: {
             /**
-             * Labels From Folders
-             * @description Label each image with the name of its folder.
-             * @default false
-             */
-            labels_from_folders?: boolean;
-            /**
              * Field
              * @description NAME=VALUE, such as `camera=north`, for every image; may be repeated.
              * @default []
              */
             field?: string[];
+            /**
+             * Domain
+             * @description Where they come from, such as a site. It is the field `domain`.
+             */
+            domain?: string | null;
+            /**
+             * Labels From Folders
+             * @description Label each image with the name of its folder.
+             * @default false
+             */
+            labels_from_folders?: boolean;
             /**
              * Folders
              * @description The folders of an upload that takes several requests, one a line. With them, a folder that only wraps or splits the class folders is known for one in every request.
@@ -3008,7 +3076,12 @@ export interface components {
              * Family
              * @enum {string}
              */
-            family: "quick" | "transfer" | "semi-supervised" | "pretraining" | "distillation";
+            family: "quick" | "transfer" | "semi-supervised" | "pretraining" | "distillation" | "few-shot" | "domain" | "several-views" | "generative";
+            /**
+             * Usual
+             * @description Whether it is worth a newcomer's time.
+             */
+            usual: boolean;
             /** Description */
             description: string;
             /**
@@ -3175,7 +3248,7 @@ export interface components {
             /** Name */
             name: string;
             /** Strategy */
-            strategy?: ("batchbald" | "batchbald-plain" | "bald" | "powerbald" | "entropy" | "margin" | "voi" | "coverage" | "random") | null;
+            strategy?: ("batchbald" | "batchbald-plain" | "bald" | "powerbald" | "entropy" | "margin" | "voi" | "synthesis" | "coverage" | "random") | null;
             /**
              * Audit Share
              * @description The part of the queue that comes from the reserve.
@@ -3220,12 +3293,22 @@ export interface components {
              */
             gold_share?: number | null;
             /**
+             * Stream Budget
+             * @description The part of a stream that people label, at most.
+             */
+            stream_budget?: number | null;
+            /**
              * Text Search
              * @description Also embeds the pool with SigLIP 2, for search by text and zero-shot suggestions.
              */
             text_search?: boolean | null;
             /** Classes */
             classes?: string[];
+            /**
+             * Start From Project
+             * @description The id of a project whose model this one begins from. Its classes are the default.
+             */
+            start_from_project?: string | null;
         };
         /** NewToken */
         NewToken: {
@@ -3248,17 +3331,22 @@ export interface components {
         /** Offer */
         Offer: {
             /**
-             * Labels From Folders
-             * @description Label each image with the name of its folder.
-             * @default false
-             */
-            labels_from_folders?: boolean;
-            /**
              * Field
              * @description NAME=VALUE, such as `camera=north`, for every image; may be repeated.
              * @default []
              */
             field?: string[];
+            /**
+             * Domain
+             * @description Where they come from, such as a site. It is the field `domain`.
+             */
+            domain?: string | null;
+            /**
+             * Labels From Folders
+             * @description Label each image with the name of its folder.
+             * @default false
+             */
+            labels_from_folders?: boolean;
             /**
              * Folders
              * @description The folders of an upload that takes several requests, one a line. With them, a folder that only wraps or splits the class folders is known for one in every request.
@@ -3329,6 +3417,13 @@ export interface components {
             overlap_people: number;
             /** Gold Share */
             gold_share: number;
+            /** Stream Budget */
+            stream_budget: number;
+            /**
+             * Began From
+             * @description A project's name.
+             */
+            began_from: string | null;
             /** Images */
             images: number;
             /** Labeled */
@@ -3671,7 +3766,7 @@ export interface components {
             /** Name */
             name?: string | null;
             /** Strategy */
-            strategy?: ("batchbald" | "batchbald-plain" | "bald" | "powerbald" | "entropy" | "margin" | "voi" | "coverage" | "random") | null;
+            strategy?: ("batchbald" | "batchbald-plain" | "bald" | "powerbald" | "entropy" | "margin" | "voi" | "synthesis" | "coverage" | "random") | null;
             /**
              * Audit Share
              * @description The part of the queue that comes from the reserve.
@@ -3715,6 +3810,11 @@ export interface components {
              * @description The part of a queue that is gold questions, while unseen ones are left.
              */
             gold_share?: number | null;
+            /**
+             * Stream Budget
+             * @description The part of a stream that people label, at most.
+             */
+            stream_budget?: number | null;
             /**
              * Text Search
              * @description Also embeds the pool with SigLIP 2, for search by text and zero-shot suggestions.
@@ -3767,6 +3867,13 @@ export interface components {
             overlap_people: number;
             /** Gold Share */
             gold_share: number;
+            /** Stream Budget */
+            stream_budget: number;
+            /**
+             * Began From
+             * @description A project's name.
+             */
+            began_from: string | null;
             /** Images */
             images: number;
             /** Labeled */
@@ -4007,6 +4114,24 @@ export interface components {
             /** Of */
             of: number;
         };
+        /** Shift */
+        Shift: {
+            /**
+             * Domain
+             * @description Null for the images that came last, whatever their domain.
+             */
+            domain: string | null;
+            /**
+             * Images
+             * @description For the last ones, roughly.
+             */
+            images: number;
+            /**
+             * Far Share
+             * @description The part of them that is far from every label. Usually a tenth is.
+             */
+            far_share: number;
+        };
         /** SidecarResult */
         SidecarResult: {
             /** Dry Run */
@@ -4142,6 +4267,74 @@ export interface components {
             /** Description */
             description: string;
         };
+        /** StreamUpload */
+        StreamUpload: {
+            /**
+             * Field
+             * @description NAME=VALUE, such as `camera=north`, for every image; may be repeated.
+             * @default []
+             */
+            field?: string[];
+            /**
+             * Domain
+             * @description Where they come from, such as a site. It is the field `domain`.
+             */
+            domain?: string | null;
+            /**
+             * File
+             * Format: binary
+             */
+            file: string;
+        };
+        /** StreamView */
+        StreamView: {
+            /** Budget */
+            budget: number;
+            /** Seen */
+            seen: number;
+            /** Queued */
+            queued: number;
+            /** Threshold */
+            threshold: number;
+        };
+        /** Streamed */
+        Streamed: {
+            /** Name */
+            name: string;
+            /** Label */
+            label: string;
+            /** Confidence */
+            confidence: number;
+            /**
+             * Probabilities
+             * @description By class name.
+             */
+            probabilities: {
+                [key: string]: number;
+            };
+            /** Model Version */
+            model_version: number;
+            /**
+             * Bald
+             * @description What its label would teach, in nats.
+             */
+            bald: number;
+            /**
+             * Threshold
+             * @description What the next image's score must reach, if the budget has room.
+             */
+            threshold: number;
+            /**
+             * Queued
+             * @description Whether it joined the pool, at the front of the queue.
+             */
+            queued: boolean;
+            /**
+             * Image Id
+             * @description If it was queued. No other image is kept.
+             */
+            image_id: string | null;
+        };
         /** Suggestion */
         Suggestion: {
             /** Class Id */
@@ -4230,7 +4423,7 @@ export interface components {
              * @default head
              * @enum {string}
              */
-            method?: "head" | "label-propagation" | "fixmatch" | "freematch" | "uda" | "pseudo-label" | "entropy-min" | "pi-model" | "temporal-ensembling" | "mean-teacher" | "vat" | "mixmatch" | "remixmatch" | "finetune" | "lora" | "simclr" | "moco" | "rotation" | "masked-patches" | "distill" | "pretrain-finetune-distill";
+            method?: "head" | "label-propagation" | "fixmatch" | "freematch" | "uda" | "pseudo-label" | "entropy-min" | "pi-model" | "temporal-ensembling" | "mean-teacher" | "gamma-model" | "vat" | "mixmatch" | "remixmatch" | "finetune" | "lora" | "augmentation-search" | "simclr" | "moco" | "rotation" | "masked-patches" | "distill" | "pretrain-finetune-distill" | "matching" | "maml" | "dann" | "co-training" | "tri-training" | "m1" | "m2" | "gan" | "flow";
             /**
              * Minutes
              * @description The time budget; 5 unless `steps` is given.
@@ -4288,6 +4481,16 @@ export interface components {
             swa?: boolean | null;
             /** Augmentation */
             augmentation?: ("randaugment" | "ctaugment" | "autoaugment" | "augmix" | "none") | null;
+            /**
+             * Operations
+             * @description The only ones that the strong view may use, if the project allows them.
+             */
+            operations?: ("Sharpness" | "AutoContrast" | "Brightness" | "Color" | "Contrast" | "Equalize" | "Invert" | "Posterize" | "Solarize" | "TranslateX" | "TranslateY" | "ShearX" | "ShearY" | "Rotate")[] | null;
+            /**
+             * Magnitude
+             * @description A factor on their strength.
+             */
+            magnitude?: number | null;
             /** Cutout */
             cutout?: boolean | null;
             /** Mixup */
@@ -4319,6 +4522,16 @@ export interface components {
             mutual_information?: boolean | null;
             /** Lora Rank */
             lora_rank?: number | null;
+            /**
+             * From Projects
+             * @description The ids of those whose labels make the episodes.
+             */
+            from_projects?: string[] | null;
+            /**
+             * Domain
+             * @description To adapt to. Left out: the one with the fewest labels.
+             */
+            domain?: string | null;
         };
         /** TrainingView */
         TrainingView: {
@@ -4956,7 +5169,8 @@ export interface operations {
                 missing_file?: boolean;
                 /** @description Only the images that the accuracy estimate rests on. */
                 audited?: boolean;
-                set?: ("duplicates" | "outliers" | "none-groups") | null;
+                /** @description `unlikely` are the outliers under the latest `flow` that was trained. */
+                set?: ("duplicates" | "outliers" | "unlikely" | "none-groups") | null;
                 /** @description One group of the set; 0 is the largest. */
                 group?: number | null;
                 /** @description An image's id: the 500 most like it, nearest first. */
@@ -5822,6 +6036,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Breakdown"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_drift: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Drift"];
                 };
             };
             /** @description What went wrong */
@@ -7109,6 +7354,72 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Predictions"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_stream: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StreamView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    stream_image: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["StreamUpload"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Streamed"];
                 };
             };
             /** @description What went wrong */

@@ -47,11 +47,13 @@ export function GalleryPage() {
       <h1 className="visually-hidden">Explore {name}</h1>
       <div className="row">
         <div className="segments sets">
-          {Object.entries(filters.set === "unlikely" ? { ...SETS, unlikely: "Unlikely" } : SETS).map(([set, text]) => (
-            <button key={set} aria-pressed={set === (filters.set ?? "")} onClick={() => change({ set })}>
-              {text}
-            </button>
-          ))}
+          {Object.entries(filters.set === "unlikely" ? { ...SETS, unlikely: "Unlikely" } : SETS).map(
+            ([set, text]) => (
+              <button key={set} aria-pressed={set === (filters.set ?? "")} onClick={() => change({ set })}>
+                {text}
+              </button>
+            ),
+          )}
         </div>
         <button
           className="button"

@@ -57,17 +57,19 @@ export function TrainCard({ methods, training, models }: Props) {
           value={name}
           onChange={(e) => setName(e.target.value)}
         >
-          {Object.entries(FAMILIES).filter(([family]) => offered.some((each) => each.family === family)).map(([family, title]) => (
-            <optgroup key={family} label={title}>
-              {offered
-                .filter((each) => each.family === family)
-                .map((each) => (
-                  <option key={each.name} value={each.name}>
-                    {each.name === training.default_method ? `${each.name} (recommended)` : each.name}
-                  </option>
-                ))}
-            </optgroup>
-          ))}
+          {Object.entries(FAMILIES)
+            .filter(([family]) => offered.some((each) => each.family === family))
+            .map(([family, title]) => (
+              <optgroup key={family} label={title}>
+                {offered
+                  .filter((each) => each.family === family)
+                  .map((each) => (
+                    <option key={each.name} value={each.name}>
+                      {each.name === training.default_method ? `${each.name} (recommended)` : each.name}
+                    </option>
+                  ))}
+              </optgroup>
+            ))}
         </Select>
         <Choice
           label="Show every method"

@@ -50,7 +50,11 @@ const OPTIONS: Record<Option, [label: string, choices?: Choices]> = {
 };
 
 /** As text, from which the server reads numbers and booleans. */
-export function optionsFrom(names: string[], valueOf: (name: string) => string, form: HTMLFormElement): object {
+export function optionsFrom(
+  names: string[],
+  valueOf: (name: string) => string,
+  form: HTMLFormElement,
+): object {
   const lists: Partial<Record<string, unknown[]>> = {
     from_projects: new FormData(form).getAll("from_projects"),
     operations: valueOf("operations").match(/\w+/g) ?? [],
@@ -91,7 +95,14 @@ export function TrainOptions({ names, backbones, models }: Props) {
               ))}
             </Select>
           ) : (
-            <Field key={name} name={name} label={label} type={TEXTS.includes(name) ? "text" : "number"} step="any" placeholder="Automatic" />
+            <Field
+              key={name}
+              name={name}
+              label={label}
+              type={TEXTS.includes(name) ? "text" : "number"}
+              step="any"
+              placeholder="Automatic"
+            />
           );
         })}
     </div>

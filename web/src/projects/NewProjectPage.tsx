@@ -17,7 +17,11 @@ export function NewProjectPage() {
   const earlier = useLabeledProjects();
   const create = useMutation({
     mutationFn: (name: string) =>
-      unwrap(api.POST("/api/v1/projects", { body: { name, classes: parseNames(names), start_from_project: source || null } })),
+      unwrap(
+        api.POST("/api/v1/projects", {
+          body: { name, classes: parseNames(names), start_from_project: source || null },
+        }),
+      ),
     onSuccess: (project) => navigate(`/projects/${project.id}/images`),
   });
   return (
@@ -32,7 +36,10 @@ export function NewProjectPage() {
         {earlier.length > 0 && (
           <Select
             label="Begin from"
-            hint={source && "Its model suggests classes from the first image on. Leave the classes empty to take its own."}
+            hint={
+              source &&
+              "Its model suggests classes from the first image on. Leave the classes empty to take its own."
+            }
             value={source}
             onChange={(event) => setSource(event.target.value)}
           >

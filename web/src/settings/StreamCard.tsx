@@ -19,7 +19,10 @@ export function StreamCard() {
   });
   if (!stream?.seen) return null;
   return (
-    <Card title="Stream" about={`${count(stream.queued)} of ${plural(stream.seen, "image")} went to the queue so far.`}>
+    <Card
+      title="Stream"
+      about={`${count(stream.queued)} of ${plural(stream.seen, "image")} went to the queue so far.`}
+    >
       <ShareChoice
         legend="Labeling budget"
         usual={BUDGETS}

@@ -89,7 +89,9 @@ export class Uploader extends Store<UploadState> {
   add({ files, problems }: Selection, labelsFromFolders: boolean, domain = ""): void {
     if (this.state.phase === "done") this.dismiss();
     const folders = labelsFromFolders ? foldersOf(files) : "";
-    this.waiting.push(...intoBatches(files).map((batch) => ({ files: batch, labelsFromFolders, folders, domain })));
+    this.waiting.push(
+      ...intoBatches(files).map((batch) => ({ files: batch, labelsFromFolders, folders, domain })),
+    );
     this.update({
       totalFiles: this.state.totalFiles + files.length,
       totalBytes: this.state.totalBytes + bytesOf(files),

@@ -9,7 +9,7 @@ from fewlabels_ml.networks.adapter_bodies import Residual
 from fewlabels_ml.training.errors import TrainingFailed
 from fewlabels_ml.training.examples import Examples, labeled_targets
 from fewlabels_ml.training.method import Losses
-from fewlabels_ml.training.on_embeddings import LabeledEmbeddings, noisy
+from fewlabels_ml.training.on_embeddings import LabeledEmbeddings, MeansHead, class_means, noisy
 from fewlabels_ml.training.recipe import Recipe
 
 ROUNDS = 6
@@ -29,7 +29,9 @@ class CoTraining(LabeledEmbeddings):
             examples.second_view.shape[1],
             nn.Buffer(examples.second_view, persistent=False),
         )
-        self.other = nn.Sequential(Residual(width), nn.Linear(width, examples.class_count))
+        self.other = nn.Sequential(
+            Residual(width), MeansHead(class_means(self.second_view, examples.classes))
+        )
         self.other_classes = nn.Buffer(self.target_classes.clone())
         self.other_chances = nn.Buffer(self.target_chances.clone())
         self.round = nn.Buffer(torch.zeros((), dtype=torch.int64))

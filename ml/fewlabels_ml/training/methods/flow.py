@@ -2,7 +2,7 @@ import math
 from typing import cast
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import (
     nll_loss,
 )
@@ -12,7 +12,7 @@ from fewlabels_ml.networks.adapter_bodies import Couplings
 from fewlabels_ml.training.examples import Examples
 from fewlabels_ml.training.gaussians import gaussian_surprise
 from fewlabels_ml.training.method import Losses
-from fewlabels_ml.training.on_embeddings import LabeledEmbeddings
+from fewlabels_ml.training.on_embeddings import LabeledEmbeddings, MovingMeans
 from fewlabels_ml.training.recipe import Recipe
 
 # The few labeled points would soon be learned by heart.
@@ -27,7 +27,7 @@ class Flow(LabeledEmbeddings):
 
     def __init__(self, network: Network, examples: Examples, recipe: Recipe) -> None:
         super().__init__(network, examples, recipe)
-        self.class_means = nn.Buffer(self.labeled_means())
+        self.class_means = MovingMeans(self.labeled_means())
 
     def losses(self) -> Losses:
         rows, classes = self.drawn()
@@ -41,8 +41,8 @@ class Flow(LabeledEmbeddings):
     def log_joint(self, points: Tensor) -> Tensor:
         """log p(x, y), [images, classes]."""
         codes, log_determinant = cast(Couplings, self.network.body).with_log_determinant(points)
-        surprise = gaussian_surprise(codes[:, None], self.class_means, codes.new_zeros(()))
-        return log_determinant[:, None] - surprise - math.log(len(self.class_means))
+        surprise = gaussian_surprise(codes[:, None], self.class_means(), codes.new_zeros(()))
+        return log_determinant[:, None] - surprise - math.log(self.examples.class_count)
 
     def predict(self, pixels: Tensor) -> Tensor:
         return self._log_joint_of(pixels).softmax(1)

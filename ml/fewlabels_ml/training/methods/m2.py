@@ -12,10 +12,13 @@ from fewlabels_ml.networks.adapter_bodies import perceptron
 from fewlabels_ml.training.examples import Examples
 from fewlabels_ml.training.gaussians import divergence_from_prior, gaussian_surprise, sampled
 from fewlabels_ml.training.method import Losses
-from fewlabels_ml.training.on_embeddings import LabeledEmbeddings
+from fewlabels_ml.training.on_embeddings import LabeledEmbeddings, MovingMeans
 from fewlabels_ml.training.recipe import Recipe
+from fewlabels_ml.training.schedules import ramp
 
 LATENT = 8
+# Of the few labeled points, which come up far more often than the others.
+LABELED_WEIGHT = 0.1
 # An unlabeled image is explained by its likeliest classes only, or many classes would cost too much.
 MOST_CLASSES = 10
 
@@ -31,7 +34,7 @@ class M2(LabeledEmbeddings):
             perceptron(LATENT + count, width, True),
         )
         self.class_means, self.log_variance = (
-            nn.Parameter(self.labeled_means()),
+            MovingMeans(self.labeled_means()),
             nn.Parameter(torch.zeros(())),
         )
 
@@ -41,7 +44,7 @@ class M2(LabeledEmbeddings):
         losses = {"labeled": cross_entropy(self.logits(points), classes)}
         if self.uses_unlabeled:
             unlabeled = self.unlabeled_bound(self.points(self.pool_rows())).mean()
-            losses["with class"] = self.labeled_bound(points, classes).mean() / width**0.5
+            losses["with class"] = LABELED_WEIGHT * self.labeled_bound(points, classes).mean() / width**0.5
             losses["unlabeled"] = self.recipe.unlabeled_weight * unlabeled / width**0.5
         return losses
 
@@ -49,7 +52,9 @@ class M2(LabeledEmbeddings):
         """The negative bound on log p(x, y), for each image."""
         named = one_hot(classes, self.examples.class_count).float()
         code = self.encoder(torch.cat([points, named], -1)).chunk(2, -1)
-        mean = named @ self.class_means + self.decoder(torch.cat([sampled(*code), named], -1))
+        # The code comes in late, or it would carry the class itself and leave the classifier idle.
+        detail = ramp(self.progress, 1) * self.decoder(torch.cat([sampled(*code), named], -1))
+        mean = named @ self.class_means() + detail
         surprise = gaussian_surprise(points, mean, self.log_variance) + divergence_from_prior(*code)
         return surprise + math.log(self.examples.class_count)
 

@@ -45,7 +45,8 @@ class Maml(OnEmbeddings):
 
     def adapted(self, support: Tensor, classes: Tensor) -> tuple[Weights, Tensor]:
         """The body's weights and the last layer after the steps. Gradients flow back through them."""
-        weights = dict(self.network.body.named_parameters())
+        # Copies, so that a step does not see the class means as depending on them.
+        weights = {name: own.clone() for name, own in self.network.body.named_parameters()}
         last = normalize(one_hot(classes).float().T @ normalize(self.network(support).summary))
         for _ in range(INNER_STEPS):
             loss = cross_entropy(self._logits(weights, last, support), classes)

@@ -10,7 +10,7 @@ from fewlabels_ml.networks import Network
 from fewlabels_ml.networks.adapter_bodies import Trio
 from fewlabels_ml.training.examples import NO_CLASS, Examples, with_guessed
 from fewlabels_ml.training.method import Losses
-from fewlabels_ml.training.on_embeddings import LabeledEmbeddings
+from fewlabels_ml.training.on_embeddings import LabeledEmbeddings, MeansHead, class_means
 from fewlabels_ml.training.recipe import Recipe
 
 ROUNDS = 6
@@ -23,12 +23,14 @@ class TriTraining(LabeledEmbeddings):
     """
 
     body = Trio
+    rate_scale = 0.1
 
     def __init__(self, network: Network, examples: Examples, recipe: Recipe) -> None:
         super().__init__(network, examples, recipe)
         self._members = list(cast(Trio, network.body).members)
-        self.heads = nn.ModuleList(nn.Linear(network.width, examples.class_count) for _ in self._members)
         self.bootstraps = nn.Buffer(torch.stack([bootstrap(examples.classes) for _ in self._members]))
+        points = self.network.points(examples.pixels)
+        self.heads = nn.ModuleList(MeansHead(class_means(points, labels)) for labels in self.bootstraps)
         targets = [with_guessed(labels, torch.full_like(labels, NO_CLASS)) for labels in self.bootstraps]
         self.own_classes, self.own_chances = (
             nn.Buffer(torch.stack(part)) for part in zip(*targets, strict=True)
@@ -52,6 +54,14 @@ class TriTraining(LabeledEmbeddings):
             first, second = votes[own - 1], votes[own - 2]
             agreed = first.where((first == second) & (labels == NO_CLASS), NO_CLASS)
             self.own_classes[own], self.own_chances[own] = with_guessed(self.bootstraps[own].cpu(), agreed)
+            self._start_afresh(own)
+
+    @torch.no_grad()
+    def _start_afresh(self, own: int) -> None:
+        """Or it would go on making the mistakes that it made before."""
+        features = self._members[own](self.network.points(self.examples.pixels.to(self.network.device)))
+        fresh = MeansHead(class_means(features, self.own_classes[own]))
+        self.heads[own].load_state_dict(fresh.state_dict())
 
     @torch.no_grad()
     def opinions(self, embeddings: Tensor) -> Tensor:
