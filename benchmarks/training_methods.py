@@ -8,14 +8,15 @@ import typer
 
 from benchmarks.runs import mean_and_spread
 from benchmarks.tables import markdown_table
-from benchmarks.training_runs import SIDE, TrainingRun, train_all
-from fewlabels_core.training.methods import TRAINING_METHODS, is_quick
+from benchmarks.training_runs import SIDE, Trained, TrainingRun, fast_loop_accuracy, train_all
+from fewlabels_core.training.methods import ADAPTER_STEPS, TRAINING_METHODS, is_on_embeddings, is_quick
 from fewlabels_ml.augmentation import Invariances
 from fewlabels_ml.training import Recipe
 from fewlabels_ml.training.sizes import default_sizes
 
-app = typer.Typer(help="For a data set of views from above, such as EuroSAT.")
+app = typer.Typer(help="All but `minute` are for a data set of views from above, such as EuroSAT.")
 SEEDS = range(3)
+_FOR_A_MINUTE = ("gamma-model", "augmentation-search")
 
 
 def _run(
@@ -70,7 +71,7 @@ def every(dataset: Path, seconds: int = 20, resume: Path | None = None) -> None:
         "head, on the frozen backbone": _run(dataset, "finetune", steps=0),
     }
     for method in TRAINING_METHODS:
-        if not is_quick(method):
+        if not (is_quick(method) or is_on_embeddings(method) or method in _FOR_A_MINUTE):
             runs[method] = _run(dataset, method, taught=method == "distill", seconds=seconds)
     runs["pseudo-label, offline"] = _run(dataset, "pseudo-label", seconds=seconds, offline=True)
     runs["fixmatch, taught by the fast loop"] = _run(dataset, "fixmatch", taught=True, seconds=seconds)
@@ -97,6 +98,44 @@ def every(dataset: Path, seconds: int = 20, resume: Path | None = None) -> None:
         "last losses",
     ]
     print(markdown_table(header, rows))
+
+
+@app.command()
+def minute(data: Path, seconds: int = 60, resume: Path | None = None) -> None:
+    """`data` holds eurosat/, cifar10/ and cifar100/."""
+    columns = [(name, labels) for name in ("eurosat", "cifar10") for labels in (40, 250)]
+    on_embeddings = [name for name in TRAINING_METHODS if is_on_embeddings(name) and name != "dann"]
+
+    def run(method: str, name: str, labels: int, **options: Any) -> TrainingRun:
+        options |= {"steps": ADAPTER_STEPS, "batch_size": 64} if is_on_embeddings(method) else {}
+        allowed = Invariances(rotation="any" if name == "eurosat" else "slight")
+        earlier = data / "cifar100" if TRAINING_METHODS[method].family == "few-shot" else None
+        recipe = Recipe(method, seconds, invariances=allowed, **options)
+        return TrainingRun(data / name, recipe, labels=labels, earlier=earlier)
+
+    def cell(outcome: Trained, alone: Trained) -> str:
+        own = "" if outcome.own is None else f"{outcome.own:.1f} ({outcome.own - (alone.own or 0):+.1f}); "
+        return f"{own}{outcome.head:.1f} ({outcome.head - alone.head:+.1f})"
+
+    rows = [
+        [
+            "the default: the fast loop",
+            *(f"{fast_loop_accuracy(data / n, count):.1f}" for n, count in columns),
+        ]
+    ]
+    for inputs, plain, methods in (
+        ("embeddings", "gan", on_embeddings),
+        ("pixels", "fixmatch", ["fixmatch", *_FOR_A_MINUTE]),
+    ):
+        runs = [run(plain, *column, unlabeled_weight=0) for column in columns]
+        runs += [run(method, *column) for method in methods for column in columns]
+        outcomes, names = (
+            train_all(runs, resume),
+            [f"**on {inputs}:** labels only", *(f"`{m}`" for m in methods)],
+        )
+        for at, name in enumerate(names):
+            rows.append([name, *map(cell, outcomes[len(columns) * at :], outcomes[: len(columns)])])
+    print(markdown_table(["", *(f"{name}, {labels} labels" for name, labels in columns)], rows))
 
 
 if __name__ == "__main__":

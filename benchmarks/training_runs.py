@@ -3,9 +3,9 @@
 import json
 import multiprocessing
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -21,13 +21,15 @@ from benchmarks.runs import use_one_thread
 from fewlabels_core.settings import SMALL_BACKBONE, load_settings
 from fewlabels_ml.features import pool_features
 from fewlabels_ml.graph import build_graph
-from fewlabels_ml.networks import Network, load_backbone, network_encoder
-from fewlabels_ml.ranking import Labels, fit_model
+from fewlabels_ml.networks import Adapter, Network, load_backbone, network_encoder, new_adapter
+from fewlabels_ml.ranking import METHODS as HEADS
+from fewlabels_ml.ranking import Labels, Model, fit_model
 from fewlabels_ml.training import NO_CLASS, Examples, Recipe
 from fewlabels_ml.training.course import Course
-from fewlabels_ml.training.method import Supervised
+from fewlabels_ml.training.methods import METHODS
+from fewlabels_ml.views import fit_basis
 from fewlabels_worker.embedding import model_input
-from fewlabels_worker.simulation.datasets import labeled_files, load_dataset
+from fewlabels_worker.simulation.datasets import Split, labeled_files, load_dataset
 from fewlabels_worker.simulation.playing import Simulation
 
 LABELS, SIDE = 40, 64
@@ -40,6 +42,9 @@ class TrainingRun:
     recipe: Recipe
     taught: bool = False
     probed: bool = False
+    labels: int = LABELS
+    # A data set whose labels stand for earlier projects.
+    earlier: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -80,35 +85,71 @@ def _train(run: TrainingRun) -> Trained:
         return load_backbone(SMALL_BACKBONE, load_settings().cache_dir, SIDE, recipe.pretrained, recipe.seed)
 
     recipe, dataset = run.recipe, _simulation(run.dataset).dataset
-    labels, guesses = _picked(run.dataset, recipe.seed)
-    pool, test = (_pixels(run.dataset / part) for part in ("pool", "test"))
-    network, own, steps, losses = backbone(), None, 0, {}
+    labels, model = _picked(run.dataset, recipe.seed, run.labels)
+    taught, dense = np.unique(labels.classes, return_inverse=True)
+    classes = torch.full((len(dataset.pool),), NO_CLASS).index_put(
+        (torch.tensor(labels.rows),), torch.tensor(dense)
+    )
+    if body := METHODS[recipe.method].body if recipe.method in METHODS else None:
+        pool, test = (torch.from_numpy(split.embeddings) for split in (dataset.pool, dataset.test))
+        examples = _with_extras(Examples(pool, classes), run, model.view, backbone)
+        seen = torch.cat([part for part in (pool, examples.earlier) if part is not None])
+        network: Network = new_adapter(body, seen.numpy(), model.view, SIDE, recipe.seed)
+    else:
+        pool, test, network = _pixels(run.dataset / "pool"), _pixels(run.dataset / "test"), backbone()
+        guesses = model.predict_rows(_simulation(run.dataset).features, np.arange(len(pool)))
+        examples = Examples(pool, classes, torch.tensor(guesses[:, taught]) if run.taught else None)
+    own, steps, losses = None, 0, {}
 
     def accuracy(classes: NDArray[np.int64]) -> float:
         return 100 * float(np.mean(classes == dataset.test.classes))
 
     if recipe.steps != 0:
-        taught, dense = np.unique(labels.classes, return_inverse=True)
-        classes = torch.full((len(pool),), NO_CLASS).index_put(
-            (torch.tensor(labels.rows),), torch.tensor(dense)
-        )
-        teacher = torch.tensor(guesses[:, taught]) if run.taught else None
-        course = Course(network, Examples(_planes(pool), classes, teacher), recipe, make_student=backbone)
+        course = Course(network, examples, recipe, make_student=backbone)
         while not course.is_done:
             course.run(60)
-        network, method, steps = course.trainer.finish(), course.trainer.method, course.steps
+        network, steps = course.trainer.finish(), course.steps
         losses = {name: value for name, value in course.curve[-1].items() if name != "progress"}
-        if isinstance(method, Supervised):
-            own = accuracy(taught[method.classifier.predict(_planes(test)).argmax(1).numpy()])
-    embedded, new = map(network_encoder(network, "benchmark", "cpu").embed, (pool, test))
+        if (probabilities := course.trainer.method.predict(test)) is not None:
+            own = accuracy(taught[probabilities.argmax(1).numpy()])
+    embedded, new = (_embedded(network, inputs) for inputs in (pool, test))
     features = pool_features(embedded, build_graph(embedded))
-    model, probe = fit_model(features, labels), None
-    assert model
+    head, probe = fit_model(features, labels, recipe.method if recipe.method in HEADS else "head"), None
+    assert head
     if run.probed:
         regression = make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000))
         regression.fit(embedded[:, 0].astype(np.float32), dataset.pool.classes)
         probe = accuracy(regression.predict(new[:, 0].astype(np.float32)))
-    return Trained(steps, own, accuracy(model.predict_new(features, new).argmax(1)), probe, losses)
+    return Trained(steps, own, accuracy(head.predict_new(features, new).argmax(1)), probe, losses)
+
+
+def _with_extras(
+    examples: Examples, run: TrainingRun, view: int, backbone: Callable[[], Network]
+) -> Examples:
+    if run.recipe.method == "co-training":
+        second = _embedded(backbone(), _pixels(run.dataset / "pool"))
+        points = fit_basis(second).project(second, view).float()
+        return replace(examples, second_view=points * points.shape[1] ** 0.5)
+    return with_earlier(examples, load_dataset(run.earlier).pool) if run.earlier else examples
+
+
+def with_earlier(examples: Examples, project: Split) -> Examples:
+    embeddings, classes = torch.from_numpy(project.embeddings), torch.from_numpy(project.classes)
+    return replace(examples, earlier=embeddings, earlier_classes=classes, earlier_projects=0 * classes)
+
+
+def _embedded(network: Network, inputs: torch.Tensor) -> NDArray[np.float16]:
+    if isinstance(network, Adapter):
+        return network.adapt(inputs.numpy())
+    return network_encoder(network, "benchmark", "cpu").embed(inputs.permute(0, 2, 3, 1).numpy())
+
+
+def fast_loop_accuracy(dataset: Path, labels: int, seed: int = 0) -> float:
+    simulation, model = _simulation(dataset), _picked(dataset, seed, labels)[1]
+    test = simulation.dataset.test
+    return 100 * float(
+        np.mean(model.predict_new(simulation.features, test.embeddings).argmax(1) == test.classes)
+    )
 
 
 @cache
@@ -117,20 +158,17 @@ def _simulation(dataset: Path) -> Simulation:
 
 
 @cache
-def _picked(dataset: Path, seed: int) -> tuple[Labels, NDArray[np.float32]]:
-    """The labels, and the fast loop's probabilities for the pool."""
+def _picked(dataset: Path, seed: int, count: int) -> tuple[Labels, Model]:
+    """The labels, and the fast loop's model on them."""
     simulation = _simulation(dataset)
-    rows = np.concatenate(simulation.play("batchbald", [LABELS], 10, seed).batches)
+    rows = np.concatenate(simulation.play("batchbald", [count], 10, seed).batches)
     labels = Labels(rows, simulation.dataset.pool.classes[rows], len(simulation.dataset.class_names))
     model = fit_model(simulation.features, labels)
     assert model
-    return labels, model.predict_rows(simulation.features, np.arange(len(simulation.features)))
+    return labels, model
 
 
 @cache
-def _pixels(folder: Path) -> NDArray[np.uint8]:
-    return np.stack([model_input(file.path.read_bytes, SIDE) for file in labeled_files(folder)])
-
-
-def _planes(pixels: NDArray[np.uint8]) -> torch.Tensor:
+def _pixels(folder: Path) -> torch.Tensor:
+    pixels = np.stack([model_input(file.path.read_bytes, SIDE) for file in labeled_files(folder)])
     return torch.from_numpy(pixels).permute(0, 3, 1, 2).contiguous()

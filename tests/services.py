@@ -18,6 +18,7 @@ import httpx
 import psutil
 import psycopg
 import redis
+from obstore.store import S3Store
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -226,7 +227,15 @@ class S3(Service):
         super().__init__([*command, *map("{}={}".format, parts, ports)], folder / "s3.log")
 
     def settings(self) -> dict[str, str]:
-        """Under a new prefix."""
+        """Under a new prefix, in a bucket that exists."""
+        S3Store(
+            "fewlabels",
+            endpoint=self.endpoint,
+            region="us-east-1",
+            access_key_id=self._keys["accessKey"],
+            secret_access_key=self._keys["secretKey"],
+            client_options={"allow_http": True},
+        ).put("first", b"file")
         return {
             "s3_url": f"s3://fewlabels/{secrets.token_hex(4)}",
             "s3_endpoint": self.endpoint,

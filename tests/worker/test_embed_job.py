@@ -8,6 +8,7 @@ from fewlabels_core.blobs import original_key
 from fewlabels_core.jobs.states import QUEUES
 from fewlabels_core.jobs.sweep import sweep
 from fewlabels_core.tables import EmbeddingShard, Job, now
+from fewlabels_worker import embedding
 from fewlabels_worker.embedding import embed_files
 from fewlabels_worker.jobs import embed
 from fewlabels_worker.runner import Runner
@@ -80,7 +81,7 @@ def test_a_heartbeat_keeps_a_long_job_from_being_given_away(site, monkeypatch):
         states.append(site.rows(Job, kind="embed")[0].state)
         return embed_files(*arguments)
 
-    monkeypatch.setattr(embed, "embed_files", slow)
+    monkeypatch.setattr(embedding, "embed_files", slow)
     site.work()
     assert states == ["running"] and project.get("status")["embedded"] == 3
 
@@ -106,17 +107,17 @@ def test_idle_workers_share_a_pool_and_embed_no_image_twice(site, monkeypatch):
     monkeypatch.setattr(embed, "LARGEST_CHUNK", 10)
     project, helper = site.project(images=80), Runner(site.backend, "helper", ["embed"])
     helper.beat()
-    embed_files, chunks = embed.embed_files, []
+    chunks = []
 
-    def beside_the_helper(encoder, readers):
+    def beside_the_helper(encoder, readers, *framing):
         """The helper does all that it can while the first chunk is held."""
         chunks.append(len(readers))
         if len(chunks) == 1:
             [job] = site.rows(Job, kind="help-embed")
             helper.run_job(job.id)
-        return embed_files(encoder, readers)
+        return embed_files(encoder, readers, *framing)
 
-    monkeypatch.setattr(embed, "embed_files", beside_the_helper)
+    monkeypatch.setattr(embedding, "embed_files", beside_the_helper)
     site.work()
     assert chunks == [10] * 8 and [job.state for job in site.rows(Job, kind="help-embed")] == ["done"]
     version = site.rows(EmbeddingShard)[0].encoder_version
