@@ -109,16 +109,16 @@ def test_an_archive_that_unpacks_past_the_limit_is_refused_by_name(site):
 
 def test_an_import_whose_worker_died_goes_on_where_it_was(site, monkeypatch):
     monkeypatch.setattr(ingest, "BATCH_FILES", 2)
-    inspect, seen = ingest.inspect_image, []
+    inspect, seen = ingest.inspect_and_decode, []
 
-    def dying(data, max_pixels):
+    def dying(data, *limits):
         seen.append(data)
         if len(seen) == 5:
             with site.backend.write() as session:
                 recover(session, session.query(Job).filter_by(kind="import-archive").one())
-        return inspect(data, max_pixels)
+        return inspect(data, *limits)
 
-    monkeypatch.setattr(ingest, "inspect_image", dying)
+    monkeypatch.setattr(ingest, "inspect_and_decode", dying)
     _, job = imported(site, zipped([("bad.png", b"x"), *pool(7)]))
     assert [job["result"][status] for status in ("added", "duplicate", "rejected")] == [7, 0, 1]
     assert list(problems(job)) == ["bad.png"] and len(seen) == 10

@@ -138,9 +138,9 @@ def test_a_head_can_sit_on_a_frozen_backbone(site, project):
 
 
 def test_no_image_of_the_reserve_is_trained_on(site, monkeypatch):
-    project, read, decode = site.project(images=240), [], examples._decode
+    project, read, decode = site.project(images=240), [], examples.decode
     project.label_truly([image for image in project.images() if not 0.1 <= image.random_key < 0.9])
-    monkeypatch.setattr(examples, "_decode", lambda *a, **k: read.extend(a[1]) or decode(*a, **k))
+    monkeypatch.setattr(examples, "decode", lambda *a, **k: read.extend(a[1]) or decode(*a, **k))
     project.train(**QUICK)
     assert sorted(read) == sorted(image.number for image in project.images() if image.random_key >= 0.1)
 

@@ -42,11 +42,9 @@ def send(project, name, data, **form):
 @on("sqlite", "postgres")
 def test_an_image_is_answered_and_only_a_doubtful_one_is_kept_and_queued(site, project):
     project.change(stream_budget=0.2)
-    for name, data in [pool(1)[0]] * 5:
+    for name, data in [pool(1)[0]] * 9:
         answer = ok(send(project, name, data))
         assert (answer["label"], answer["queued"]) == (colour_of(name), False)
-    for _ in range(5):
-        ok(send(project, *pool(1)[0]))
     odd = ok(send(project, "odd.png", encoded(Image.new("RGB", (4, 4), (130, 130, 20))), domain="line 2"))
     assert odd["queued"] and odd["bald"] > answer["bald"]
     first, _ = project.lease(2)
@@ -56,10 +54,10 @@ def test_an_image_is_answered_and_only_a_doubtful_one_is_kept_and_queued(site, p
         project.get("stream")["seen"],
         project.get("stream")["queued"],
         project.get("status")["images"],
-    ) == (11, 1, 31)
+    ) == (10, 1, 31)
     assert (
         "not a readable" in refused(send(project, "x.png", b"text"), 422)
-        and project.get("stream")["seen"] == 11
+        and project.get("stream")["seen"] == 10
     )
     assert "no model" in refused(send(site.project(), *pool(1)[0]), 409)
 
