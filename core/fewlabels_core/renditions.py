@@ -11,6 +11,7 @@ from fewlabels_core.originals import read_original
 from fewlabels_core.tables import Image
 
 THUMBNAIL_SIDE = 256
+SMALL_DISPLAY_SIDE = 1024
 DISPLAY_SIDE = 2048
 ZOOM_SIDE = 8192
 # Smaller pictures decode too quickly to be worth a place in the cache.
@@ -80,5 +81,5 @@ def _factors(size: Size, at_least: int) -> list[int]:
 
 
 def _shorter_side(size: Size, max_side: int) -> int:
-    slack = _NEARLY if max_side == DISPLAY_SIDE else 1
+    slack = _NEARLY if max_side in (SMALL_DISPLAY_SIDE, DISPLAY_SIDE) else 1
     return max(1, int(slack * min(size) * max_side / max(size)))

@@ -8,7 +8,7 @@ from tests.browser.pages import Labeling, create_account, sign_in, start_labelin
 from tests.browser.projects import Project
 
 LABELS = "**/api/v1/projects/*/labels"
-PREFETCHED = "() => performance.getEntriesByType('resource').filter(r => r.name.endsWith('/display')).length"
+PREFETCHED = "() => performance.getEntriesByType('resource').filter(r => r.name.includes('/display')).length"
 
 
 def test_labeling_goes_on_through_a_dropped_connection(page, server, expected_errors):

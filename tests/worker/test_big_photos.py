@@ -48,6 +48,8 @@ def test_a_large_photo_is_decoded_once_and_never_whole(site, monkeypatch):
 
     shown = [site.admin.get(f"/images/{results[0]['id']}/display").content for _ in range(2)]
     assert decoded[3:] == [2000] and shown[0] == shown[1]
+    assert site.admin.get(f"/images/{results[1]['id']}/display?small=true").is_success
+    assert decoded[4:] == [1000]
 
 
 def test_the_cache_keeps_to_its_cap_and_to_what_was_used_last(tmp_path):

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 from fastapi import File, Query, Response
 from fastapi.responses import FileResponse
 
-from fewlabels_core.renditions import DISPLAY_SIDE, THUMBNAIL_SIDE, ZOOM_SIDE
+from fewlabels_core.renditions import DISPLAY_SIDE, SMALL_DISPLAY_SIDE, THUMBNAIL_SIDE, ZOOM_SIDE
 from fewlabels_server.access import Caller, Routers, TheBackend
 from fewlabels_server.images import service
 from fewlabels_server.images.schemas import (
@@ -54,9 +54,11 @@ def display(
     backend: TheBackend,
     image_id: str,
     full: Annotated[bool, Query(description=f"Up to {ZOOM_SIDE} pixels a side, not {DISPLAY_SIDE}")] = False,
+    small: Annotated[bool, Query(description=f"Up to {SMALL_DISPLAY_SIDE}, unless `full` is set")] = False,
 ) -> Response:
     """Upright, in sRGB, without metadata."""
-    data, media_type = service.rendition(backend, image_id, ZOOM_SIDE if full else DISPLAY_SIDE)
+    side = ZOOM_SIDE if full else SMALL_DISPLAY_SIDE if small else DISPLAY_SIDE
+    data, media_type = service.rendition(backend, image_id, side)
     return Response(data, headers=_UNCHANGING, media_type=media_type)
 
 

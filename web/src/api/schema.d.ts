@@ -5053,6 +5053,8 @@ export interface operations {
             query?: {
                 /** @description Up to 8192 pixels a side, not 2048 */
                 full?: boolean;
+                /** @description Up to 1024, unless `full` is set */
+                small?: boolean;
             };
             header?: never;
             path: {

@@ -13,9 +13,18 @@ export interface Picture {
 }
 
 const RETRY_MS = 2000;
+const SMALL_SIDE = 1024;
+/** About the most of the window's width and height that a picture takes. */
+const STAGE = { width: 0.7, height: 0.85 };
+
+/** Shrinking a larger picture than the screen shows would cost the key press several frames. */
+function displayUrl(imageId: string): string {
+  const side = devicePixelRatio * Math.max(STAGE.width * innerWidth, STAGE.height * innerHeight);
+  return imageUrl(imageId, "display") + (side <= SMALL_SIDE ? "?small=true" : "");
+}
 
 async function download(imageId: string): Promise<HTMLImageElement> {
-  const response = await fetch(imageUrl(imageId, "display"), { signal: deadline() }).catch(() => {
+  const response = await fetch(displayUrl(imageId), { signal: deadline() }).catch(() => {
     throw new Unreachable();
   });
   noteStatus(response.status);
