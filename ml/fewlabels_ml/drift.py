@@ -13,14 +13,17 @@ USUALLY_FAR = 0.1
 MOSTLY = 0.5
 FEWEST_IMAGES = 20
 _SAMPLE, _LABELS, _GROWTH = 400, 1000, 1.4
+_NO_LIKENESS = -float(len(VIEWS))
 
 
 class Coverage:
-    """The rows given to its methods have no labels."""
+    """How near rows are to a label, other than their own or their group's."""
 
-    def __init__(self, features: PoolFeatures, labeled: Rows) -> None:
+    def __init__(self, features: PoolFeatures, labeled: Rows, groups: Rows | None = None) -> None:
         self._features, self._random = features, np.random.default_rng(0)
-        self._labeled = self._points(self._random.permutation(labeled)[:_LABELS])
+        self._groups = np.arange(len(features)) if groups is None else groups
+        some = self._random.permutation(labeled)[:_LABELS]
+        self._labeled, self._labeled_groups = self._points(some), self._groups[some]
 
     def far_share(self, rows: Rows, reference: Rows) -> float | None:
         """None if either has too few images to tell."""
@@ -40,7 +43,8 @@ class Coverage:
 
     def _nearness(self, rows: Rows) -> Tensor:
         some = self._random.choice(rows, min(len(rows), _SAMPLE), replace=False)
-        return (self._points(some) @ self._labeled.T).amax(1)
+        is_own = torch.from_numpy(self._groups[some, None] == self._labeled_groups)
+        return (self._points(some) @ self._labeled.T).masked_fill(is_own, _NO_LIKENESS).amax(1)
 
     def _points(self, rows: Rows) -> Tensor:
         return torch.cat([self._features.points(rows, view, 0.0) for view in range(len(VIEWS))], 1)

@@ -110,6 +110,16 @@ def test_new_images_that_differ_are_warned_of_until_some_are_labeled(site, domai
     assert project.settled("drift")["items"] == []
 
 
+@pytest.mark.parametrize("domain", ["night", None])
+@pytest.mark.parametrize("differs", [True, False])
+def test_a_wholly_labeled_pool_tells_whether_new_images_differ(site, domain, differs):
+    project = site.project(images=45)
+    project.label_truly(project.images())
+    project.upload(at_night(30) if differs else pool(30, start=200), **({"domain": domain} if domain else {}))
+    shifts = [(shift["domain"], shift["images"]) for shift in project.settled("drift")["items"]]
+    assert shifts == ([(domain, 30)] if differs else [])
+
+
 def test_dann_names_what_it_lacks(project):
     assert "two domains" in project.train(method="dann", steps=2)["error"]
     project.upload(at_night(6), domain="night")

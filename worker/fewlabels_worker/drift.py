@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fewlabels_core.metadata.fields import DOMAIN, values_by_number
-from fewlabels_ml.drift import MOSTLY, Coverage
+from fewlabels_ml.drift import FEWEST_IMAGES, MOSTLY, Coverage
 from fewlabels_worker.project_state import ProjectState
 from fewlabels_worker.run import Run
 
@@ -20,18 +20,32 @@ def drift_in(run: Run, state: ProjectState) -> list[dict[str, Any]]:
     with run.backend.read() as session:
         domains = list(map(values_by_number(session, state.project, DOMAIN).get, pool.numbers.tolist()))
     codes = {name: code for code, (name, _) in enumerate(Counter(domains).most_common())}
-    coded, coverage = np.array([codes[name] for name in domains]), Coverage(pool.features, labeled)
+    coded, coverage = (
+        np.array([codes[name] for name in domains]),
+        Coverage(pool.features, labeled, pool.groups),
+    )
     # The siblings of a labeled image would make its domain look better covered than it is.
     unseen, home = (
         ~(pool.with_siblings(state.taught_rows()) | state.removed),
         np.bincount(coded[labeled]).argmax(),
     )
+    reference = np.flatnonzero(unseen & (coded == home))
+    if len(reference) < FEWEST_IMAGES:
+        reference = labeled[coded[labeled] == home]
     found: list[dict[str, Any]] = []
     for name, code in list(codes.items())[:MOST_DOMAINS]:
-        rows, reference = (np.flatnonzero(unseen & (coded == own)) for own in (code, home))
+        rows = np.flatnonzero(unseen & (coded == code))
         if name is not None and (share := coverage.far_share(rows, reference) or 0) > MOSTLY:
             found.append({"domain": name, "images": int((coded == code).sum()), "far_share": share})
     rest = np.flatnonzero(unseen & ~np.isin(coded, [codes[each["domain"]] for each in found]))
     if newest := coverage.newest_that_differ(rest[np.argsort(pool.numbers[rest])]):
         found.append({"domain": None, "images": newest[0], "far_share": newest[1]})
+    else:
+        # Where all the earlier images are labeled, only they can say what is usual.
+        later = rest[pool.numbers[rest] > pool.numbers[labeled].max()]
+        if (
+            len(rest) - len(later) < FEWEST_IMAGES
+            and (share := coverage.far_share(later, labeled) or 0) > MOSTLY
+        ):
+            found.append({"domain": None, "images": len(later), "far_share": share})
     return found

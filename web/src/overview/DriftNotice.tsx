@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 
 import { api, inProject, unwrap } from "../api/client";
+import { untilFresh } from "../api/freshness";
 import { count, percent } from "../lib/format";
 import { useProject } from "../projects/queries";
 import { Notice } from "../ui/Notice";
@@ -11,7 +12,7 @@ export function DriftNotice() {
   const { data } = useQuery({
     queryKey: ["drift", id],
     queryFn: () => unwrap(api.GET("/api/v1/projects/{project_id}/drift", { params: inProject(id) })),
-    refetchInterval: 5000,
+    refetchInterval: untilFresh(5000),
   });
   return data?.items.map(({ domain, images, far_share }) => (
     <Notice key={domain}>

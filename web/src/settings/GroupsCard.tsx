@@ -65,7 +65,9 @@ export function GroupsCard() {
       )}
       {grouping.by !== "none" && status && (
         <p className="soft" role="status">
-          {count(status.grouped)} of {plural(status.images, "image")} are in {plural(status.groups, "group")}.
+          {status.groups === 0
+            ? "No groups found so far."
+            : `${count(status.grouped)} of ${plural(status.images, "image")} are in ${plural(status.groups, "group")}.`}
         </p>
       )}
       <ErrorNotice error={error} />

@@ -36,8 +36,8 @@ export function LinkedFolderCard() {
       )}
       {folder.missing_files > 0 && (
         <p>
-          No file was found for {plural(folder.missing_files, "image")}. Their labels are kept, and they stay
-          out of the queue until the files are back.
+          No file was found for {plural(folder.missing_files, "image")}. Labels are kept, and an image stays
+          out of the queue until its file is back.
         </p>
       )}
       <ul className="list scrolls" tabIndex={folder.lost.length > 0 ? 0 : undefined} aria-label="Lost files">

@@ -37,7 +37,7 @@ export function Filmstrip({ card, viewedId, onView, onToggle }: Props) {
       <p className="small">
         <strong>
           {apart.length > 0
-            ? `One key answers ${count(card.group.length - apart.length)}; the other ${count(apart.length)} next`
+            ? `One key answers ${count(card.group.length - apart.length)}; ${count(apart.length)} set apart for next`
             : `One key answers all ${count(card.group.length)}`}
         </strong>
         <span className="soft">
