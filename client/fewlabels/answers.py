@@ -121,7 +121,7 @@ class ImportResult(TypedDict):
     notes: list[str]
 
 
-class FieldsResult(TypedDict):
+class SidecarResult(TypedDict):
     dry_run: bool
     images: int
     fields: list[str]

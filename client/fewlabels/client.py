@@ -128,11 +128,11 @@ class Client:
 
     def import_fields(
         self, project_id: str, file: Path | str, *, dry_run: bool = False, **options: str | None
-    ) -> answers.FieldsResult:
+    ) -> answers.SidecarResult:
         """A table with a row for each image. `options` are the route's others, such as `file_column`."""
         path, given = f"/projects/{project_id}/fields/import", options | {"dry_run": dry_run}
         return cast(
-            answers.FieldsResult, self._send_file(path, Path(file), "max_label_file_bytes", given, None)
+            answers.SidecarResult, self._send_file(path, Path(file), "max_label_file_bytes", given, None)
         )
 
     def imports(self, project_id: str) -> Iterator[answers.LabelImport]:

@@ -14,7 +14,7 @@ def test_settings_offer_every_strategy_and_save_as_they_change(page, server):
     project = Project(server, ["zero", "one"])
     page.goto(f"{project.url}/settings")
     strategies = [each["name"] for each in server.api.get("/strategies").json()["items"]]
-    expect(page.get_by_role("radio")).to_have_count(len(strategies))
+    expect(card(page, "Queue").get_by_role("radio")).to_have_count(len(strategies))
     for name in reversed(strategies):
         page.get_by_role("radio", name=re.compile(f"^{name} ")).check()
         wait_until(lambda name=name: project.get()["strategy"] == name, what=f"the strategy {name}")
