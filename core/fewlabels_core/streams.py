@@ -27,3 +27,7 @@ class Gate:
         passes = bool(budget) and self.credit >= 1 and score >= self.threshold(budget)
         self.credit, self.recent = self.credit - passes, [*self.recent[1 - WINDOW :], score]
         return passes
+
+    def refund(self) -> None:
+        """For an admitted image that nobody is asked about after all."""
+        self.credit = min(MOST_CREDIT, self.credit + 1)

@@ -62,6 +62,13 @@ def test_an_image_is_answered_and_only_a_doubtful_one_is_kept_and_queued(site, p
     assert "no model" in refused(send(site.project(), *pool(1)[0]), 409)
 
 
+def test_an_image_that_the_pool_has_already_costs_no_question(project):
+    project.change(stream_budget=0.5)
+    repeated, new = (encoded(Image.new("RGB", (4, 4), (130, 130, 20))) + tail for tail in (b"", b"new"))
+    assert [ok(send(project, "a.png", repeated))["queued"] for _ in range(4)] == [False, True, False, False]
+    assert ok(send(project, "b.png", new))["queued"]
+
+
 def test_no_image_of_a_stream_falls_into_the_reserve(site, project):
     project.change(stream_budget=1)
     assert all(ok(send(project, *file))["queued"] for file in pool(30, start=300))

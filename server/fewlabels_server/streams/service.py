@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 
@@ -38,11 +40,8 @@ async def take(backend: Backend, caller: User, project_id: str, form: StreamUplo
 def _queue_if_worth_it(
     backend: Backend, caller: User, project_id: str, form: StreamUpload, bald: float
 ) -> tuple[float, str | None]:
-    with backend.write(project_id, durable=False) as session:
-        project = get_project(session, project_id, lock=True)
-        gate = Gate(**project.stream_gate or {})
-        passes = gate.admits(bald, project.stream_budget)
-        project.stream_gate, threshold = asdict(gate), gate.threshold(project.stream_budget)
+    with _gate_of(backend, project_id) as (gate, budget):
+        passes, threshold = gate.admits(bald, budget), gate.threshold(budget)
     if not passes:
         return threshold, None
     form.file.file.seek(0)
@@ -52,7 +51,22 @@ def _queue_if_worth_it(
         backend, project_id, caller.id, None, partial(backend.write, project_id), form.fields(), bald
     )
     [[outcome]] = ingest.batches([file])
-    return threshold, outcome.id if outcome.status == "added" else None
+    if outcome.status == "added":
+        return threshold, outcome.id
+    # A camera that repeats one doubtful frame would otherwise use up the budget.
+    with _gate_of(backend, project_id) as (gate, budget):
+        gate.refund()
+        return gate.threshold(budget), None
+
+
+@contextmanager
+def _gate_of(backend: Backend, project_id: str) -> Iterator[tuple[Gate, float]]:
+    """With its budget. What the block does to the gate is stored."""
+    with backend.write(project_id, durable=False) as session:
+        project = get_project(session, project_id, lock=True)
+        gate = Gate(**project.stream_gate or {})
+        yield gate, project.stream_budget
+        project.stream_gate = asdict(gate)
 
 
 def describe(backend: Backend, project_id: str) -> StreamView:

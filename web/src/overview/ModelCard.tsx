@@ -2,7 +2,8 @@ import { useEffect } from "react";
 import { Link } from "react-router";
 import { refresh } from "../api/queryClient";
 import type { Status } from "../api/types";
-import { isUndecided, useModels } from "../models/queries";
+import { nextRun } from "../models/nextRun";
+import { isUndecided, useModels, useTraining } from "../models/queries";
 import { describeOrder } from "../projects/order";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
@@ -10,7 +11,8 @@ import { Notice } from "../ui/Notice";
 import { TryModel } from "./TryModel";
 
 export function ModelCard({ status }: { status: Status }) {
-  const { id, strategy, method, auto_train } = useProject();
+  const [project, training] = [useProject(), useTraining()];
+  const { id, strategy, method } = project;
   const candidate = useModels()?.find(isUndecided);
   const version = status.model_version;
   // A new version may come from another method.
@@ -37,8 +39,8 @@ export function ModelCard({ status }: { status: Status }) {
         <dd>
           <Link to="settings">{strategy}</Link>
         </dd>
-        <dt>Training</dt>
-        <dd>{auto_train ? "Starts by itself as the labels grow" : "Paused"}</dd>
+        <dt>Next training</dt>
+        <dd>{training && nextRun(project, training)}</dd>
       </dl>
       {candidate && (
         <Notice>

@@ -69,11 +69,12 @@ test("a new ranking reaches the screen within ten images", async () => {
   expect(seen).toContain("i99");
 });
 
-test("a first ranking replaces the random images that are not about to be shown", async () => {
+const trades = ["replaceUnranked", "replaceUnsought"] as const;
+test.each(trades)("%s trades the images that are not about to be shown", async (trade) => {
   const { server, open } = world(100);
   const queue = await open();
   server.pool.reverse();
-  await queue.replaceUnranked();
+  await queue[trade]();
   await settle();
   expect(ids(queue).slice(0, 3)).toEqual(["i0", "i1", "i99"]);
   expect([...server.leased]).toEqual(ids(queue));

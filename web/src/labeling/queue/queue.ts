@@ -170,14 +170,13 @@ export class LabelingQueue extends Store<QueueState> {
   }
 
   /** Trades images that were drawn at random, for want of a ranking, for ranked ones. */
-  async replaceUnranked(): Promise<void> {
-    const unranked = this.state.cards
-      .slice(KEPT_READY)
-      .filter((card) => card.picked_by === "unranked" && !card.undone);
-    if (unranked.length === 0) return;
-    this.arrange(this.state.cards.filter((card) => !unranked.includes(card)));
-    await this.release(idsOf(unranked));
-    this.refill();
+  replaceUnranked(): Promise<void> {
+    return this.replace((card) => card.picked_by === "unranked");
+  }
+
+  /** Trades images that were picked before a search began for those that it finds. */
+  replaceUnsought(): Promise<void> {
+    return this.replace((card) => !["sought", "audit"].includes(card.picked_by));
   }
 
   /** Call on any sign of life. Leases of an abandoned tab run out, and their images go to others. */
@@ -199,6 +198,14 @@ export class LabelingQueue extends Store<QueueState> {
     if (!this.running || this.leasing || this.state.cards.length > REFILL_AT) return;
     clearTimeout(this.pollTimer);
     void this.leaseMore();
+  }
+
+  private async replace(isOutdated: (card: Card) => boolean): Promise<void> {
+    const outdated = this.state.cards.slice(KEPT_READY).filter((card) => isOutdated(card) && !card.undone);
+    if (outdated.length === 0) return;
+    this.arrange(this.state.cards.filter((card) => !outdated.includes(card)));
+    await this.release(idsOf(outdated));
+    this.refill();
   }
 
   private async leaseMore(): Promise<void> {

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { useUser } from "../../auth/session";
 import { tabStorage } from "../../lib/storage";
 import { useOutbox } from "../../outbox/OutboxProvider";
@@ -35,9 +35,18 @@ export function useQueue(): LabelingQueue {
     };
   }, [queue]);
 
-  const ranked = useStatus()?.order === "ranked";
+  const status = useStatus();
+  const ranked = status?.order === "ranked";
   useEffect(() => {
     if (ranked) void queue.replaceUnranked();
   }, [queue, ranked]);
+
+  // A search shows in the ranking only once that has caught up.
+  const searched = useRef<string | null>(null);
+  useEffect(() => {
+    if (!status || status.model_stale || status.sought_class_id === searched.current) return;
+    searched.current = status.sought_class_id;
+    if (status.sought_class_id) void queue.replaceUnsought();
+  }, [queue, status]);
   return queue;
 }
