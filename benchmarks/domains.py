@@ -68,10 +68,7 @@ def main(pacs: Path) -> None:
             guesses[name, "served"] = _served(adapter.adapt(pool), labels, adapter.adapt(test.embeddings))[1]
         for key, chances in guesses.items():
             found[key].append(100 * float(np.mean(chances.argmax(1) == test.classes)))
-        coverage, (usual, others) = (
-            Coverage(pool_features(pool, build_graph(pool)), labels.rows),
-            np.array_split(order[LABELS:], 2),
-        )
+        coverage, (usual, others) = Coverage(pool.__getitem__, labels.rows), np.array_split(order[LABELS:], 2)
         far.append([coverage.far_share(rows, usual) for rows in (np.arange(len(photos), len(pool)), others)])
     rows = [
         [

@@ -1,11 +1,14 @@
 """Whether some of a pool's images are unlike those that have labels."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import normalize
 
-from fewlabels_ml.features import PoolFeatures, Rows
-from fewlabels_ml.views import VIEWS
+from fewlabels_ml.features import Rows
 
 # An image is far if its nearest label is further than it is for all but this part of the reference.
 USUALLY_FAR = 0.1
@@ -13,17 +16,23 @@ USUALLY_FAR = 0.1
 MOSTLY = 0.5
 FEWEST_IMAGES = 20
 _SAMPLE, _LABELS, _GROWTH = 400, 1000, 1.4
-_NO_LIKENESS = -float(len(VIEWS))
+_NO_LIKENESS = -2.0
 
 
 class Coverage:
-    """How near rows are to a label, other than their own or their group's."""
+    """How near rows are to a label, other than their own or their group's.
 
-    def __init__(self, features: PoolFeatures, labeled: Rows, groups: Rows | None = None) -> None:
-        self._features, self._random = features, np.random.default_rng(0)
-        self._groups = np.arange(len(features)) if groups is None else groups
+    It compares the encoder's own embeddings. The pool's views are fitted to the bulk of its images, and hide
+    most of what is new about a few.
+    """
+
+    def __init__(
+        self, embeddings_of: Callable[[Rows], NDArray[np.float16]], labeled: Rows, groups: Rows | None = None
+    ) -> None:
+        self._embeddings_of, self._groups = embeddings_of, groups
+        self._random = np.random.default_rng(0)
         some = self._random.permutation(labeled)[:_LABELS]
-        self._labeled, self._labeled_groups = self._points(some), self._groups[some]
+        self._labeled, self._labeled_groups = self._points(some), self._groups_of(some)
 
     def far_share(self, rows: Rows, reference: Rows) -> float | None:
         """None if either has too few images to tell."""
@@ -43,8 +52,11 @@ class Coverage:
 
     def _nearness(self, rows: Rows) -> Tensor:
         some = self._random.choice(rows, min(len(rows), _SAMPLE), replace=False)
-        is_own = torch.from_numpy(self._groups[some, None] == self._labeled_groups)
+        is_own = torch.from_numpy(self._groups_of(some)[:, None] == self._labeled_groups)
         return (self._points(some) @ self._labeled.T).masked_fill(is_own, _NO_LIKENESS).amax(1)
 
     def _points(self, rows: Rows) -> Tensor:
-        return torch.cat([self._features.points(rows, view, 0.0) for view in range(len(VIEWS))], 1)
+        return normalize(torch.tensor(self._embeddings_of(rows)).float(), dim=2).flatten(1)
+
+    def _groups_of(self, rows: Rows) -> Rows:
+        return rows if self._groups is None else self._groups[rows]

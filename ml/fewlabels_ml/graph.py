@@ -19,6 +19,8 @@ NEIGHBOURS = 15
 _ONE_SIDED = 0.05
 # The basis is fitted again, and the graph built anew, when the pool has grown by this factor.
 _REFIT_GROWTH = 2
+# Or sooner, once this part of the pool is new and lies to one side: the old axes would blur its classes.
+_NEWEST_SHARE, _FEWEST_NEW, _OFFSET = 0.1, 20, 0.2
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def build_graph(
         raise ValueError(f"embeddings must have the shape [images, 2, width], not {list(embeddings.shape)}")
     if previous and len(previous) == len(embeddings):
         return previous
-    if previous and not len(previous) < len(embeddings) < _REFIT_GROWTH * previous.basis_rows:
+    if previous and (len(previous) > len(embeddings) or _has_outgrown(previous, embeddings)):
         previous = None
     basis = previous.basis if previous else fit_basis(embeddings)
     count = min(NEIGHBOURS, len(embeddings) - 1)
@@ -86,6 +88,14 @@ def build_graph(
         similarities.append(found.similarities.half().cpu().numpy())
     basis_rows = previous.basis_rows if previous else len(embeddings)
     return PoolGraph(basis, basis_rows, np.stack(rows), np.stack(similarities))
+
+
+def _has_outgrown(graph: PoolGraph, embeddings: NDArray[np.float16]) -> bool:
+    size = len(embeddings)
+    if size >= _REFIT_GROWTH * graph.basis_rows:
+        return True
+    first = size - max(_FEWEST_NEW, int(_NEWEST_SHARE * size))
+    return first >= graph.basis_rows and graph.basis.offset_of(embeddings[first:]) > _OFFSET
 
 
 def _others(points: Tensor, first: int, count: int) -> Neighbours:

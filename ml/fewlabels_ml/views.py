@@ -39,6 +39,12 @@ class Basis:
             points[rows] = normalize(_unit_parts(embeddings[rows], self.centre, device) @ axes)
         return points
 
+    def offset_of(self, embeddings: NDArray[np.float16]) -> float:
+        """The mean cosine between two of these about the centre: near 0 for a sample of the same pool."""
+        parts = _unit_parts(embeddings[:: -(-len(embeddings) // _BLOCK)], self.centre, "cpu")
+        pairs = parts.sum(0).square().sum() - parts.square().sum()
+        return float(pairs) / (len(self.centre) * len(parts) * (len(parts) - 1))
+
 
 def fit_basis(embeddings: NDArray[np.float16]) -> Basis:
     """`embeddings` is [images, 2, width]: the class token and the mean patch token."""

@@ -56,6 +56,12 @@ def test_an_extended_graph_keeps_its_basis_and_matches_a_full_search(first):
         assert recall(torch.tensor(graph.neighbours[view]), brute_force(graph, EMBEDDINGS, view)) > 0.995
 
 
+@pytest.mark.parametrize(("new", "fitted_at"), [(20, 260), (40, 300)])
+def test_the_basis_is_fitted_again_once_a_tenth_of_the_pool_lies_to_one_side(new, fitted_at):
+    shifted = np.concatenate([EMBEDDINGS[:260], EMBEDDINGS[260 : 260 + new] + 2])
+    assert build_graph(shifted, build_graph(shifted[:260])).basis_rows == fitted_at
+
+
 def test_a_graph_grows_one_image_at_a_time_and_is_refitted_at_each_doubling():
     graph, fitted_at = None, set()
     for size in range(1, 34):

@@ -8,10 +8,12 @@ from PIL import Image
 
 from fewlabels_core.deletion import purge
 from fewlabels_core.onnx_model import OnnxClassifier
+from fewlabels_core.settings import Settings
 from fewlabels_ml.export import load_standalone
 from fewlabels_worker.training import embedded_examples, reembedding
 from tests.installation import ProjectUnderTest, ok, on, refused
 from tests.pictures import COLOURS, colour_of, encoded, picture, pool
+from tests.requirements import require_dataset
 
 
 def heir_of(site, source, **options):
@@ -118,6 +120,22 @@ def test_a_wholly_labeled_pool_tells_whether_new_images_differ(site, domain, dif
     project.upload(at_night(30) if differs else pool(30, start=200), **({"domain": domain} if domain else {}))
     shifts = [(shift["domain"], shift["images"]) for shift in project.settled("drift")["items"]]
     assert shifts == ([(domain, 30)] if differs else [])
+
+
+def test_the_real_encoder_tells_a_few_sketches_from_more_photos(site):
+    site.settings.encoder, site.settings.cache_dir = Settings().encoder, Settings().cache_dir
+    photos, sketches = (
+        [(f"{path.parent.name}/{path.name}", path.read_bytes()) for path in sorted(folder.rglob("*.*"))[::3]]
+        for folder in (require_dataset("pacs") / "photo", require_dataset("pacs") / "sketch")
+    )
+    project = site.project(classes=sorted({colour_of(name) for name, _ in photos}), auto_train=False)
+    project.upload([file for at, file in enumerate(photos) if at % 8], domain="photo")
+    project.label_truly(project.images()[-100:])
+    project.upload(photos[::8], domain="more photos")
+    site.work()
+    # Too few for the pool's views to be fitted again.
+    project.upload(sketches[::15][:22], domain="sketch")
+    assert [shift["domain"] for shift in project.settled("drift")["items"]] == ["sketch"]
 
 
 def test_dann_names_what_it_lacks(project):

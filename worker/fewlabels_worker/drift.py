@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from fewlabels_core.metadata.fields import DOMAIN, values_by_number
+from fewlabels_core.tables import FeatureSnapshot
 from fewlabels_ml.drift import FEWEST_IMAGES, MOSTLY, Coverage
 from fewlabels_worker.project_state import ProjectState
 from fewlabels_worker.run import Run
+from fewlabels_worker.stored.shards import row_reader
 
 FEWEST_LABELS, MOST_DOMAINS = 10, 30
 
@@ -19,16 +21,13 @@ def drift_in(run: Run, state: ProjectState) -> list[dict[str, Any]]:
         return []
     with run.backend.read() as session:
         domains = list(map(values_by_number(session, state.project, DOMAIN).get, pool.numbers.tolist()))
+        snapshot = session.get_one(FeatureSnapshot, state.snapshot_id)
     codes = {name: code for code, (name, _) in enumerate(Counter(domains).most_common())}
-    coded, coverage = (
-        np.array([codes[name] for name in domains]),
-        Coverage(pool.features, labeled, pool.groups),
-    )
+    coded = np.array([codes[name] for name in domains])
+    coverage = Coverage(row_reader(run.backend, snapshot), labeled, pool.groups)
     # The siblings of a labeled image would make its domain look better covered than it is.
-    unseen, home = (
-        ~(pool.with_siblings(state.taught_rows()) | state.removed),
-        np.bincount(coded[labeled]).argmax(),
-    )
+    unseen = ~(pool.with_siblings(state.taught_rows()) | state.removed)
+    home = np.bincount(coded[labeled]).argmax()
     reference = np.flatnonzero(unseen & (coded == home))
     if len(reference) < FEWEST_IMAGES:
         reference = labeled[coded[labeled] == home]

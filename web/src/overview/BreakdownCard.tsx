@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, inProject, unwrap } from "../api/client";
+import { untilFresh } from "../api/freshness";
 import { count, outward, percent, plural } from "../lib/format";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
@@ -18,7 +19,7 @@ export function BreakdownCard() {
         api.GET("/api/v1/projects/{project_id}/accuracy", { params: { ...inProject(id), query: { by } } }),
       ),
     enabled: by !== "",
-    refetchInterval: 6000,
+    refetchInterval: untilFresh(6000),
   });
   const choice = (
     <select

@@ -1,7 +1,8 @@
 """Embeddings, in the order that they were made. Rows are only ever appended."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from fewlabels_core.tables import EmbeddingShard, FeatureSnapshot, Image, Projec
 from fewlabels_worker.stored.tensors import Tensors, read_tensors
 
 _NUMBERS_AT_ONCE = 10_000
+_MAPPED_SHARDS = 4096
 
 
 @dataclass(frozen=True)
@@ -58,15 +60,34 @@ def add_shard(session: Session, project: Project, images: Sequence[Image], key: 
         count_missing(session, project)
 
 
-def read_shards(backend: Backend, snapshot: FeatureSnapshot) -> Embedded:
+def _shards_of(backend: Backend, snapshot: FeatureSnapshot) -> Sequence[EmbeddingShard]:
     with backend.read() as session:
-        shards = session.scalars(
+        return session.scalars(
             select(EmbeddingShard)
             .filter_by(project_id=snapshot.project_id, encoder_version=snapshot.encoder_version)
             .where(EmbeddingShard.first_row < snapshot.row_count)
+            .order_by(EmbeddingShard.first_row)
         ).all()
+
+
+def row_reader(
+    backend: Backend, snapshot: FeatureSnapshot
+) -> Callable[[NDArray[np.int64]], NDArray[np.float16]]:
+    """Gives the embeddings of a few rows, without holding those of the whole pool."""
+    shards = _shards_of(backend, snapshot)
+    starts = np.array([shard.first_row for shard in shards])
+    mapped = lru_cache(_MAPPED_SHARDS)(lambda at: read_tensors(backend.blobs, shards[at].blob_key))
+
+    def read(rows: NDArray[np.int64]) -> NDArray[np.float16]:
+        places = zip(rows, np.searchsorted(starts, rows, "right") - 1, strict=True)
+        return np.stack([mapped(at)["embeddings"][row - starts[at]] for row, at in places])
+
+    return read
+
+
+def read_shards(backend: Backend, snapshot: FeatureSnapshot) -> Embedded:
     joined: Tensors = {}
-    for shard in shards:
+    for shard in _shards_of(backend, snapshot):
         for name, part in read_tensors(backend.blobs, shard.blob_key).items():
             if name not in joined:
                 joined[name] = np.empty((snapshot.row_count, *part.shape[1:]), part.dtype)
