@@ -87,13 +87,19 @@ def main() -> None:
         def status() -> Any:
             return server.api.get(f"/projects/{project_id}/status").json()
 
+        def is_whole() -> bool:
+            """Importing takes turns with embedding, so equal counts alone do not tell."""
+            jobs = server.api.get("/jobs").json()["items"]
+            is_imported = all(job["state"] == "done" for job in jobs if job["kind"] == "import-folder")
+            return is_imported and (now := status())["embedded"] == now["images"]
+
         wait_until(lambda: status()["order"] == "ranked", seconds=3600, what="a ranking")
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         page.add_init_script(_PROBE)
         create_account(page, server.admin_link, "benchmark")
         Labeling(page).shown()
         rows = [_row("while the pool is embedded", page, options.presses, status)]
-        wait_until(lambda: (now := status())["embedded"] == now["images"], seconds=3600, what="embedding")
+        wait_until(is_whole, seconds=3600, what="embedding")
         rows.append(_row("after that", page, options.presses, status))
 
     header = [f"{options.presses} keys", "median", "p95", "slowest", "images embedded", "rankings published"]

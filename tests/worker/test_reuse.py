@@ -130,12 +130,14 @@ def test_the_real_encoder_tells_a_few_sketches_from_more_photos(site):
     )
     project = site.project(classes=sorted({colour_of(name) for name, _ in photos}), auto_train=False)
     project.upload([file for at, file in enumerate(photos) if at % 8], domain="photo")
-    project.label_truly(project.images()[-100:])
+    project.label_truly(project.images()[-200:])
     project.upload(photos[::8], domain="more photos")
     site.work()
     # Too few for the pool's views to be fitted again.
     project.upload(sketches[::15][:22], domain="sketch")
-    assert [shift["domain"] for shift in project.settled("drift")["items"]] == ["sketch"]
+    [shift] = project.settled("drift")["items"]
+    print(shift)
+    assert shift["domain"] == "sketch"
 
 
 def test_dann_names_what_it_lacks(project):

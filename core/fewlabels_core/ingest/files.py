@@ -1,6 +1,7 @@
 """Checks files one by one, and stores the good ones in durable batches."""
 
 import hashlib
+import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -47,6 +48,8 @@ class Ingest:
     fields: Mapping[str, str] = field(default_factory=dict)
     # For an image from a stream, which goes to the front of the queue.
     stream_score: float | None = None
+    # Runs the decoding; a job passes its worker's way of doing that at a low priority.
+    gently: Callable[[Callable[[], None]], None] = operator.call
 
     def batches(self, files: Iterable[IncomingFile]) -> Iterator[list[Outcome]]:
         """One outcome for each file, in order. A batch is yielded once it is on disk."""
@@ -106,7 +109,7 @@ class Ingest:
             known = ids_by_hash(session, self.project_id, (candidate.sha256 for candidate in candidates))
             framing = Framing.of(get_project(session, self.project_id).framing)
         inspect = partial(_inspect, self.backend, framing.source_side(framing.input_size))
-        _inspect_all([candidate for candidate in candidates if candidate.sha256 not in known], inspect)
+        self.gently(partial(_inspect_all, [c for c in candidates if c.sha256 not in known], inspect))
         good = [candidate for candidate in candidates if candidate.outcome.status != "rejected"]
         if not good:
             return

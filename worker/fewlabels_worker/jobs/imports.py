@@ -103,9 +103,8 @@ def _import(
 ) -> Iterator[None]:
     """`files` are those after the ones that the `earlier` result has counted. Yields after each batch."""
     folders = ClassFolders.of_paths(names) if run.params["labels_from_folders"] else None
-    ingest = Ingest(
-        run.backend, run.project_id, run.user_id, folders, run.publish, run.params.get("fields", {})
-    )
+    fields, gently = run.params.get("fields", {}), run.resources.gently
+    ingest = Ingest(run.backend, run.project_id, run.user_id, folders, run.publish, fields, gently=gently)
     result = copy.deepcopy(earlier or _NOTHING_YET)
     done = first = _files_counted(result)
     started = time.monotonic()
