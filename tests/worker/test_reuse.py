@@ -136,7 +136,6 @@ def test_the_real_encoder_tells_a_few_sketches_from_more_photos(site):
     # Too few for the pool's views to be fitted again.
     project.upload(sketches[::15][:22], domain="sketch")
     [shift] = project.settled("drift")["items"]
-    print(shift)
     assert shift["domain"] == "sketch"
 
 
