@@ -70,7 +70,7 @@ def test_they_filter_the_gallery(site, project):
 
 @on("sqlite", "postgres")
 def test_a_table_sets_them_and_names_its_bad_rows(site, project):
-    table = "id;Photo;camera;label;captured_at\n007;1.png;west;x;2026-06-01 12:00\n"
+    table = "id;Photo;camera;label;Captured At\n007;1.png;west;x;2026-06-01 12:00\n"
     table += "8;no.png;;;\n9;2.png;;;noon\n10;a.jpg"
     assert (
         ok(project.import_fields(table, dry_run=True))["images"] == 2

@@ -31,7 +31,9 @@ def field_name(raw: str) -> str:
         raise InvalidInput(f"A field cannot be named {name!r}: exports have such a column of their own.")
     if "=" in name:
         raise InvalidInput(f"A field's name cannot hold '=': {name!r}.")
-    return name
+    # The two names with a meaning keep it in a spreadsheet's spelling.
+    plain = name.lower().replace(" ", "_")
+    return plain if plain in (DOMAIN, CAPTURED_AT) else name
 
 
 def field_value(name: str, raw: str) -> str:
