@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
 from fewlabels_core.blobs import BlobStore
+from fewlabels_core.blobs.integrity import UNSEALED, checked_arrays, seal
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -16,13 +17,15 @@ Arrays = dict[str, NDArray[Any]]
 def write_arrays(blobs: BlobStore, key: str, arrays: Mapping[str, NDArray[Any]]) -> None:
     with blobs.writing(key) as path:
         # safetensors writes an array's memory as it lies, whatever its strides.
-        save_file({name: np.asarray(array, order="C") for name, array in arrays.items()}, path)
+        save_file({name: np.asarray(array, order="C") for name, array in arrays.items()}, path, UNSEALED)
+        seal(path)
 
 
 @lru_cache(maxsize=16)
 def read_arrays(blobs: BlobStore, key: str) -> Arrays:
     """For files that never change. Those read last stay in memory, shared and read-only."""
-    arrays = load_file(blobs.path(key))
+    with checked_arrays(blobs, key) as path:
+        arrays = load_file(path)
     for array in arrays.values():
         array.flags.writeable = False
     return arrays

@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session
 
 from fewlabels_core.arrays import Arrays, read_arrays
 from fewlabels_core.backend import Backend
+from fewlabels_core.blobs.integrity import DamagedFile
 from fewlabels_core.jobs import states
 from fewlabels_core.tables import PoolDigest, Project, now
 
@@ -58,7 +59,7 @@ def stored_digest(backend: Backend, session: Session, project: Project, kind: Ki
         return Digest({}, {}, stamp is not None and kind != "density")
     try:
         return Digest(read_arrays(backend.blobs, row.blob_key), row.facts, row.stamp != stamp)
-    except FileNotFoundError:
+    except DamagedFile:
         return Digest({}, {}, kind != "density")
 
 

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fewlabels_core.blobs.store import BlobStore, Stored
@@ -32,6 +32,13 @@ class FolderStore(BlobStore):
 
     def copy_out(self, key: str, target: Path) -> None:
         shutil.copyfile(self.path(key), target)
+
+    @contextmanager
+    def fetched(self, key: str) -> Iterator[Path]:
+        yield self.path(key)
+
+    def drop_copy(self, path: Path) -> bool:
+        return False
 
     def put_files(self, files: Mapping[str, Path]) -> None:
         self._sync_all(files.values())

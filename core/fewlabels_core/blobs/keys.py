@@ -1,6 +1,19 @@
 """Where things lie in a store. Keys that a row holds whole are made where the row is."""
 
 IMAGES, PROJECTS, INPUTS = "images", "projects", "inputs"
+# By what follows a project's folder in a key.
+_ROLES = {
+    "embeddings/": "embeddings",
+    "/graph.": "neighbour graph",
+    "/features-": "features",
+    "models/": "model weights",
+    "networks/": "trained network",
+    "backdrops/": "usual tiles",
+    "inherited/": "inherited model",
+    "digests/": "analysis",
+    "/granted-": "machine labels",
+    "/cover-": "certificate's sample",
+}
 
 
 def original_key(sha256: str) -> str:
@@ -26,3 +39,12 @@ def snapshot_folder(project_id: str, snapshot_id: str) -> str:
 
 def graph_key(project_id: str, snapshot_id: str) -> str:
     return f"{snapshot_folder(project_id, snapshot_id)}/graph.safetensors"
+
+
+def project_of(key: str) -> str | None:
+    return key.split("/")[1] if key.startswith(f"{PROJECTS}/") else None
+
+
+def role_of(key: str) -> str:
+    """What a file of arrays holds, in words."""
+    return next((role for part, role in _ROLES.items() if part in key), "job")

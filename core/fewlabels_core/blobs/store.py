@@ -69,6 +69,20 @@ class BlobStore(ABC):
     def copy_out(self, key: str, target: Path) -> None:
         target.write_bytes(self.read(key))
 
+    @contextmanager
+    def fetched(self, key: str) -> Iterator[Path]:
+        """As `path`, but never an earlier copy, and none is kept."""
+        with self.staging([key]) as staged:
+            with suppress(FileNotFoundError):
+                self.copy_out(key, staged[key])
+            yield staged[key]
+
+    def drop_copy(self, path: Path) -> bool:
+        """Forgets a file that `path` gave. False if it is no copy, so that asking again would not help."""
+        was_there = path.exists()
+        path.unlink(missing_ok=True)
+        return was_there
+
     def missing(self, keys: Iterable[str]) -> list[str]:
         return [key for key in keys if not self.exists(key)]
 

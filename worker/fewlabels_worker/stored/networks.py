@@ -21,7 +21,8 @@ def read_network(backend: Backend, network_id: str) -> Network:
     with backend.read() as session:
         row = session.get_one(TrainedNetwork, network_id)
     weights, _ = read_torch(backend.blobs, network_key(row.project_id, row.id))
-    return build_network(Blueprint(**row.blueprint), weights)
+    # Copied: a network stays loaded for days, and must not change if its file does.
+    return build_network(Blueprint(**row.blueprint), {name: part.clone() for name, part in weights.items()})
 
 
 def network_embedder(resources: Resources, network_id: str) -> Embedder:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fewlabels_core.arrays import write_arrays
 from fewlabels_core.backend import Backend
+from fewlabels_core.blobs.integrity import DamagedFile
 from fewlabels_core.blobs.keys import graph_key, snapshot_folder
 from fewlabels_core.tables import FeatureSnapshot, new_id
 from fewlabels_ml.features import PoolFeatures, pool_features
@@ -108,7 +109,7 @@ def load_pool(backend: Backend, snapshot_id: str, device: str) -> Pool:
         snapshot = session.get_one(FeatureSnapshot, snapshot_id)
     try:
         return Pool(read_tensors(backend.blobs, features_key(snapshot)))
-    except FileNotFoundError:
+    except DamagedFile:
         return Pool(_features(read_shards(backend, snapshot), _read_graph(backend, snapshot), device))
 
 
