@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fewlabels_core.decoding import decode_image
 from fewlabels_core.errors import InvalidInput
+from fewlabels_core.limits import usable_cores
 
 # A large photo is decoded at a reduced scale, which is still larger than any network's input.
 _DECODED_SIDE = 1024
@@ -16,8 +17,10 @@ _DECODED_SIDE = 1024
 
 class OnnxClassifier:
     def __init__(self, path: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = usable_cores()
         try:
-            self._session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
             metadata = self._session.get_modelmeta().custom_metadata_map
             self.classes: list[str] = json.loads(metadata["classes"])
             self._side = max(_DECODED_SIDE, int(metadata.get("source_side", 0)))

@@ -1,17 +1,24 @@
 """Which processor runs the models."""
 
+import logging
 import platform
 import re
+import warnings
+from functools import cache
 from pathlib import Path
 
 import torch
 
+log = logging.getLogger(__name__)
+# There with NVIDIA's driver, on Linux and under WSL, whatever PyTorch makes of it.
+NVIDIA_DRIVER = (Path("/dev/nvidiactl"), Path("/usr/lib/wsl/lib/libcuda.so"))
+
 
 def choose_device(requested: str = "auto") -> torch.device:
-    """`auto` takes CUDA, then MPS, then the CPU. Raises ValueError for a device that is not there."""
+    """`auto` takes a GPU that works, or else the CPU. Raises ValueError for a device that does not work."""
     name = requested.strip().lower()
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+        return automatic_device()[0]
     if not re.fullmatch(r"cpu|mps|cuda(:(0|[1-9]\d?))?", name):
         raise ValueError(f"unknown device {requested!r}; choose auto, cpu, cuda, cuda:N or mps")
     device = torch.device(name)
@@ -25,7 +32,48 @@ def choose_device(requested: str = "auto") -> torch.device:
             raise ValueError(
                 f"device {name!r} is not available: PyTorch finds {count} NVIDIA GPUs; choose auto or cpu"
             )
+    if device.type != "cpu" and (fault := _fault_of(device)):
+        raise ValueError(f"device {name!r} is not available: {fault}; choose auto or cpu")
     return device
+
+
+@cache
+def automatic_device() -> tuple[torch.device, str | None]:
+    """And, if that is the CPU although the machine has a GPU, why."""
+    with warnings.catch_warnings(record=True) as complaints:  # PyTorch only warns of a driver that is too old
+        warnings.simplefilter("always")
+        count = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    gpus = [f"cuda:{index}" if index else "cuda" for index in range(count)]
+    cause = None
+    for gpu in map(torch.device, gpus + ["mps"] * torch.backends.mps.is_available()):
+        if (cause := _fault_of(gpu)) is None:
+            return gpu, None
+    if cause is None and any(path.exists() for path in NVIDIA_DRIVER):
+        if not torch.backends.cuda.is_built():
+            cause = f"PyTorch {torch.__version__} was built without CUDA"
+        else:
+            cause = _first_line(complaints[0].message) if complaints else "the driver shows PyTorch no GPU"
+    if cause:
+        log.warning("Running on the CPU, because the GPU cannot be used: %s", cause)
+    return torch.device("cpu"), cause
+
+
+def graph_device(device: str) -> str:
+    """Where the graph and the heads are computed. MPS has neither sparse products nor float64."""
+    return "cpu" if torch.device(device).type == "mps" else device
+
+
+def _fault_of(gpu: torch.device) -> str | None:
+    """PyTorch also lists a GPU that it has no kernels for. Only running one tells."""
+    try:
+        torch.ones(2, device=gpu).sum().item()
+    except RuntimeError as error:
+        return f"PyTorch {torch.__version__} cannot run on it ({_first_line(error)})"
+    return None
+
+
+def _first_line(message: object) -> str:
+    return str(message).strip().partition("\n")[0]
 
 
 def describe_device(device: torch.device) -> str:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from fewlabels_ml.devices import graph_device
 from fewlabels_ml.graph import NEIGHBOURS, PoolGraph, link_strengths
 from fewlabels_ml.neighbours import exact_nearest
 from fewlabels_ml.views import VIEWS
@@ -61,7 +62,7 @@ class PoolFeatures:
 def pool_features(embeddings: NDArray[np.float16], graph: PoolGraph, device: str = "cpu") -> PoolFeatures:
     own = np.empty((len(VIEWS), len(embeddings), graph.basis.axes.shape[2]), np.float16)
     spread = np.empty_like(own)
-    share = spread_for(len(embeddings))
+    share, device = spread_for(len(embeddings)), graph_device(device)
     for view in range(len(VIEWS)):
         own[view] = graph.basis.project(embeddings, view, device).cpu().numpy()
         weights = graph.weights(view, device, normalised=True)

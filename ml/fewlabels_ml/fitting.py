@@ -11,6 +11,7 @@ from torch.nn.functional import one_hot
 
 from fewlabels_ml.attention import attended_left_out, class_votes
 from fewlabels_ml.calibration import Calibration, fit_sharpness, matching_sharpness
+from fewlabels_ml.devices import graph_device
 from fewlabels_ml.features import PoolFeatures, Rows
 from fewlabels_ml.labels import Labels
 from fewlabels_ml.model import Model
@@ -69,6 +70,7 @@ def fit(
         raise ValueError(f"there is no method named {method!r}; choose from {', '.join(METHODS)}")
     if not len(labels.rows):
         return None
+    device = graph_device(device)
     classes = torch.tensor(np.concatenate([np.full(len(rejected), labels.class_count), labels.classes]))
     targets = torch.zeros(len(classes), labels.class_count + 1).scatter_(1, classes[:, None].long(), 1)
     examples = _Examples(features, np.concatenate([rejected, labels.rows]), targets.to(device))

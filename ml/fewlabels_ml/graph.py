@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
 
+from fewlabels_ml.devices import graph_device
 from fewlabels_ml.neighbours import Neighbours, nearest
 from fewlabels_ml.views import VIEWS, Basis, fit_basis
 
@@ -79,7 +80,7 @@ def build_graph(
     if previous and (len(previous) > len(embeddings) or _has_outgrown(previous, embeddings)):
         previous = None
     basis = previous.basis if previous else fit_basis(embeddings)
-    count = min(NEIGHBOURS, len(embeddings) - 1)
+    count, device = min(NEIGHBOURS, len(embeddings) - 1), graph_device(device)
     rows, similarities = [], []
     for view in range(len(VIEWS)):
         points = basis.project(embeddings, view, device)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from fewlabels_ml.devices import graph_device
 from fewlabels_ml.features import PoolFeatures, Rows
 from fewlabels_ml.fitting import METHODS, fit, fit_model
 from fewlabels_ml.information import bald
@@ -70,6 +71,7 @@ def rank_round(
         raise ValueError(f"there is no strategy named {strategy!r}; choose from {', '.join(STRATEGIES)}")
     if batch_size < 1:
         raise ValueError(f"batch_size must be at least 1, not {batch_size}")
+    device = graph_device(device)
     fitted = fit(features, labels, rejected, method, seed, device)
     answered = np.concatenate([labels.rows, rejected])
     random = np.random.default_rng([seed, len(answered)])

@@ -14,6 +14,7 @@ from celery.signals import setup_logging
 from fewlabels_core.backend import Backend
 from fewlabels_core.failures import named_failure
 from fewlabels_core.jobs.broker import RUN_JOB, make_celery
+from fewlabels_core.limits import limit_threads
 from fewlabels_worker.runner import Runner
 from fewlabels_worker.warmup import warm_up
 
@@ -25,9 +26,7 @@ log = logging.getLogger(__name__)
 
 def work(backend: Backend, worker_id: str, queues: Sequence[str], alive_file: Path | None = None) -> None:
     """Until SIGTERM or Ctrl-C, which end the process."""
-    # Threads that spin while they wait would take the cores from the other workers.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    limit_threads()
     warnings.filterwarnings("ignore", category=SecurityWarning)  # about root and pickle; messages are JSON
     runner = Runner(backend, worker_id, queues, min(NICENESS[queue] for queue in queues))
     _retire_on_signals(runner)

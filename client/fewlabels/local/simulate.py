@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -32,8 +31,9 @@ def simulate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,
 ) -> None:
     """Play the annotator from class folders, and report test accuracy by number of labels."""
-    # As in the workers: spinning threads crawl when anything else wants a core.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    from fewlabels_core.limits import limit_threads
+
+    limit_threads()
     from fewlabels_core.errors import FewlabelsError
     from fewlabels_worker.simulation.report import finish_folder, simulate_folder
 
@@ -56,7 +56,7 @@ def simulate(
         table.add_row(str(budget), f"{accuracy:.1f}", f"± {spread:.1f}" if seeds > 1 else "")
     table.add_section()
     table.add_row("mean", f"{report.mean:.1f}")
-    Console().print(table)
+    Console(markup=False, emoji=False).print(table)
 
 
 def _print_finished(report: dict[str, Any], title: str, as_json: bool) -> None:
@@ -69,7 +69,7 @@ def _print_finished(report: dict[str, Any], title: str, as_json: bool) -> None:
     table.add_row("human decisions, 90th percentile", f"{report['decisions_p90']:,.0f}")
     table.add_row("wrong labels in the pool, mean", f"{report['error']:.2%}")
     table.add_row("false certificates", f"{report['false_certificates']} of {len(report['runs'])} runs")
-    Console().print(table)
+    Console(markup=False, emoji=False).print(table)
 
 
 def _whole_numbers(text: str) -> list[int]:

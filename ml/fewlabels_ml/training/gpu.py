@@ -9,10 +9,16 @@ import torch
 from filelock import FileLock, Timeout
 
 MEMORY_SHARE = 0.75
+_SPARE_SHARE = 0.2
 
 
 class GpuBusy(Exception):
     pass
+
+
+def has_room_to_spare(device: torch.device, size: int) -> bool:
+    """Whether a GPU can keep so many bytes without taking much from the batch."""
+    return device.type == "cuda" and size <= _SPARE_SHARE * torch.cuda.mem_get_info(device)[0]
 
 
 @contextmanager

@@ -19,6 +19,8 @@ class Recipe:
     learning_rate: float | None = None
     pretrained: bool = True
     swa: bool = False
+    # In bytes, on the CPU. The batch shrinks until a step fits.
+    free_memory: int | None = None
 
     invariances: Invariances = field(default_factory=Invariances)
     augmentation: str = "randaugment"

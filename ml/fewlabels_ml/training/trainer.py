@@ -4,6 +4,8 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -14,6 +16,8 @@ from fewlabels_ml.encoders.encoder import is_out_of_memory
 from fewlabels_ml.networks import Network
 from fewlabels_ml.training.errors import TrainingFailed
 from fewlabels_ml.training.examples import Examples
+from fewlabels_ml.training.gpu import has_room_to_spare
+from fewlabels_ml.training.memory import within_memory
 from fewlabels_ml.training.method import Method, Supervised
 from fewlabels_ml.training.methods import METHODS
 from fewlabels_ml.training.precision import training_dtype
@@ -40,6 +44,10 @@ class Trainer:
             raise TrainingFailed(f"{recipe.method} needs labels in at least two classes.")
         if len(examples) < _SMALLEST_BATCH:
             raise TrainingFailed(f"{recipe.method} needs at least {_SMALLEST_BATCH} images.")
+        # An adapter needs next to nothing.
+        self._free_memory = recipe.free_memory if self.device.type == "cpu" and not kind.body else None
+        if not kind.body and has_room_to_spare(self.device, examples.pixels.nbytes):
+            examples = replace(examples, pixels=examples.pixels.to(self.device))
         torch.manual_seed(recipe.seed)
         given = set(network.parameters())
         self.method: Method = kind(network, examples, recipe).train()
@@ -157,7 +165,10 @@ class Trainer:
             group["lr"] = group["peak"] * rate_factor(method.progress, self.recipe.swa)
         optimizer.zero_grad()
         # A cached cast from a pass without gradients would cut the next pass off from its weights.
-        with torch.autocast(self.device.type, self.dtype, self.dtype != torch.float32, cache_enabled=False):
+        with (
+            torch.autocast(self.device.type, self.dtype, self.dtype != torch.float32, cache_enabled=False),
+            nullcontext() if self._free_memory is None else within_memory(self._free_memory),
+        ):
             losses = method.losses()
         stacked = torch.stack([loss.float() for loss in losses.values()])
         self._scaler.scale(stacked.sum()).backward()

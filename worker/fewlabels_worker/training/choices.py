@@ -9,6 +9,7 @@ from sqlalchemy import case, select
 
 from fewlabels_core.errors import Unavailable
 from fewlabels_core.framing import EVERYTHING, Framing
+from fewlabels_core.limits import free_memory
 from fewlabels_core.settings import SMALL_BACKBONE
 from fewlabels_core.tables import Image, Project, TrainedNetwork
 from fewlabels_core.training.methods import ADAPTER_STEPS, DEFAULT_MINUTES, TRAINING_METHODS, is_quick
@@ -25,6 +26,8 @@ from fewlabels_worker.stored.networks import read_network
 
 _SIZE_SAMPLE = 200
 _ADAPTER_BATCH = 64
+# Of the free memory, for the decoded images. Storing them takes as much again for a moment.
+_IMAGES_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Choices:
         known = {field.name for field in fields(Recipe)}
         given = {name: value for name, value in self.options.items() if name in known}
         given["invariances"] = Invariances(**self.options["invariances"])
+        given["free_memory"] = free_memory()
         # Decoding is part of the budget, but may not leave training without any.
         return Recipe(**given, seconds=self.seconds and max(self.seconds / 2, self.seconds - seconds_used))
 
@@ -121,7 +125,7 @@ def make_choices(run: Run, project: Project) -> Choices:
             "minutes": None if "steps" in run.params else DEFAULT_MINUTES,
             "batch_size": sizes.batch_size,
             "unlabeled_ratio": sizes.unlabeled_ratio,
-            "memory_bytes": sizes.memory_bytes,
+            "memory_bytes": min(sizes.memory_bytes, int(_IMAGES_SHARE * free_memory())),
             "teacher": "fast-loop" if "teacher" in about.options else "none",
             "invariances": project.invariances,
         }
