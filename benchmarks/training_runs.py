@@ -28,7 +28,7 @@ from fewlabels_ml.training import NO_CLASS, Examples, Recipe
 from fewlabels_ml.training.course import Course
 from fewlabels_ml.training.methods import METHODS
 from fewlabels_ml.views import fit_basis
-from fewlabels_worker.embedding import model_input
+from fewlabels_worker.decoders import model_input
 from fewlabels_worker.simulation.datasets import Split, labeled_files, load_dataset
 from fewlabels_worker.simulation.playing import Simulation
 

@@ -6,8 +6,9 @@ import re
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from typing import Any
 
 import pi_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
@@ -26,7 +27,7 @@ _QUARTER_TURNS = {5, 6, 7, 8}
 _CAPTURE_TAGS = ExifTags.Base.DateTimeOriginal, ExifTags.Base.DateTimeDigitized
 # A few kilobytes of PNG can unfold into a gigabyte, so such pictures take turns.
 _HUGE_PIXELS = 32_000_000
-_one_huge_picture = threading.Lock()
+_one_huge_picture: AbstractContextManager[Any] = threading.Lock()
 
 pi_heif.register_heif_opener()
 # `inspect_image` applies the configured limit at the door, with a message that names it.
@@ -82,6 +83,12 @@ def decode_image(data: bytes, at_least: int | None = None) -> Image.Image:
     """
     with _opened(data) as image:
         return _upright_rgb(image, at_least)
+
+
+def take_turns_by(lock: AbstractContextManager[Any]) -> None:
+    """For processes that decode side by side, so that one of them at a time holds a huge picture."""
+    global _one_huge_picture
+    _one_huge_picture = lock
 
 
 def _media_type(format_name: str) -> str:

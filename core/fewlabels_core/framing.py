@@ -51,13 +51,17 @@ class Framing:
         left, top, right, bottom = self.region
         return math.ceil(self.canvas_side(side) / min(right - left, bottom - top))
 
+    def cropped(self, picture: Image.Image) -> Image.Image:
+        if self.region == EVERYTHING:
+            return picture
+        left, top, right, bottom = self.region
+        width, height = picture.size
+        ends = math.ceil(right * width), math.ceil(bottom * height)
+        return picture.crop((int(left * width), int(top * height), *ends))
+
     def canvas(self, picture: Image.Image, side: int) -> Image.Image:
-        if self.region != EVERYTHING:
-            left, top, right, bottom = self.region
-            width, height = picture.size
-            ends = math.ceil(right * width), math.ceil(bottom * height)
-            picture = picture.crop((int(left * width), int(top * height), *ends))
-        return picture.resize((self.canvas_side(side),) * 2, Image.Resampling.BICUBIC, reducing_gap=3.0)
+        size = (self.canvas_side(side),) * 2
+        return self.cropped(picture).resize(size, Image.Resampling.BICUBIC, reducing_gap=3.0)
 
 
 WHOLE = Framing()

@@ -8,7 +8,8 @@ from PIL import ExifTags, Image
 
 from fewlabels_core.errors import BadImage
 from fewlabels_ml.encoders import Encoder, load_encoder
-from fewlabels_worker.embedding import embed_files, model_input
+from fewlabels_worker.decoders import model_input
+from fewlabels_worker.embedding import embed_files
 
 
 def png(image, **options):

@@ -18,6 +18,7 @@ from fewlabels_core.tables import Project
 if TYPE_CHECKING:
     from fewlabels_ml.encoders import Encoder
     from fewlabels_ml.encoders.siglip import Siglip
+    from fewlabels_worker.decoders import Decoders
     from fewlabels_worker.embedding import Embedder
     from fewlabels_worker.stored.snapshots import Groups, Pool
     from fewlabels_worker.text.embeddings import TextEmbeddings
@@ -56,14 +57,22 @@ class Resources:
 
     @cached_property
     def device(self) -> str:
-        from fewlabels_ml.devices import choose_device, describe_device
+        from fewlabels_ml.devices import automatic_device, choose_device, describe_device
 
         try:
             device = choose_device(self.backend.settings.device)
         except ValueError as error:
             raise InvalidInput(f"FEWLABELS_DEVICE: {error}.") from error
         self.device_in_use = describe_device(device)
+        if self.backend.settings.device.strip().lower() == "auto" and (cause := automatic_device()[1]):
+            self.device_in_use += f" (the GPU cannot be used: {cause})"
         return str(device)
+
+    @cached_property
+    def decoders(self) -> "Decoders":
+        from fewlabels_worker.decoders import DecoderProcesses, decode_on_threads
+
+        return DecoderProcesses() if self.device.startswith("cuda") else decode_on_threads
 
     @cached_property
     def encoder(self) -> "Encoder":

@@ -5,6 +5,9 @@ from typing import Protocol
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
+
+from fewlabels_ml.encoders.pictures import Pictures
 
 Pixels = NDArray[np.uint8]  # [images, side, side, 3]
 Vectors = NDArray[np.float32]  # [images, 2, width]
@@ -16,26 +19,40 @@ class Engine(Protocol):
     @property
     def batch_size(self) -> int: ...
 
-    def run(self, pixels: Pixels) -> Vectors: ...
+    def run(self, pixels: Pixels | Tensor) -> Vectors: ...
 
 
 class Encoder:
-    def __init__(self, engine: Engine, *, version: str, input_size: int, width: int, device: str) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        *,
+        version: str,
+        input_size: int,
+        width: int,
+        device: str,
+        resizes_on: torch.device | None = None,
+    ) -> None:
         self.version = version
         self.input_size = input_size
         self.width = width
         self.device = device
+        # Where it takes `Pictures`, if that is quicker than enlarging them with Pillow.
+        self.resizes_on = resizes_on
         self.engine = engine.name
         self.batch_size = engine.batch_size
         self._run = engine.run
 
-    def embed(self, pixels: Pixels) -> NDArray[np.float16]:
+    def embed(self, pixels: Pixels | Pictures) -> NDArray[np.float16]:
         """[N, input_size, input_size, 3] bytes to [N, 2, width].
 
         [:, 0] is the final class token; [:, 1] is the mean patch token at two thirds of the depth.
         """
         side = self.input_size
-        if pixels.dtype != np.uint8 or pixels.shape[1:] != (side, side, 3):
+        if not isinstance(pixels, Pictures) and (pixels.dtype, pixels.shape[1:]) != (
+            np.uint8,
+            (side, side, 3),
+        ):
             raise ValueError(
                 f"expected uint8 pixels [N, {side}, {side}, 3], got {pixels.dtype} {list(pixels.shape)}"
             )
@@ -44,13 +61,26 @@ class Encoder:
         while done < len(pixels):
             batch = pixels[done : done + self.batch_size]
             try:
-                vectors[done : done + len(batch)] = self._run(batch)
+                vectors[done : done + len(batch)] = self._run(self._whole(batch))
                 done += len(batch)
             except (MemoryError, RuntimeError) as error:
                 if len(batch) == 1 or not is_out_of_memory(error):
                     raise
                 self.batch_size = len(batch) // 2
         return vectors
+
+    def _whole(self, batch: Pixels | Pictures) -> Pixels | Tensor:
+        if isinstance(batch, Pictures):
+            return batch.stretched(self.input_size, self.resizes_on or batch.pixels.device)
+        return batch
+
+
+def resizing_device(device: torch.device) -> torch.device | None:
+    return device if device.type == "cuda" else None
+
+
+def on_device(pixels: Pixels | Tensor, device: torch.device) -> Tensor:
+    return pixels.to(device) if isinstance(pixels, Tensor) else torch.tensor(pixels, device=device)
 
 
 def is_out_of_memory(error: Exception) -> bool:

@@ -10,7 +10,7 @@ import torch
 from fewlabels_ml.devices import choose_device, describe_device
 from fewlabels_ml.encoders.checkpoint import INPUT_SIZE, Checkpoint, Weights, open_checkpoint
 from fewlabels_ml.encoders.download import model_folder
-from fewlabels_ml.encoders.encoder import Encoder, Engine
+from fewlabels_ml.encoders.encoder import Encoder, Engine, resizing_device
 from fewlabels_ml.encoders.engines import REFERENCE, candidate_engines
 from fewlabels_ml.encoders.errors import EncoderUnavailable
 from fewlabels_ml.encoders.sample_images import sample_images
@@ -43,6 +43,7 @@ def load_encoder(
         input_size=checkpoint.architecture.input_size,
         width=checkpoint.architecture.width,
         device=describe_device(chosen_device),
+        resizes_on=resizing_device(chosen_device),
     )
 
 

@@ -23,6 +23,6 @@ class PerCoreEngine:
     def batch_size(self) -> int:
         return min(_IMAGES_PER_THREAD * torch.get_num_threads(), _MAX_BATCH)
 
-    def run(self, pixels: Pixels) -> Vectors:
+    def run(self, pixels: Pixels | torch.Tensor) -> Vectors:
         with ThreadPoolExecutor(torch.get_num_threads(), "encode") as threads:
-            return np.stack(list(threads.map(self._embed_one, pixels)))
+            return np.stack(list(threads.map(self._embed_one, np.asarray(pixels))))

@@ -8,10 +8,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from fewlabels_ml.encoders.checkpoint import Block, Norm, Weights
-from fewlabels_ml.encoders.encoder import Pixels, Vectors
+from fewlabels_ml.encoders.encoder import Pixels, Vectors, on_device
 
 PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
-_BATCH_SIZES = {"cpu": 4, "mps": 32, "cuda": 128}
+_BATCH_SIZES = {"cpu": 4, "mps": 32, "cuda": 512}
 
 
 class TorchEngine:
@@ -23,9 +23,9 @@ class TorchEngine:
         self._shape = weights.architecture
 
     @torch.inference_mode()
-    def run(self, pixels: Pixels) -> Vectors:
+    def run(self, pixels: Pixels | Tensor) -> Vectors:
         weights, shape = self._weights, self._shape
-        x = self._tokens(torch.tensor(pixels, device=self._device))
+        x = self._tokens(on_device(pixels, self._device))
         for depth, block in enumerate(weights.blocks, start=1):
             x = self._block(x, block, class_token_only=shape.needs_no_patches(depth))
             if depth == shape.patch_view_depth:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from fewlabels_ml.devices import describe_device
-from fewlabels_ml.encoders.encoder import Encoder, Pixels, Vectors
+from fewlabels_ml.encoders.encoder import Encoder, Pixels, Vectors, on_device, resizing_device
 
 
 @dataclass(frozen=True)
@@ -71,17 +71,17 @@ class Network(nn.Module):
 
 
 class _NetworkEngine:
-    name = "torch-fp32"
-
     def __init__(self, network: Network, device: torch.device) -> None:
-        self.batch_size = 256 if device.type == "cuda" else 32
+        self._in_bf16 = device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
+        self.name = "torch-bf16" if self._in_bf16 else "torch-fp32"
+        self.batch_size = 512 if device.type == "cuda" else 32
         self._network, self._device = network.to(device).eval(), device
 
     @torch.inference_mode()
-    def run(self, pixels: Pixels) -> Vectors:
-        return (
-            self._network.embed(torch.tensor(pixels, device=self._device).permute(0, 3, 1, 2)).cpu().numpy()
-        )
+    def run(self, pixels: Pixels | Tensor) -> Vectors:
+        with torch.autocast(self._device.type, torch.bfloat16, self._in_bf16):
+            vectors = self._network.embed(on_device(pixels, self._device).permute(0, 3, 1, 2))
+        return vectors.float().cpu().numpy()
 
 
 def network_encoder(network: Network, version: str, device: str) -> Encoder:
@@ -92,4 +92,5 @@ def network_encoder(network: Network, version: str, device: str) -> Encoder:
         input_size=network.blueprint.side,
         width=network.width,
         device=describe_device(chosen),
+        resizes_on=resizing_device(chosen),
     )

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
@@ -23,6 +24,8 @@ from fewlabels_worker.stored.snapshots import write_snapshot
 # whenever a label is waiting for one.
 SNAPSHOT_GROWTH = 1.25
 CHEAP_SNAPSHOT_ROWS = 10_000
+# A GPU embeds so quickly that they would still take most of its time. Those on the way get this share.
+_SNAPSHOT_TIME_SHARE = 0.05
 
 
 class _Replaced(Exception):
@@ -69,9 +72,12 @@ def _embed_pool(run: Run) -> None:
             )
         run.job(session).error = run.job(session).error_code = None
         _report(run, session, project, encoder)
+    rested_at = 0.0
     while True:
         found_work = _embed_chunk(run, encoder)
-        _snapshot_if_due(run, encoder.version)
+        started = time.monotonic()
+        if _snapshot_if_due(run, encoder.version, is_rested=started >= rested_at):
+            rested_at = started + (time.monotonic() - started) / _SNAPSHOT_TIME_SHARE
         with run.publish() as session:
             project = _project_with(run, session, encoder.version)
             if needs_a_backdrop(project, encoder):
@@ -104,7 +110,7 @@ def _embed_chunk(run: Run, encoder: Embedder) -> bool:
         return False
     pace = run.resources.images_per_second.get(encoder.version, 0)
     started = time.monotonic()
-    images, embeddings = embed_images(run, encoder, images)
+    images, embeddings = embed_images(run, replace(encoder, decoders=run.resources.decoders), images)
     if not images:
         return True
     if len(images) >= encoder.smallest_chunk:
@@ -129,26 +135,27 @@ def _report(run: Run, session: Session, project: Project, encoder: Embedder) -> 
     run.report(session, project.embedded_count, project.embeddable_count, workers * pace)
 
 
-def _snapshot_if_due(run: Run, version: str) -> None:
+def _snapshot_if_due(run: Run, version: str, is_rested: bool) -> bool:
     with run.backend.read() as session:
         project = _project_with(run, session, version, lock=False)
         previous = _usable_snapshot(session, project)
     rows, covered = project.embedded_count, previous.row_count if previous else 0
     label_waits = project.ranked_label_revision < project.label_revision and rows <= CHEAP_SNAPSHOT_ROWS
-    if rows > covered and (
-        rows == project.embeddable_count or rows >= covered * SNAPSHOT_GROWTH or label_waits
-    ):
-        snapshot = run.resources.gently(
-            write_snapshot, run.backend, project.id, version, rows, previous, run.resources.device
-        )
-        with run.publish() as session:
-            project = _project_with(run, session, version)
-            session.add(snapshot)
-            project.snapshot_id = snapshot.id
-            setup_changed(session, project)
-            request_grouping(session, project, "duplicates")
-            if project.inheritance and "head_key" in project.inheritance:
-                ensure_job(session, "inherit", project.id)
+    has_grown = is_rested and rows >= covered * SNAPSHOT_GROWTH
+    if rows <= covered or not (rows == project.embeddable_count or has_grown or label_waits):
+        return False
+    snapshot = run.resources.gently(
+        write_snapshot, run.backend, project.id, version, rows, previous, run.resources.device
+    )
+    with run.publish() as session:
+        project = _project_with(run, session, version)
+        session.add(snapshot)
+        project.snapshot_id = snapshot.id
+        setup_changed(session, project)
+        request_grouping(session, project, "duplicates")
+        if project.inheritance and "head_key" in project.inheritance:
+            ensure_job(session, "inherit", project.id)
+    return True
 
 
 def _usable_snapshot(session: Session, project: Project) -> FeatureSnapshot | None:
