@@ -1,9 +1,13 @@
-"""Imports nothing of fewlabels at the top: the browser tests also run against an installed wheel."""
+"""Slow imports wait until a fixture needs them."""
 
 import json
 from contextlib import closing
 
 import pytest
+
+from tests.requirements import require_model
+
+pytest_plugins = ["tests.plugin"]
 
 
 @pytest.fixture(scope="session")
@@ -38,6 +42,33 @@ def tiny_backbone(tmp_path_factory):
         torch.manual_seed(0)
         save_file(timm.create_model("test_resnet", **arguments).state_dict(), folder / "model.safetensors")
     return folder
+
+
+@pytest.fixture(scope="session")
+def real_model():
+    """The default encoder's folder, or FEWLABELS_ENCODER's."""
+    from fewlabels_core.settings import Settings
+
+    return require_model(Settings().encoder)
+
+
+@pytest.fixture(scope="session")
+def real_backbone():
+    from fewlabels_core.settings import SMALL_BACKBONE
+
+    return require_model(SMALL_BACKBONE)
+
+
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    """A file to copy, which is quicker than migrating."""
+    from fewlabels_core.database.sqlite import Sqlite
+    from fewlabels_migrations import upgrade
+
+    path = tmp_path_factory.mktemp("sqlite") / "fewlabels.db"
+    with closing(Sqlite(path)) as template:
+        upgrade(template)
+    return path
 
 
 @pytest.fixture(scope="session")

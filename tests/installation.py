@@ -5,11 +5,14 @@ import io
 import os
 import random
 import secrets
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 from fastapi.testclient import TestClient
+from pwdlib import PasswordHash
+from pwdlib.hashers.argon2 import Argon2Hasher
 from sqlalchemy import select
 
 from fewlabels_core.accounts import seed_admin_token
@@ -18,14 +21,16 @@ from fewlabels_core.ingest import rows
 from fewlabels_core.jobs.states import QUEUES
 from fewlabels_core.settings import Settings
 from fewlabels_core.tables import Image, Job
-from fewlabels_migrations import upgrade
 from fewlabels_server.app import create_app
+from fewlabels_server.sessions import passwords
 from fewlabels_worker.runner import Runner
 from tests.pictures import COLOURS, colour_of, pool
 from tests.running import wait_until
 
 ORIGIN = "http://localhost"
 PASSWORD = "long enough"
+# The real costs take a fifth of a second a hash. The servers that tests start as processes pay them.
+CHEAP_ARGON2 = PasswordHash([Argon2Hasher(time_cost=1, memory_cost=8, parallelism=1)])
 
 
 def ok(response, status=None):
@@ -214,14 +219,17 @@ def backend(request, storage, tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     # The same images fall into the reserve in every run.
     monkeypatch.setattr(rows, "_keys", random.Random(0))
+    monkeypatch.setattr(passwords, "_argon2", CHEAP_ARGON2)
     settings = Settings(
         data_dir=tmp_path / "data",
         device="cpu",
         worker_timeout_seconds=3600,
         **storage_settings(request, storage),
     )
+    if settings.database_url is None:
+        settings.data_dir.mkdir()
+        shutil.copy(request.getfixturevalue("migrated_sqlite"), settings.data_dir)
     with closing(Backend(settings)) as opened:
-        upgrade(opened.database)
         yield opened
 
 

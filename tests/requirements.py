@@ -1,11 +1,23 @@
-"""What a test needs from outside: without it the test skips and says why, and under CI=true it fails."""
+"""What a test needs from outside: without it the test skips and says why, and under CI=true it fails.
+
+Such a test is also a slow one, which `make check` leaves out.
+"""
 
 import os
 import shutil
+from functools import cache
 from pathlib import Path
 from typing import NoReturn
 
 import pytest
+
+ONLY_QUICK = bool(os.environ.get("FEWLABELS_TEST_QUICK"))
+TEST_DATA = Path(os.environ.get("FEWLABELS_TEST_DATA") or Path(__file__).parents[1] / "test-data").resolve()
+
+
+def skip_if_quick() -> None:
+    if ONLY_QUICK:
+        pytest.skip("slow; `make test` runs them")
 
 
 def missing(advice: str) -> NoReturn:
@@ -15,6 +27,7 @@ def missing(advice: str) -> NoReturn:
 
 
 def require_program(*names: str, install: str) -> str:
+    skip_if_quick()
     for name in names:
         if path := shutil.which(name):
             return path
@@ -22,7 +35,26 @@ def require_program(*names: str, install: str) -> str:
 
 
 def require_dataset(name: str) -> Path:
-    root = os.environ.get("FEWLABELS_TEST_DATA")
-    if root and (Path(root) / name).is_dir():
-        return Path(root) / name
-    return missing(f"set FEWLABELS_TEST_DATA to a folder that holds {name}/ (see docs/development.md)")
+    skip_if_quick()
+    if not (TEST_DATA / name).is_dir():
+        missing(f"the real images are not in {TEST_DATA}; download them with: make test-data")
+    return TEST_DATA / name
+
+
+def require_model(name: str, *also: str) -> Path:
+    """Its folder in the user's cache, with `also` beside the weights. Downloads it if need be."""
+    skip_if_quick()
+    found = _model_or_problem(name, also)
+    return found if isinstance(found, Path) else missing(f"{found} It comes by itself from huggingface.co.")
+
+
+@cache  # finding that there is no network takes seconds
+def _model_or_problem(name: str, also: tuple[str, ...]) -> Path | str:
+    from fewlabels_core.settings import Settings
+    from fewlabels_ml.encoders import EncoderUnavailable
+    from fewlabels_ml.encoders.download import model_folder
+
+    try:
+        return model_folder(name, Settings().cache_dir, also)
+    except EncoderUnavailable as error:
+        return str(error)

@@ -17,6 +17,8 @@ from typing import TypeVar
 import httpx
 import psutil
 
+from tests.requirements import skip_if_quick
+
 Found = TypeVar("Found")
 # Set to test another installation, such as one made from the wheel.
 COMMAND = (
@@ -45,15 +47,17 @@ class Running:
 
 
 def wait_until(check: Callable[[], Found], seconds: float = 120, what: str = "the condition") -> Found:
-    deadline = time.monotonic() + seconds
+    started = time.monotonic()
     while not (result := check()):
-        assert time.monotonic() < deadline, f"{what} did not come about within {seconds} s"
-        time.sleep(0.05)
+        waited = time.monotonic() - started
+        assert waited < seconds, f"{what} did not come about within {seconds} s"
+        time.sleep(min(0.2, 0.01 + waited / 20))  # asking takes the cores from what is awaited
     return result
 
 
 @contextmanager
 def running_fewlabels(data_dir: Path, *args: object, env: dict[str, str] | None = None) -> Iterator[Running]:
+    skip_if_quick()
     environment = os.environ | {"FEWLABELS_ADMIN_TOKEN": secrets.token_hex(16)} | (env or {})
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "output"

@@ -22,7 +22,7 @@ from obstore.store import S3Store
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from tests.requirements import require_program
+from tests.requirements import require_program, skip_if_quick
 from tests.running import wait_until
 
 
@@ -48,6 +48,7 @@ class Service:
         self.process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
+        skip_if_quick()
         self.start()
         try:
             self.wait_until_ready()

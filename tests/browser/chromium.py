@@ -13,9 +13,9 @@ LAN_NAME = "fewlabels.test"
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    path = require_program(
-        "chromium", "chromium-browser", "google-chrome", install="apt-get install chromium"
-    )
+    # The shell opens a page in a fifth of the time, having no window to draw around it.
+    names = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"
+    path = require_program(*names, install="apt install chromium-headless-shell")
     rules = f"--host-resolver-rules=MAP {LAN_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=[rules, "--no-proxy-server"])

@@ -52,7 +52,7 @@ def new_page(browser, expected_errors):
 
 
 @pytest.fixture(scope="package")
-def ranking_server(browser, tmp_path_factory):
+def ranking_server(browser, real_model, real_backbone, tmp_path_factory):
     with running_fewlabels(tmp_path_factory.mktemp("data")) as running:
         yield running
 

@@ -1,7 +1,4 @@
-"""From the one-time link to the export, with the real server, workers and encoder.
-
-This also runs against the built wheel, so it reaches the product through HTTP and the browser alone.
-"""
+"""From the one-time link to the export, with the real server, workers and encoder."""
 
 import csv
 import hashlib
@@ -48,7 +45,7 @@ def held_out_accuracy(api, project):
     return sum(prediction["label"] == digit.label for prediction, digit in pairs) / len(HELD_OUT)
 
 
-def test_from_the_admin_link_to_the_export(new_page, tmp_path):
+def test_from_the_admin_link_to_the_export(new_page, real_model, tmp_path):
     page = new_page()
     with running_fewlabels(tmp_path / "data") as server:
         create_account(page, server.admin_link, "owner")

@@ -22,6 +22,7 @@ def dead_end():
         yield listener
 
 
+@pytest.mark.usefixtures("real_model", "real_backbone")
 def test_bursts_are_labeled_trained_on_and_exported_with_no_network(new_page, dead_end, tmp_path):
     subprocess.run([*COMMAND, "encoders", "download", tmp_path / "carried"], check=True)
     dawn, colours = datetime(2026, 5, 1), list(COLOURS)

@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from http.client import HTTPConnection, HTTPException
 from typing import Any, NamedTuple
 
+from fewlabels_server.sessions.passwords import hash_password
+from fewlabels_server.users.service import add_user
 from tests.faults.setups import Setup
 
 _RETRY_SECONDS, _PATIENCE_SECONDS = 0.25, 180
@@ -32,7 +34,7 @@ class Crowd:
     def __init__(self, setup: Setup, project: dict[str, Any], size: int) -> None:
         self._port, self._path = setup.port, f"/api/v1/projects/{project['id']}"
         self._class_ids = {named["name"]: named["id"] for named in project["classes"]}
-        self._tokens = dict(_new_member(setup, project["id"]) for _ in range(size))
+        self._tokens = {user_id: _join(setup, project["id"], user_id) for user_id in _new_users(setup, size)}
         # The mean time that a person takes to decide.
         self.pace = 1.0
         self.decisions: list[Decision] = []
@@ -103,8 +105,15 @@ class Crowd:
         raise TimeoutError(f"{what} got no answer within {_PATIENCE_SECONDS} s")
 
 
-def _new_member(setup: Setup, project_id: str) -> tuple[str, str]:
-    account = {"name": f"simulated {secrets.token_hex(4)}", "password": secrets.token_hex(8)}
-    user_id = setup.api.post("/users", json=account).raise_for_status().json()["id"]
+def _new_users(setup: Setup, count: int) -> list[str]:
+    """Their ids. They share a password, because hashing one each would take ten seconds for a crowd."""
+    hashed = hash_password(secrets.token_hex(8))
+    with setup.backend() as backend, backend.write() as session:
+        names = [f"simulated {secrets.token_hex(4)}" for _ in range(count)]
+        return [add_user(session, name, "annotator", hashed).id for name in names]
+
+
+def _join(setup: Setup, project_id: str, user_id: str) -> str:
+    """The new member's token."""
     setup.api.put(f"/projects/{project_id}/members/{user_id}", json={}).raise_for_status()
-    return user_id, setup.api.post(f"/users/{user_id}/tokens", json={"name": "t"}).json()["token"]
+    return str(setup.api.post(f"/users/{user_id}/tokens", json={"name": "t"}).json()["token"])

@@ -3,7 +3,6 @@
 import json
 import os
 import secrets
-import shutil
 import subprocess
 import sys
 from abc import ABC, abstractmethod
@@ -18,7 +17,7 @@ import psutil
 from fewlabels_core.backend import Backend
 from fewlabels_core.jobs.states import QUEUES
 from fewlabels_core.settings import Settings
-from tests.requirements import missing
+from tests.requirements import missing, require_program
 from tests.running import COMMAND, wait_until
 from tests.services import Postgres, Redis, Service, free_ports, running_postgres
 
@@ -27,9 +26,11 @@ COMPOSE_FILE = Path(__file__).parents[2] / "docker-compose.yml"
 
 def compose(*arguments: str, **variables: str) -> "subprocess.CompletedProcess[str]":
     """Runs Docker Compose on the repository's file. Reading it needs no Docker engine."""
-    command = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
-    if not shutil.which(command[0]):
-        missing("install Docker Compose, for one with: micromamba install -c conda-forge docker-compose")
+    install = "micromamba install -c conda-forge docker-compose"
+    program = require_program("docker-compose", "docker", install=install)
+    command = [program] if program.endswith("compose") else [program, "compose"]
+    if subprocess.run([*command, "version"], capture_output=True).returncode:
+        missing(f"Docker lacks its Compose plugin; install that, or: {install}")
     env = {"PATH": os.environ["PATH"], "HOME": str(Path.home()), **variables}
     # From another folder, so that a developer's own .env, with their real bucket, stays out.
     options = ["--file", str(COMPOSE_FILE), "--project-directory", str(Path(__file__).parent)]

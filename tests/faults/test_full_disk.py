@@ -14,13 +14,15 @@ from tests.faults.setups import SETUPS, running_setup
 from tests.faults.trial import new_project, wait_until_settled
 from tests.installation import ok, refused
 from tests.pictures import encoded, pool, zipped
+from tests.requirements import require_program
 
 
 @pytest.fixture
 def disk():
+    mount = require_program("mount", install="apt install mount")
     with tempfile.TemporaryDirectory() as folder:
         mounted = subprocess.run(
-            ["mount", "-t", "tmpfs", "-o", "size=160m", "tmpfs", folder], capture_output=True
+            [mount, "-t", "tmpfs", "-o", "size=160m", "tmpfs", folder], capture_output=True
         )
         if mounted.returncode:
             pytest.skip("mounting a small disk needs Linux and root")

@@ -28,6 +28,7 @@ def test_nothing_is_lost_while_every_part_is_killed(setup):
     with crowd.labeling():
         killed = kill_at_random(setup, len(setup.parts) + 2, seconds_apart=1.5, seed=0)
         time.sleep(1)
+        wait_until(lambda: len(crowd.decisions) > 100)  # which takes longer beside other tests
     assert set(killed) == set(setup.parts) and crowd.statuses[None] and len(crowd.decisions) > 100
     assert_no_faults(setup, project, crowd)
     assert ok(setup.api.get(f"/jobs/{job_id}"))["state"] == "done"

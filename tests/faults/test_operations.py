@@ -141,7 +141,8 @@ def test_accounts_are_managed_from_the_command_line(production):
 def test_the_documented_nginx_block_serves_it_over_tls(production, tmp_path):
     nginx = require_program("nginx", "/usr/sbin/nginx", install="apt install nginx-light")
     [port], certificate, key = free_ports(1), tmp_path / "fullchain.pem", tmp_path / "privkey.pem"
-    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost"]
+    openssl = require_program("openssl", install="apt install openssl")
+    request = [openssl, "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost"]
     request += ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
     subprocess.run(request, check=True, capture_output=True)
     block = (COMPOSE_FILE.parent / "docs" / "deployment.md").read_text().split("```nginx")[1].split("```")[0]

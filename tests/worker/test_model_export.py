@@ -94,7 +94,7 @@ def test_the_card_reports_both_accuracies_and_its_example_runs(site, tmp_path):
     )
 
 
-def test_the_real_encoder_s_onnx_file_gives_the_service_s_answers_on_real_photos(site, tmp_path):
+def test_the_real_encoder_s_onnx_file_gives_the_service_s_answers_on_real_photos(real_model, site, tmp_path):
     site.settings.encoder, site.settings.cache_dir = DEFAULT_ENCODER, Settings().cache_dir
     folders = sorted(require_dataset("trashnet").iterdir())[:3]
     photos = [[(f"{f.name}/{p.name}", p.read_bytes()) for p in sorted(f.iterdir())[:12]] for f in folders]

@@ -122,7 +122,7 @@ def test_a_wholly_labeled_pool_tells_whether_new_images_differ(site, domain, dif
     assert shifts == ([(domain, 30)] if differs else [])
 
 
-def test_the_real_encoder_tells_a_few_sketches_from_more_photos(site):
+def test_the_real_encoder_tells_a_few_sketches_from_more_photos(real_model, site):
     site.settings.encoder, site.settings.cache_dir = Settings().encoder, Settings().cache_dir
     photos, sketches = (
         [(f"{path.parent.name}/{path.name}", path.read_bytes()) for path in sorted(folder.rglob("*.*"))[::3]]

@@ -36,7 +36,7 @@ def colours(tmp_path, tiny_encoder, monkeypatch):
     return tmp_path / "set"
 
 
-def test_the_command_prints_only_json_and_learns_real_images(tmp_path):
+def test_the_command_prints_only_json_and_learns_real_images(real_model, tmp_path):
     for part, count in (("pool", 30), ("test", 10)):
         for folder in sorted((require_dataset("eurosat") / part).iterdir())[:4]:
             (tmp_path / part / folder.name).mkdir(parents=True)

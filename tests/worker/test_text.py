@@ -3,7 +3,7 @@
 from fewlabels_core.jobs.sweep import sweep
 from fewlabels_core.settings import Settings
 from tests.installation import ok
-from tests.requirements import require_dataset
+from tests.requirements import require_dataset, require_model
 
 NAMES = ("airplane", "frog", "horse")
 
@@ -11,6 +11,7 @@ NAMES = ("airplane", "frog", "horse")
 def test_class_names_suggest_before_the_first_label_and_text_finds_images(site):
     site.settings.cache_dir = Settings().cache_dir
     folder = require_dataset("cifar10") / "test"
+    require_model(site.settings.text_encoder, "tokenizer.json")
     project = site.project(classes=NAMES[:2])
     project.upload(
         [

@@ -24,7 +24,7 @@ SMALL = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "i
 STAGES = {"hidden_sizes": [8, 8, 16, 16], "depths": [1, 1, 1, 1]}
 
 
-def test_fixmatch_keeps_a_real_class_that_is_outnumbered_100_to_1():
+def test_fixmatch_keeps_a_real_class_that_is_outnumbered_100_to_1(real_backbone):
     def pixels(part, name, count):
         files = sorted((require_dataset("eurosat") / part / name).iterdir())[:count]
         return torch.tensor(np.stack([model_input(file.read_bytes, 64) for file in files])).permute(
@@ -52,14 +52,14 @@ def test_fixmatch_keeps_a_real_class_that_is_outnumbered_100_to_1():
     assert min(with_guesses) >= 45 and all(with_guesses >= without - 15)
 
 
-def test_the_encoder_as_a_backbone_gives_the_encoder_s_vectors():
+def test_the_encoder_as_a_backbone_gives_the_encoder_s_vectors(real_model):
     pixels = blotches(2)
     trainable = network_encoder(load_backbone(DEFAULT_ENCODER, CACHE, 224), "any", "cpu")
     frozen = load_encoder(DEFAULT_ENCODER, CACHE, "cpu", "torch-fp32")
     assert cosine(trainable.embed(pixels), frozen.embed(pixels)).min() > 0.9999
 
 
-def test_a_last_stage_that_would_see_hardly_anything_is_left_out():
+def test_a_last_stage_that_would_see_hardly_anything_is_left_out(real_backbone):
     small, large = (load_backbone(SMALL_BACKBONE, CACHE, side) for side in (64, 128))
     assert (tuple(small.last_shape), tuple(large.last_shape)) == ((256, 4, 4), (512, 4, 4))
     assert len(weights_of(small)) < len(weights_of(large)) / 3
