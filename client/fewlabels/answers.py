@@ -122,12 +122,22 @@ class ImportResult(TypedDict):
 
 
 class SidecarResult(TypedDict):
+    id: str | None
     dry_run: bool
     images: int
     fields: list[str]
     problem_count: int
     problems: list[RowProblem]
     notes: list[str]
+
+
+class FieldImport(TypedDict):
+    id: str
+    name: str
+    images: int
+    fields: list[str]
+    created_at: str
+    undone_at: str | None
 
 
 class LabelImport(TypedDict):

@@ -6,7 +6,7 @@ import typer
 
 from fewlabels.client import ApiError
 from fewlabels.commands.exports import export
-from fewlabels.commands.fields import import_fields
+from fewlabels.commands.fields import field_imports, import_fields, undo_field_import
 from fewlabels.commands.imports import import_labels, list_imports, undo_import
 from fewlabels.commands.models import export_model, train
 from fewlabels.commands.output import Failure, exit_code
@@ -37,6 +37,8 @@ for command in (
     list_imports,
     undo_import,
     import_fields,
+    field_imports,
+    undo_field_import,
     status,
     train,
     export,

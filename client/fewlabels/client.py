@@ -135,6 +135,14 @@ class Client:
             answers.SidecarResult, self._send_file(path, Path(file), "max_label_file_bytes", given, None)
         )
 
+    def field_imports(self, project_id: str) -> Iterator[answers.FieldImport]:
+        """Newest first."""
+        return self._http.items(f"/projects/{project_id}/field-imports")
+
+    def undo_field_import(self, import_id: str) -> answers.FieldImport:
+        path = f"/field-imports/{import_id}/undo"
+        return cast(answers.FieldImport, self._http.call("POST", path, retry=True))
+
     def imports(self, project_id: str) -> Iterator[answers.LabelImport]:
         """Newest first."""
         return self._http.items(f"/projects/{project_id}/imports")

@@ -28,6 +28,7 @@ WHO_MAY = {
         list_images get_image get_map remove_images restore_images list_suspect_labels
         forecast_certificate start_certificate list_certificates get_certificate get_certificate_sample
         cancel_certificate accept_certificate revoke_certificate offer_images get_limits
+        list_class_changes undo_class_change list_field_imports undo_field_import
         import_labels list_imports undo_import get_export_contents export_predictions
         model_view get_accuracy_by list_fields import_fields get_linked_folder check_linked_folder
         get_seeking start_seeking stop_seeking add_sought_examples get_drift stream_image get_stream""",
@@ -36,12 +37,13 @@ WHO_MAY = {
 LACKING = {
     409: """predict roll_back dismiss_model export_predictions check_linked_folder add_sought_examples
         start_certificate cancel_certificate accept_certificate revoke_certificate stream_image""",
-    404: "get_model promote_model export_model download_job_file undo_import",
+    404: """get_model promote_model export_model download_job_file
+        undo_import undo_class_change undo_field_import""",
     422: "change_password",
     503: "preview_augmentation",
 }
 ONCE_ADMITTED = {name: status for status, names in LACKING.items() for name in names.split()}
-WITHOUT_BODY = """set_labels_aside restore_labels check_linked_folder
+WITHOUT_BODY = """set_labels_aside restore_labels check_linked_folder undo_class_change undo_field_import
     undo_import cancel_job retry_job promote_model roll_back dismiss_model export_model
     cancel_certificate accept_certificate revoke_certificate"""
 LEAST_ROLE = {name: role for role, names in WHO_MAY.items() for name in names.split()}
@@ -80,6 +82,7 @@ class World:
             "invitation_id": ok(site.admin.post("/invitations", json={}))["id"],
             "number": 1,
             "import_id": "absent",
+            "change_id": "absent",
             "name": "model.onnx",
             "certificate_id": "ended",
         }

@@ -1,4 +1,4 @@
-"""`fewlabels import-fields`."""
+"""`fewlabels import-fields`, `fewlabels field-imports` and `fewlabels undo-field-import`."""
 
 import json
 from pathlib import Path
@@ -8,7 +8,7 @@ import typer
 
 from fewlabels.client import DEFAULT_URL, Client
 from fewlabels.commands.connection import JsonOption, ProjectOption, TokenOption, UrlOption, find_project
-from fewlabels.commands.output import Exit
+from fewlabels.commands.output import Exit, print_table, progress_bar
 
 
 def import_fields(
@@ -38,5 +38,38 @@ def import_fields(
         print(
             *result["notes"], f"{result['images']:,} images {verb} {', '.join(result['fields'])}.", sep="\n"
         )
+        if result["id"]:
+            print(f"To take it back: fewlabels undo-field-import {result['id']}")
     if result["problem_count"]:
         raise typer.Exit(Exit.PARTLY)
+
+
+def field_imports(
+    project: ProjectOption, token: TokenOption, url: UrlOption = DEFAULT_URL, as_json: JsonOption = False
+) -> None:
+    """List the tables of fields that were imported, newest first."""
+    with Client(url, token) as client:
+        found = list(client.field_imports(find_project(client, project)))
+    if as_json:
+        return print(json.dumps(found))
+    rows = [
+        (
+            one["id"],
+            one["created_at"][:16].replace("T", " "),
+            one["name"],
+            ", ".join(one["fields"]),
+            "undone" if one["undone_at"] else one["images"],
+        )
+        for one in found
+    ]
+    print_table([("id", "when (UTC)", "file", "fields", "images"), *rows])
+
+
+def undo_field_import(
+    import_id: str, token: TokenOption, url: UrlOption = DEFAULT_URL, as_json: JsonOption = False
+) -> None:
+    """Put back the values that one table of fields replaced. Newer values stay."""
+    with Client(url, token) as client, progress_bar("Undoing"):
+        undone = client.undo_field_import(import_id)
+    said = f"Took back the fields from {undone['name']} on {undone['images']:,} images."
+    print(json.dumps(undone) if as_json else said)

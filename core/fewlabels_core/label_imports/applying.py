@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
-from fewlabels_core.classes import delete_class
+from fewlabels_core.classes.retiring import delete_class
 from fewlabels_core.errors import Conflict, NotFound
 from fewlabels_core.label_imports.planning import CHUNK, Plan, chunks, still_wanted
 from fewlabels_core.labels.log import Answer, Batch, append_answers

@@ -1,11 +1,12 @@
 """Reads an image's part of the log, and counts the votes in it."""
 
+import json
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import String, cast, func, select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.prepared import Query, given
@@ -31,6 +32,8 @@ class Event(NamedTuple):
     class_id: str | None
     class_is_retired: bool | None
     heir_id: str | None
+    # Its class's, as JSON.
+    absences: str | None
     set_aside_through: int
     reliability: float
 
@@ -43,7 +46,7 @@ class Event(NamedTuple):
 EVENTS = (
     select(*(getattr(LabelEvent, name) for name in Event._fields[: Event._fields.index("class_id")]))
     .add_columns(func.coalesce(LabelClass.merged_into_id, LabelEvent.class_id))
-    .add_columns(LabelClass.retired, LabelClass.merged_into_id)
+    .add_columns(LabelClass.retired, LabelClass.merged_into_id, cast(LabelClass.absences, String))
     .add_columns(func.coalesce(Annotator.set_aside_through, 0))
     .add_columns(func.coalesce(Annotator.reliability, USUAL_RELIABILITY))
     .select_from(LabelEvent)
@@ -82,13 +85,29 @@ def standing_among(history: Iterable[Event]) -> list[Event]:
     """The answers that were neither taken back nor set aside, oldest first."""
     events = sorted(history)
     retracted = {event.retracts for event in events}
-    return [
+    answers = [
         event
         for event in events
         if event.kind not in ("retract", "recount")
         and event.number not in retracted
         and not (event.source == "person" and event.number <= event.set_aside_through)
     ]
+    return _yielding_to_newer(answers) if any(event.absences for event in answers) else answers
+
+
+def _yielding_to_newer(answers: list[Event]) -> list[Event]:
+    """A deleted class that is back does not outweigh what was decided while it was gone."""
+    decisions = [event.number for event in answers if event.kind != "skip"]
+    outdated = {
+        event.number
+        for event in answers
+        for after, through in json.loads(event.absences or "[]")
+        if any(event.number <= after < number <= through for number in decisions)
+    }
+    ruling = ballot_of(answers).ruling
+    if ruling and ruling.number not in outdated:  # the votes decide nothing, and still measure their voters
+        return answers
+    return [e._replace(class_is_retired=True, heir_id=None) if e.number in outdated else e for e in answers]
 
 
 def standing(session: Session, image_id: str) -> list[Event]:

@@ -137,9 +137,9 @@ def _lease_again(session: Session, facts: dict[str, Any], was_vote: bool, until:
         ADD_LEASE.run(session, expires_at=until, **facts | ({"picked_by": "overlap"} if others else {}))
 
 
-def recount(session: Session, project_id: str, image_ids: Iterable[str]) -> None:
-    """Resolves images again after a change in whose answers count, and logs each label that changes."""
-    project = lock_project(session, project_id)
+def recount(session: Session, project_id: str, image_ids: Iterable[str]) -> list[str]:
+    """Resolves images again after a change in how answers count. Logs and returns those that change."""
+    project, changed = lock_project(session, project_id), []
     batch, batch_id, number = Batch(project_id, None, "system"), new_id(), project.label_revision
     for image_id in dict.fromkeys(image_ids):
         image = _checked_image(session, project_id, Answer(image_id))
@@ -147,12 +147,14 @@ def recount(session: Session, project_id: str, image_ids: Iterable[str]) -> None
             if number == project.label_revision:
                 _ADD_BATCH.run(session, id=batch_id, **batch._asdict())
             number += 1
+            changed.append(image_id)
             facts = dict.fromkeys(LabelEvent.__table__.columns.keys()) | batch._asdict()
             facts |= {"number": number, "batch_id": batch_id, "image_id": image_id, "kind": "recount"}
             _ADD_EVENT.run(session, **facts | {"created_at": now()})
     if number > project.label_revision:
         _ADVANCE.run(session, project=project.id, revision=number, audits=project.audits_requested)
         request_ranking(session, project)
+    return changed
 
 
 def _force(session: Session, batch: Batch, answer: Answer, is_leased: bool) -> Force | None:

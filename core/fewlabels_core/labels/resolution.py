@@ -59,12 +59,13 @@ def _winner(session: Session, project_id: str, ballot: Ballot) -> Event | None:
 
 
 def resolve(session: Session, image: ImageRow, removed: bool) -> bool:
-    """Whether another answer than before decides its label."""
+    """Whether another answer than before decides its label, or that answer counts for another class."""
     ballot = ballot_of([] if removed else standing(session, image.id))
     winner = _winner(session, image.project_id, ballot)
     changes, old_winner, opinions = [], None, ballot.opinions
     for kind, class_id, number, old_opinions in _DROP_LABEL.run(session, image=image.id):
-        changes, old_winner, opinions = [(kind, class_id, -1)], number, max(opinions, old_opinions)
+        changes, old_winner = [(kind, class_id, -1)], (number, class_id)
+        opinions = max(opinions, old_opinions)
         if ballot.ruling is None:
             _DROP_GOLD.run(session, image=image.id)
     state = "removed" if removed else "certified" if image.certificate_id else "open"
@@ -97,4 +98,4 @@ def resolve(session: Session, image: ImageRow, removed: bool) -> bool:
         reporting=kinds.total() if image.random_key < REPORTING[1] else 0,
         team=int(opinions > 1),
     )
-    return old_winner != (winner.number if winner else None)
+    return old_winner != ((winner.number, winner.class_id) if winner else None)

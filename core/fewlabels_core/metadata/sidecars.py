@@ -1,4 +1,4 @@
-"""Reads a table with a row for each image and a column for each field, and stores it."""
+"""Reads a table with a row for each image and a column for each field."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -12,10 +12,8 @@ from fewlabels_core.label_files.columns import SAMPLE_ROWS, Row, looks_like_imag
 from fewlabels_core.label_files.entries import Hints
 from fewlabels_core.label_files.reading import read_table
 from fewlabels_core.label_imports.pool_names import NoMatch, PoolNames, pool_images
-from fewlabels_core.metadata.fields import field_name, field_value, set_fields, with_names
+from fewlabels_core.metadata.fields import field_name, field_value, with_names
 from fewlabels_core.projects import get_project
-
-_IMAGES_AT_ONCE = 500
 
 
 @dataclass
@@ -56,14 +54,6 @@ def read_sidecar(backend: Backend, project_id: str, stream: IO[bytes], hints: Hi
             sidecar.problems.append((row, name, str(error)))
     sidecar.by_image = {image_id: fields for image_id, fields in sidecar.by_image.items() if fields}
     return sidecar
-
-
-def store_sidecar(backend: Backend, project_id: str, sidecar: Sidecar) -> None:
-    """In short transactions. One that breaks off can be sent again."""
-    rest = iter(sidecar.by_image.items())
-    while some := dict(islice(rest, _IMAGES_AT_ONCE)):
-        with backend.write(project_id) as session:
-            set_fields(session, get_project(session, project_id, lock=True), some)
 
 
 def _header_and_file_column(rows: Iterator[Row], hints: Hints) -> tuple[list[str], int, Iterator[Row]]:

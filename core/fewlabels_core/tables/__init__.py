@@ -4,6 +4,7 @@ from fewlabels_core.tables.accounts import Invitation, Membership, Token, User
 from fewlabels_core.tables.base import Base, new_id, now
 from fewlabels_core.tables.certificates import Certificate, CertificateDraw
 from fewlabels_core.tables.digests import PoolDigest
+from fewlabels_core.tables.fields import FieldImport, ReplacedFields
 from fewlabels_core.tables.images import Image, ImageField, ImagePath, LinkedFile
 from fewlabels_core.tables.jobs import Job, Worker
 from fewlabels_core.tables.labels import Label, LabelBatch, LabelEvent, LabelImport, Lease
@@ -16,7 +17,7 @@ from fewlabels_core.tables.models import (
     QueueEntry,
     TrainedNetwork,
 )
-from fewlabels_core.tables.projects import LabelClass, Project
+from fewlabels_core.tables.projects import ClassChange, LabelClass, Project
 from fewlabels_core.tables.teams import Annotator, GoldImage
 
 __all__ = [
@@ -24,10 +25,12 @@ __all__ = [
     "Base",
     "Certificate",
     "CertificateDraw",
+    "ClassChange",
     "Comparison",
     "ComparisonImage",
     "EmbeddingShard",
     "FeatureSnapshot",
+    "FieldImport",
     "GoldImage",
     "Image",
     "ImageField",
@@ -46,6 +49,7 @@ __all__ = [
     "PoolDigest",
     "Project",
     "QueueEntry",
+    "ReplacedFields",
     "Token",
     "TrainedNetwork",
     "User",

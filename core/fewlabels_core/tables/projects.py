@@ -1,10 +1,11 @@
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import UniqueConstraint, false, text
+from sqlalchemy import JSON, UniqueConstraint, false, text
 from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from fewlabels_core.tables.base import Base, Count, CreatedAt, Id, ProjectId
+from fewlabels_core.tables.base import Base, ClassId, Count, CreatedAt, Id, ProjectId, now
 from fewlabels_core.tables.models import ModelVersion, TrainedNetwork
 
 
@@ -20,13 +21,45 @@ class LabelClass(Base):
     description: Mapped[str] = mapped_column(default="", server_default=text("''"))
     example_ids: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
     must_not_miss: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # It has that mark only from a class that was merged into it.
+    marked_by_merge: Mapped[bool] = mapped_column(default=False, server_default=false())
     # A tombstone. `merged_into_id` never names another one.
     retired: Mapped[bool] = mapped_column(default=False, server_default=false())
     merged_into_id: Mapped[str | None]
+    # For each time that it was deleted and came back: the last label event before, and the last meanwhile.
+    absences: Mapped[list[list[int]] | None] = mapped_column(JSON(none_as_null=True))
 
     @property
     def stands_for(self) -> str | None:
         return self.merged_into_id if self.retired else self.id
+
+
+class ClassChange(Base):
+    """A merge or a deletion. Each tombstone has one that is not undone."""
+
+    __tablename__ = "class_changes"
+
+    id: Mapped[Id]
+    project_id: Mapped[ProjectId] = mapped_column(index=True)
+    class_id: Mapped[ClassId]
+    # None for a deletion.
+    into_id: Mapped[ClassId | None]
+    retired: Mapped[LabelClass] = relationship(foreign_keys="ClassChange.class_id", viewonly=True)
+    into: Mapped[LabelClass | None] = relationship(foreign_keys="ClassChange.into_id", viewonly=True)
+    # The last label event that is known to have come before it.
+    after_event: Mapped[int]
+    # The rulings whose images stopped being gold questions, and the search for the class.
+    gold_events: Mapped[list[int]] = mapped_column(JSON, default=list)
+    sought: Mapped[dict[str, Any] | None]
+    # Both None if it is older than this table.
+    label_count: Mapped[int | None]
+    created_at: Mapped[datetime | None] = mapped_column(default=now)
+
+    undone_at: Mapped[datetime | None]
+    # Labels have yet to come back: those from the events after `recounted_through`.
+    undoing: Mapped[bool] = mapped_column(default=False)
+    recounted_through: Mapped[Count]
+    restored_count: Mapped[Count]
 
 
 class Project(Base):

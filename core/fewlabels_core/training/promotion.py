@@ -6,7 +6,15 @@ from sqlalchemy.orm import Session
 from fewlabels_core.errors import Conflict, NotFound
 from fewlabels_core.jobs import states
 from fewlabels_core.projects import request_ranking
-from fewlabels_core.tables import Comparison, ComparisonImage, Job, ModelVersion, Project, TrainedNetwork
+from fewlabels_core.tables import (
+    Comparison,
+    ComparisonImage,
+    FieldImport,
+    Job,
+    ModelVersion,
+    Project,
+    TrainedNetwork,
+)
 from fewlabels_core.tables.models import ComparisonState
 
 
@@ -22,7 +30,23 @@ def usable_version(session: Session, project: Project, number: int) -> ModelVers
             f"Model {number} was trained under another grouping, so it has learned from images that now "
             "measure accuracy. Train again, or set the grouping back."
         )
+    if network and has_lost_its_groups(session, network):
+        raise Conflict(
+            f"Model {number} was trained on the groups from an import that was undone, so it has learned "
+            "from images that now measure accuracy. Train again."
+        )
     return version
+
+
+def has_lost_its_groups(session: Session, network: TrainedNetwork) -> bool:
+    """Whether it learned from labels while fields that were undone since decided the reserve."""
+    grouping, job = network.recipe.get("grouping", {}), session.get(Job, network.id)
+    if not network.label_count or grouping.get("by") not in ("time", "field"):
+        return False
+    undone = select(FieldImport.field_names).filter_by(project_id=network.project_id)
+    undone = undone.where(FieldImport.created_at < network.created_at)
+    undone = undone.where(FieldImport.undone_at > (job or network).created_at)
+    return any((grouping["field"] or "captured_at") in names for names in session.scalars(undone))
 
 
 def request_promotion(session: Session, version: ModelVersion, user_id: str | None) -> Job:

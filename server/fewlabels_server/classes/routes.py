@@ -1,6 +1,7 @@
 from fewlabels_server.access import Caller, Routers, TheBackend
 from fewlabels_server.classes import service
-from fewlabels_server.classes.schemas import ClassChanges, ClassView, Merge, NewClass
+from fewlabels_server.classes.schemas import ClassChanges, ClassChangeView, ClassView, Merge, NewClass
+from fewlabels_server.schemas import Page, Paging
 
 routes = Routers("classes")
 
@@ -26,3 +27,15 @@ def merge_class(backend: TheBackend, class_id: str, body: Merge) -> ClassView:
 def delete_class(backend: TheBackend, class_id: str) -> None:
     """Its images go back to the queue. The log keeps what was said."""
     service.delete(backend, class_id)
+
+
+@routes.admin.get("/projects/{project_id}/class-changes")
+def list_class_changes(backend: TheBackend, project_id: str, paging: Paging) -> Page[ClassChangeView]:
+    """Merges and deletions, newest first."""
+    return service.list_changes(backend, project_id, paging)
+
+
+@routes.admin.post("/class-changes/{change_id}/undo")
+def undo_class_change(backend: TheBackend, change_id: str) -> ClassChangeView:
+    """Brings the class back with its labels, votes and gold questions. Later answers stay."""
+    return service.undo(backend, change_id)

@@ -1,4 +1,7 @@
-from pydantic import Field
+from datetime import datetime
+from typing import Literal
+
+from pydantic import AliasPath, Field, computed_field
 
 from fewlabels_server.schemas import Body, View
 
@@ -28,3 +31,21 @@ class ClassView(View):
     description: str
     example_ids: list[str]
     must_not_miss: bool
+
+
+class ClassChangeView(View):
+    id: str
+    class_id: str
+    name: str = Field(validation_alias=AliasPath("retired", "name"))
+    into_id: str | None
+    into_name: str | None = Field(None, validation_alias=AliasPath("into", "name"))
+    labels: int | None = Field(validation_alias="label_count", description="Those it had, if that is known.")
+    created_at: datetime | None = Field(description="Null if it is not known.")
+    undone_at: datetime | None
+    undoing: bool = Field(description="True while its labels are on their way back.")
+    restored: int = Field(validation_alias="restored_count", description="The labels that came back.")
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def kind(self) -> Literal["merge", "delete"]:
+        return "merge" if self.into_id else "delete"

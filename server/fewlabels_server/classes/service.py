@@ -1,11 +1,14 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from fewlabels_core import classes, projects
+from fewlabels_core import projects
 from fewlabels_core.backend import Backend
+from fewlabels_core.classes.retiring import delete_class, merge_class
 from fewlabels_core.errors import Forbidden, InvalidInput, NotFound
-from fewlabels_core.tables import Image, LabelClass, Project, User
-from fewlabels_server.classes.schemas import ClassChanges, ClassView, NewClass
+from fewlabels_core.tables import ClassChange, Image, LabelClass, Project, User
+from fewlabels_core.undoing import undo_class_change
+from fewlabels_server.classes.schemas import ClassChanges, ClassChangeView, ClassView, NewClass
+from fewlabels_server.schemas import Page, PageRequest
 
 
 def add(backend: Backend, caller: User, project_id: str, body: NewClass) -> ClassView:
@@ -29,13 +32,25 @@ def merge(backend: Backend, class_id: str, into_id: str) -> ClassView:
         into = next((named for named in project.classes if named.id == into_id), None)
         if into is None:
             raise InvalidInput(f"into: this project has no class with the id {into_id!r}.")
-        classes.merge_class(session, project, merged, into)
+        merge_class(session, project, merged, into)
         return ClassView.model_validate(into)
 
 
 def delete(backend: Backend, class_id: str) -> None:
     with backend.write() as session:
-        classes.delete_class(session, backend.blobs, *_find(session, class_id))
+        delete_class(session, backend.blobs, *_find(session, class_id))
+
+
+def list_changes(backend: Backend, project_id: str, paging: PageRequest) -> Page[ClassChangeView]:
+    with backend.read() as session:
+        own = select(ClassChange).filter_by(project_id=projects.get_project(session, project_id).id)
+        return paging.fetch(session, own, ClassChange.id, ClassChangeView.model_validate, newest_first=True)
+
+
+def undo(backend: Backend, change_id: str) -> ClassChangeView:
+    undo_class_change(backend, change_id)
+    with backend.read() as session:
+        return ClassChangeView.model_validate(session.get_one(ClassChange, change_id))
 
 
 def _apply(session: Session, project: Project, named: LabelClass, body: ClassChanges) -> ClassView:
@@ -50,8 +65,8 @@ def _apply(session: Session, project: Project, named: LabelClass, body: ClassCha
             projects.setup_changed(session, project)
     if body.description is not None:
         named.description = body.description.strip()
-    if body.must_not_miss is not None:
-        named.must_not_miss = body.must_not_miss
+    if body.must_not_miss is not None and body.must_not_miss != named.must_not_miss:
+        named.must_not_miss, named.marked_by_merge = body.must_not_miss, False
     return ClassView.model_validate(named)
 
 

@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import ClassVar
 
 from fastapi import UploadFile
@@ -20,12 +21,23 @@ class SidecarUpload(Body):
 
 
 class SidecarResult(View):
+    id: str | None = Field(description="With which to undo it. Null if nothing was stored.")
     dry_run: bool
     images: int = Field(description="Those that got a value.")
     fields: list[str]
     problem_count: int
     problems: list[RowProblem] = Field(description=f"The first {MAX_LISTED_PROBLEMS:,}.")
     notes: list[str]
+
+
+class FieldImportView(View):
+    id: str
+    name: str
+    images: int = Field(validation_alias="image_count")
+    fields: list[str] = Field(validation_alias="field_names")
+    created_at: datetime
+    undone_at: datetime | None
+    undoing: bool = Field(description="True while the earlier values are on their way back.")
 
 
 class FieldValue(View):

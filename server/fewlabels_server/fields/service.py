@@ -2,20 +2,32 @@ from sqlalchemy import func, select
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.label_files.entries import Hints
-from fewlabels_core.metadata.sidecars import read_sidecar, store_sidecar
+from fewlabels_core.metadata.imports import store_import
+from fewlabels_core.metadata.sidecars import read_sidecar
+from fewlabels_core.paths import clean_path, path_of_part, shortened
 from fewlabels_core.projects import get_project
-from fewlabels_core.tables import ImageField
-from fewlabels_server.fields.schemas import MOST_VALUES, FieldValue, FieldView, SidecarResult, SidecarUpload
+from fewlabels_core.tables import FieldImport, ImageField
+from fewlabels_core.undoing import undo_field_import
+from fewlabels_server.fields.schemas import (
+    MOST_VALUES,
+    FieldImportView,
+    FieldValue,
+    FieldView,
+    SidecarResult,
+    SidecarUpload,
+)
 from fewlabels_server.imports.service import listed_problems
-from fewlabels_server.schemas import Page
+from fewlabels_server.schemas import Page, PageRequest
 
 
 def import_fields(backend: Backend, project_id: str, form: SidecarUpload) -> SidecarResult:
     hints = Hints(form.file_column, sheet=form.sheet, encoding=form.encoding)
-    sidecar = read_sidecar(backend, project_id, form.file.file, hints)
-    if not form.dry_run:
-        store_sidecar(backend, project_id, sidecar)
+    sidecar, import_id = read_sidecar(backend, project_id, form.file.file, hints), None
+    if sidecar.by_image and not form.dry_run:
+        name = shortened(clean_path(path_of_part(form.file.filename)))
+        import_id = store_import(backend, project_id, name, sidecar.by_image)
     return SidecarResult(
+        id=import_id,
         dry_run=form.dry_run,
         images=len(sidecar.by_image),
         fields=sidecar.names,
@@ -23,6 +35,18 @@ def import_fields(backend: Backend, project_id: str, form: SidecarUpload) -> Sid
         problems=listed_problems(sidecar.problems),
         notes=sidecar.notes,
     )
+
+
+def list_imports(backend: Backend, project_id: str, paging: PageRequest) -> Page[FieldImportView]:
+    with backend.read() as session:
+        own = select(FieldImport).filter_by(project_id=get_project(session, project_id).id)
+        return paging.fetch(session, own, FieldImport.id, FieldImportView.model_validate, newest_first=True)
+
+
+def undo_import(backend: Backend, import_id: str) -> FieldImportView:
+    undo_field_import(backend, import_id)
+    with backend.read() as session:
+        return FieldImportView.model_validate(session.get_one(FieldImport, import_id))
 
 
 def list_fields(backend: Backend, project_id: str) -> Page[FieldView]:

@@ -55,7 +55,8 @@ class PoolIndex:
     def answers(self, backend: Backend, session: Session, project: Project) -> Answers:
         """At least as new as the session's view, and exactly as long as its pool."""
         in_force = [certificate.id for certificate in certificates_in(session, project.id, IN_FORCE)]
-        layout = project.removal_revision, len(project.all_classes) - len(project.classes), in_force
+        heirs = {named.id: named.merged_into_id for named in project.all_classes if named.retired}
+        layout = project.removal_revision, heirs, in_force
         with self._lock:
             old = self._answers if layout == self._layout else None
             if old and len(old.standing) == project.image_count and self._revision >= project.label_revision:

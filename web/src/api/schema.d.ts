@@ -534,6 +534,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project_id}/field-imports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Field Imports
+         * @description Newest first.
+         */
+        get: operations["list_field_imports"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/field-imports/{import_id}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Undo Field Import
+         * @description Puts back the values that it replaced. Those from a later import or upload stay.
+         */
+        post: operations["undo_field_import"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project_id}/linked-folder": {
         parameters: {
             query?: never;
@@ -805,6 +845,46 @@ export interface paths {
          * @description Its labels, also those still on their way, count for the other class. The log keeps what was said.
          */
         post: operations["merge_class"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/class-changes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Class Changes
+         * @description Merges and deletions, newest first.
+         */
+        get: operations["list_class_changes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/class-changes/{change_id}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Undo Class Change
+         * @description Brings the class back with its labels, votes and gold questions. Later answers stay.
+         */
+        post: operations["undo_class_change"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2126,6 +2206,46 @@ export interface components {
              */
             changed_answers: number;
         };
+        /** ClassChangeView */
+        ClassChangeView: {
+            /** Id */
+            id: string;
+            /** Class Id */
+            class_id: string;
+            /** Name */
+            name: string;
+            /** Into Id */
+            into_id: string | null;
+            /** Into Name */
+            into_name: string | null;
+            /**
+             * Labels
+             * @description Those it had, if that is known.
+             */
+            labels: number | null;
+            /**
+             * Created At
+             * @description Null if it is not known.
+             */
+            created_at: string | null;
+            /** Undone At */
+            undone_at: string | null;
+            /**
+             * Undoing
+             * @description True while its labels are on their way back.
+             */
+            undoing: boolean;
+            /**
+             * Restored
+             * @description The labels that came back.
+             */
+            restored: number;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            readonly kind: "merge" | "delete";
+        };
         /** ClassChanges */
         ClassChanges: {
             /** Name */
@@ -2342,6 +2462,29 @@ export interface components {
              * @description Of the originals, for a zip.
              */
             image_bytes: number;
+        };
+        /** FieldImportView */
+        FieldImportView: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Images */
+            images: number;
+            /** Fields */
+            fields: string[];
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Undone At */
+            undone_at: string | null;
+            /**
+             * Undoing
+             * @description True while the earlier values are on their way back.
+             */
+            undoing: boolean;
         };
         /** FieldValue */
         FieldValue: {
@@ -3446,10 +3589,24 @@ export interface components {
             /** Next Cursor */
             next_cursor: string | null;
         };
+        /** Page[ClassChangeView] */
+        Page_ClassChangeView_: {
+            /** Items */
+            items: components["schemas"]["ClassChangeView"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
         /** Page[Draw] */
         Page_Draw_: {
             /** Items */
             items: components["schemas"]["Draw"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
+        /** Page[FieldImportView] */
+        Page_FieldImportView_: {
+            /** Items */
+            items: components["schemas"]["FieldImportView"][];
             /** Next Cursor */
             next_cursor: string | null;
         };
@@ -4134,6 +4291,11 @@ export interface components {
         };
         /** SidecarResult */
         SidecarResult: {
+            /**
+             * Id
+             * @description With which to undo it. Null if nothing was stored.
+             */
+            id: string | null;
             /** Dry Run */
             dry_run: boolean;
             /**
@@ -5730,6 +5892,72 @@ export interface operations {
             };
         };
     };
+    list_field_imports: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_FieldImportView_"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    undo_field_import: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                import_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FieldImportView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_linked_folder: {
         parameters: {
             query?: never;
@@ -6269,6 +6497,72 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ClassView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_class_changes: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_ClassChangeView_"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    undo_class_change: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                change_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ClassChangeView"];
                 };
             };
             /** @description What went wrong */

@@ -2,14 +2,12 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { FileSpreadsheet } from "lucide-react";
 import { useRef } from "react";
 import { allPages, api, inProject, unwrap } from "../api/client";
-import type { LabelImport } from "../api/types";
 import { dateTime, plural } from "../lib/format";
 import { useStore } from "../lib/store";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
-import { ConfirmButton } from "../ui/ConfirmButton";
-import { Spinner } from "../ui/Loading";
 import { ErrorNotice } from "../ui/Notice";
+import { UndoRow } from "../ui/UndoRow";
 import { chosenLabelFile, LABEL_FILE_TYPES } from "./chosenFile";
 import { ImportDialog } from "./ImportDialog";
 import { labelsChanged } from "./requests";
@@ -31,20 +29,6 @@ export function ImportCard() {
       unwrap(api.POST("/api/v1/imports/{import_id}/undo", { params: { path: { import_id } } })),
     onSettled: () => labelsChanged(id),
   });
-  const end = ({ id: importId, name, imported, undone_at }: LabelImport) => {
-    if (undone_at) return <span className="badge">undone</span>;
-    if (undo.isPending && undo.variables === importId) return <Spinner />;
-    return (
-      <ConfirmButton
-        verb="Undo"
-        question={`Undo the import of ${name}?`}
-        onConfirm={() => undo.mutate(importId)}
-      >
-        This takes back its {plural(imported, "label")}. Labels that it replaced return, and answers given
-        since stay.
-      </ConfirmButton>
-    );
-  };
   return (
     <Card
       title="Labels you already have"
@@ -69,15 +53,18 @@ export function ImportCard() {
       {imports.data && imports.data.length > 0 && (
         <ul className="list scrolls">
           {imports.data.map((one) => (
-            <li key={one.id}>
-              <div className="grow">
-                <h3 className="clip">{one.name}</h3>
-                <p className="soft small">
-                  {plural(one.imported, "label")} · {dateTime(one.created_at)}
-                </p>
-              </div>
-              {end(one)}
-            </li>
+            <UndoRow
+              key={one.id}
+              title={one.name}
+              about={`${plural(one.imported, "label")} · ${dateTime(one.created_at)}`}
+              question={`Undo the import of ${one.name}?`}
+              isUndoing={undo.isPending && undo.variables === one.id}
+              isUndone={one.undone_at !== null}
+              onUndo={() => undo.mutate(one.id)}
+            >
+              This takes back its {plural(one.imported, "label")}. Labels that it replaced return, and answers
+              given since stay.
+            </UndoRow>
           ))}
         </ul>
       )}

@@ -102,13 +102,12 @@ function Retirement({ value: { id, name } }: { value: ProjectClass }) {
             question={`Merge “${name}” into “${heir.name}”?`}
             onConfirm={() => retire.mutate(heir.id)}
           >
-            Its labels will count for “{heir.name}”, and it cannot be split off again. Each image's history
-            keeps what was said.
+            Its labels will count for “{heir.name}”. You can undo this here in Settings.
           </ConfirmButton>
         )}
         <span className="grow" />
         <ConfirmButton verb="Delete" question={`Delete “${name}”?`} onConfirm={() => retire.mutate(null)}>
-          Its images go back to the queue without a label. Each image's history keeps what was said.
+          Its images go back to the queue without a label. You can undo this here in Settings.
         </ConfirmButton>
       </div>
       <ErrorNotice error={retire.error} />

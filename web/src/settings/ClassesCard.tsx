@@ -7,6 +7,7 @@ import { count } from "../lib/format";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { ErrorNotice } from "../ui/Notice";
+import { ClassChanges } from "./ClassChanges";
 import { ClassDialog } from "./ClassDialog";
 import { NameInput } from "./NameInput";
 
@@ -64,6 +65,7 @@ export function ClassesCard() {
       {matches.length > SHOWN && (
         <p className="soft small">Search to reach the other {count(matches.length - SHOWN)}.</p>
       )}
+      <ClassChanges />
       {opened && <ClassDialog value={opened} onClose={() => setOpenId(undefined)} />}
       {adding && <AddClassesDialog onClose={() => setAdding(false)} />}
     </Card>

@@ -58,7 +58,7 @@ export function GroupsCard() {
           value={grouping.field ?? ""}
           onChange={(event) => set({ field: event.target.value })}
         >
-          {fields.map((name) => (
+          {[...new Set([...fields, grouping.field ?? ""])].map((name) => (
             <option key={name}>{name}</option>
           ))}
         </Select>

@@ -3,13 +3,13 @@ import { Table } from "lucide-react";
 import { useRef } from "react";
 
 import { postForm } from "../api/multipart";
-import { refresh } from "../api/queryClient";
 import type { components } from "../api/schema";
 import { plural } from "../lib/format";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { Spinner } from "../ui/Loading";
 import { ErrorNotice } from "../ui/Notice";
+import { FieldImports, fieldsChanged } from "./FieldImports";
 
 const LISTED = 100;
 
@@ -22,7 +22,7 @@ export function FieldsCard() {
       form.set("file", file);
       return postForm<components["schemas"]["SidecarResult"]>(`/api/v1/projects/${id}/fields/import`, form);
     },
-    onSuccess: () => Promise.all([refresh("project", id), refresh("fields", id)]),
+    onSettled: () => fieldsChanged(id),
   });
   const action = (
     <button className="button" disabled={send.isPending} onClick={() => input.current?.click()}>
@@ -69,6 +69,7 @@ export function FieldsCard() {
         ))}
       </ul>
       <ErrorNotice error={send.error} />
+      <FieldImports onUndo={send.reset} />
     </Card>
   );
 }

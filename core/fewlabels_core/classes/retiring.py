@@ -1,4 +1,4 @@
-"""Merging and deleting classes. The class stays as a tombstone, and the log as it was written."""
+"""Merges and deletes classes, and notes what an undo could not tell from the log."""
 
 from sqlalchemy import ColumnElement, case, delete, func, select, update
 from sqlalchemy.orm import Session
@@ -10,7 +10,7 @@ from fewlabels_core.labels.checks import IS_CHECKED, IS_DISPUTED
 from fewlabels_core.labels.log import recount
 from fewlabels_core.projects import setup_changed
 from fewlabels_core.reserve import REPORTING
-from fewlabels_core.tables import GoldImage, Image, Label, LabelClass, Project, QueueEntry
+from fewlabels_core.tables import ClassChange, GoldImage, Image, Label, LabelClass, Project, QueueEntry
 from fewlabels_core.training.promotion import end_comparison
 
 
@@ -22,7 +22,8 @@ def merge_class(session: Session, project: Project, merged: LabelClass, into: La
         update(Label).filter_by(project_id=project.id, class_id=merged.id).values(class_id=into.id)
     )
     into.label_count, merged.label_count = into.label_count + merged.label_count, 0
-    into.must_not_miss |= merged.must_not_miss
+    if merged.must_not_miss and not into.must_not_miss:
+        into.must_not_miss = into.marked_by_merge = True
     _recount(session, project, _disputed(session, project))
 
 
@@ -32,11 +33,15 @@ def delete_class(session: Session, blobs: BlobStore, project: Project, deleted: 
         raise Conflict(
             f"A certificate gives images the class {deleted.name!r}. Revoke it, or merge the class."
         )
-    _retire(session, project, deleted, None)
+    change = _retire(session, project, deleted, None)
     labeled = Image.id.in_(select(Label.image_id).filter_by(project_id=project.id, class_id=deleted.id))
 
     checked = select(Label.image_id).filter_by(project_id=project.id, class_id=deleted.id).where(IS_CHECKED)
     contested = [*_disputed(session, project), *session.scalars(checked)]
+    gold = select(Label.event_number).join(GoldImage, GoldImage.image_id == Label.image_id)
+    change.gold_events = list(
+        session.scalars(gold.where(GoldImage.project_id == project.id, Label.class_id == deleted.id))
+    )
     session.execute(delete(GoldImage).where(GoldImage.image_id.in_(select(Image.id).where(labeled))))
 
     def count(condition: ColumnElement[bool]) -> int:
@@ -53,6 +58,21 @@ def delete_class(session: Session, blobs: BlobStore, project: Project, deleted: 
     _recount(session, project, contested)
 
 
+def refuse_while_busy(session: Session, project: Project) -> None:
+    if certificates_in(session, project.id, UNDECIDED):
+        raise Conflict(
+            "A certificate's audit is under way. Let it end, or cancel it, before you change classes."
+        )
+    if change := session.scalar(select(ClassChange).filter_by(project_id=project.id, undoing=True)):
+        raise Conflict(f"The labels of {change.retired.name!r} are on their way back. Try again in a moment.")
+
+
+def classes_changed(session: Session, project: Project) -> None:
+    end_comparison(session, project, "closed", "The classes changed.")
+    project.curve = project.evaluation = project.dominant_class_id = None
+    setup_changed(session, project)
+
+
 def _disputed(session: Session, project: Project) -> list[str]:
     return list(session.scalars(select(Label.image_id).filter_by(project_id=project.id).where(IS_DISPUTED)))
 
@@ -64,18 +84,23 @@ def _recount(session: Session, project: Project, image_ids: list[str]) -> None:
         session.expire_all()  # resolving went past the session
 
 
-def _retire(session: Session, project: Project, retired: LabelClass, heir_id: str | None) -> None:
-    if certificates_in(session, project.id, UNDECIDED):
-        raise Conflict(
-            "A certificate's audit is under way. Let it end, or cancel it, before you change classes."
-        )
+def _retire(session: Session, project: Project, retired: LabelClass, heir_id: str | None) -> ClassChange:
+    refuse_while_busy(session, project)
+    change = ClassChange(
+        project_id=project.id,
+        class_id=retired.id,
+        into_id=heir_id,
+        after_event=project.label_revision,
+        label_count=retired.label_count,
+    )
+    session.add(change)
     for named in project.all_classes:
         if named.stands_for == retired.id:
             named.retired, named.merged_into_id = True, heir_id
     suggested = update(QueueEntry).filter_by(project_id=project.id, class_id=retired.id)
     session.execute(suggested.values(class_id=heir_id))
-    end_comparison(session, project, "closed", "The classes changed.")
-    project.curve = project.evaluation = project.dominant_class_id = None
     if project.sought and project.sought["class_id"] == retired.id:
+        change.sought = project.sought
         project.sought = project.sought | {"class_id": heir_id} if heir_id else None
-    setup_changed(session, project)
+    classes_changed(session, project)
+    return change
