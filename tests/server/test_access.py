@@ -13,10 +13,10 @@ ROLES = ("anyone", "outsider", "member", "reviewer", "admin")
 WHO_MAY = {
     "anyone": "openapi health readiness sign_in preview_invitation accept_invitation",
     "outsider": "who_am_i sign_out change_password list_projects join_by_invitation",
-    "member": """get_project get_status add_class display thumbnail original
+    "member": """get_project get_status add_class display thumbnail
         lease_images renew_leases release_leases record_labels list_grid_classes lease_grid_page""",
     "reviewer": "list_annotators list_disagreements",
-    "admin": """metrics delete_project change_user revoke_all_tokens
+    "admin": """metrics original delete_project change_user revoke_all_tokens
         set_labels_aside restore_labels list_gold add_gold remove_gold
         create_project change_project list_strategies change_class list_folders
         list_members add_member remove_member upload_images upload_archive peek_queue get_report
@@ -205,9 +205,10 @@ def test_no_id_reaches_into_another_project(site):
     own, other = site.project(images=2), site.project(images=2)
     reviewer, foreign = site.reviewer("r", own), other.lease(1)[0]["id"]
     job_id = ok(site.admin.get("/jobs", params={"project_id": other.id}))["items"][0]["id"]
-    for what in ("display", "thumbnail", "original"):
+    for what in ("display", "thumbnail"):
         refused(reviewer.get(f"/images/{foreign}/{what}"), 404)
         assert reviewer.get(f"/images/{own.images()[0].id}/{what}").is_success
+    refused(reviewer.get(f"/images/{foreign}/original"), 403)
     for path in (f"/images/{foreign}", f"/jobs/{job_id}", f"/jobs/{job_id}/files/x", f"{other.path}/export"):
         refused(reviewer.get(path), 403)
     refused(own.answer((foreign, "red"), client=reviewer), 422)

@@ -19,6 +19,7 @@ from fewlabels_server.projects.schemas import FramingOptions
 
 routes = Routers("images")
 _PICTURE: dict[int | str, dict[str, Any]] = {200: {"content": {"image/*": {}}}}
+# A browser's cache outlasts signing out, so what annotators may not have goes without this.
 _UNCHANGING = {"Cache-Control": "private, max-age=86400, immutable"}
 
 
@@ -52,20 +53,24 @@ def upload_archive(
 @routes.member.get("/images/{image_id}/display", response_class=Response, responses=_PICTURE)
 def display(
     backend: TheBackend,
+    caller: Caller,
     image_id: str,
     full: Annotated[bool, Query(description=f"Up to {ZOOM_SIDE} pixels a side, not {DISPLAY_SIDE}")] = False,
     small: Annotated[bool, Query(description=f"Up to {SMALL_DISPLAY_SIDE}, unless `full` is set")] = False,
 ) -> Response:
-    """Upright, in sRGB, without metadata."""
+    """Upright, in sRGB, without metadata. Only admins are shown a removed image."""
     side = ZOOM_SIDE if full else SMALL_DISPLAY_SIDE if small else DISPLAY_SIDE
-    data, media_type = service.rendition(backend, image_id, side)
-    return Response(data, headers=_UNCHANGING, media_type=media_type)
+    return _rendition(backend, caller, image_id, side)
 
 
 @routes.member.get("/images/{image_id}/thumbnail", response_class=Response, responses=_PICTURE)
-def thumbnail(backend: TheBackend, image_id: str) -> Response:
-    data, media_type = service.rendition(backend, image_id, THUMBNAIL_SIDE)
-    return Response(data, headers=_UNCHANGING, media_type=media_type)
+def thumbnail(backend: TheBackend, caller: Caller, image_id: str) -> Response:
+    return _rendition(backend, caller, image_id, THUMBNAIL_SIDE)
+
+
+def _rendition(backend: TheBackend, caller: Caller, image_id: str, side: int) -> Response:
+    image, data, media_type = service.rendition(backend, caller, image_id, side)
+    return Response(data, headers=None if image.state == "removed" else _UNCHANGING, media_type=media_type)
 
 
 @routes.admin.get("/images/{image_id}/model-view", response_class=Response, responses=_PICTURE)
@@ -76,10 +81,8 @@ def model_view(backend: TheBackend, image_id: str, framing: Annotated[FramingOpt
     )
 
 
-@routes.member.get("/images/{image_id}/original", response_class=Response, responses=_PICTURE)
+@routes.admin.get("/images/{image_id}/original", response_class=Response, responses=_PICTURE)
 def original(backend: TheBackend, image_id: str) -> Response:
-    """The bytes as they were uploaded."""
+    """The bytes as they were uploaded, with their metadata."""
     image, path = service.original(backend, image_id)
-    return FileResponse(
-        path, headers=_UNCHANGING, media_type=image.media_type, filename=image.name.rpartition("/")[2]
-    )
+    return FileResponse(path, media_type=image.media_type, filename=image.name.rpartition("/")[2])

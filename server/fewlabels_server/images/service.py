@@ -10,11 +10,13 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import job_folder
 from fewlabels_core.class_folders import ClassFolders
 from fewlabels_core.decoding import decode_image
+from fewlabels_core.errors import NotFound
 from fewlabels_core.framing import Framing
 from fewlabels_core.ingest.archives import check_archive
 from fewlabels_core.ingest.files import Ingest
 from fewlabels_core.ingest.records import IncomingFile
 from fewlabels_core.jobs.states import enqueue
+from fewlabels_core.linked.files import FolderGone
 from fewlabels_core.metadata.fields import with_names
 from fewlabels_core.originals import get_image, original_path
 from fewlabels_core.paths import path_of_part
@@ -80,10 +82,18 @@ def original(backend: Backend, image_id: str) -> tuple[Image, Path]:
     return image, original_path(backend, image)
 
 
-def rendition(backend: Backend, image_id: str, max_side: int) -> tuple[bytes, str]:
+def rendition(backend: Backend, caller: User, image_id: str, max_side: int) -> tuple[Image, bytes, str]:
     with backend.read() as session:
         image = get_image(session, image_id)
-    return renditions.rendition(backend, image, max_side)
+    if image.state == "removed" and caller.role != "admin":
+        raise NotFound("This image was removed from the pool.")
+    try:
+        return image, *renditions.rendition(backend, image, max_side)
+    except FolderGone:
+        if caller.role == "admin":
+            raise
+        # Its own message has the folder's place on the server.
+        raise FolderGone("The folder with this project's images is gone. An admin can relink it.") from None
 
 
 def model_view(backend: Backend, image_id: str, framing: Framing) -> bytes:

@@ -1,3 +1,5 @@
+from functools import partial
+
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session, selectinload
 
@@ -65,15 +67,26 @@ def list_visible(backend: Backend, caller: User, paging: PageRequest) -> Page[Pr
     if caller.role != "admin":
         query = query.join(Membership).where(Membership.user_id == caller.id)
     with backend.read() as session:
-        return paging.fetch(session, query, Project.id, ProjectView.model_validate, newest_first=True)
+        return paging.fetch(session, query, Project.id, partial(_view, session, caller), newest_first=True)
 
 
 def get(backend: Backend, caller: User, project_id: str) -> OwnProjectView:
     with backend.read() as session:
-        view = ProjectView.model_validate(projects.get_project(session, project_id))
+        view = _view(session, caller, projects.get_project(session, project_id))
         return OwnProjectView.model_construct(
             **dict(view), your_role=role_in(session, caller, project_id) or "annotator"
         )
+
+
+def _view(session: Session, caller: User, project: Project) -> ProjectView:
+    """A class keeps a removed image among its examples, but only admins may see it."""
+    view = ProjectView.model_validate(project)
+    if caller.role != "admin" and project.removed_count:
+        for named in (named for named in view.classes if named.example_ids):
+            removed = select(Image.id).where(Image.id.in_(named.example_ids), Image.state == "removed")
+            hidden = set(session.scalars(removed))
+            named.example_ids = [image_id for image_id in named.example_ids if image_id not in hidden]
+    return view
 
 
 def delete_project(backend: Backend, project_id: str) -> None:
