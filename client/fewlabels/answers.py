@@ -173,5 +173,6 @@ class Streamed(Prediction):
 class User(TypedDict):
     id: str
     name: str
+    display_name: str
     role: Role
     disabled: bool

@@ -257,12 +257,16 @@ class Client:
         return str(self.call("POST", f"/users/{user_id}/tokens", {"name": name})["token"])
 
     def change_user(
-        self, user_id: str, *, disabled: bool | None = None, password: str | None = None
+        self,
+        user_id: str,
+        *,
+        name: str | None = None,
+        role: answers.Role | None = None,
+        disabled: bool | None = None,
+        password: str | None = None,
     ) -> answers.User:
-        return cast(
-            answers.User,
-            self.call("PATCH", f"/users/{user_id}", {"disabled": disabled, "password": password}),
-        )
+        changes = {"name": name, "role": role, "disabled": disabled, "password": password}
+        return cast(answers.User, self.call("PATCH", f"/users/{user_id}", changes))
 
     def revoke_tokens(self, user_id: str) -> int:
         """All of them, and their browser sessions. Returns how many there were."""

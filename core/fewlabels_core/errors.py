@@ -44,6 +44,10 @@ class TooManyAttempts(FewlabelsError):
     status = 429
     code = "too-many-attempts"
 
+    def __init__(self, seconds: int) -> None:
+        super().__init__(f"Too many failed sign-ins. Try again in {seconds} seconds.")
+        self.seconds = seconds
+
 
 class Unavailable(FewlabelsError):
     status = 503

@@ -123,5 +123,11 @@ async def _caller(request: Request) -> User:
     return user
 
 
+async def _token_id(request: Request) -> str:
+    return str(request.state.token_id)
+
+
 TheBackend = Annotated[Backend, Depends(_backend)]
 Caller = Annotated[User, Depends(_caller)]
+# Of the token or session that the caller came with.
+CallerToken = Annotated[str, Depends(_token_id)]

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from fewlabels_core.errors import FewlabelsError, NotSignedIn
+from fewlabels_core.errors import FewlabelsError, NotSignedIn, TooManyAttempts
 from fewlabels_core.failures import named_failure
 
 MEDIA_TYPE = "application/problem+json"
@@ -38,6 +38,8 @@ def answer_errors_as_problems(app: FastAPI) -> None:
     @app.exception_handler(FewlabelsError)
     async def named(_request: Request, error: FewlabelsError) -> JSONResponse:
         headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, NotSignedIn) else None
+        if isinstance(error, TooManyAttempts):
+            headers = {"Retry-After": str(error.seconds)}
         return problem(error.status, error.code, str(error), headers)
 
     @app.exception_handler(RequestValidationError)

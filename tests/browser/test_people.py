@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from fewlabels_server.sessions.throttle import TRIES_PER_NAME
 from tests.browser.digits import NAMES, digits
 from tests.browser.pages import Labeling, create_account, open_tab, sign_in, start_labeling
 from tests.browser.projects import Project
@@ -69,6 +70,24 @@ def test_signing_out_and_in_keeps_the_address(new_page, new_name, server, expect
     expect(page.get_by_role("alert")).to_contain_text("password")
     sign_in(page, name)
     assert Labeling(page).shown() in project.digits
+
+
+def test_guesses_from_the_same_address_shut_out_only_new_browsers(
+    new_page, new_name, server, expected_errors
+):
+    expected_errors.append("status of 429")
+    page, stranger, name = new_page(), new_page(), new_name("annotator")
+    create_account(page, Project(server, NAMES, digits(3)).invitation(), name)
+    page.get_by_role("button", name="Account and theme").click()
+    page.get_by_role("button", name="Sign out").click()
+    for _ in range(TRIES_PER_NAME):
+        assert server.api.post("/session", json={"name": name, "password": "wrong"}).status_code == 401
+
+    stranger.goto(server.url)
+    sign_in(stranger, name)
+    expect(stranger.get_by_role("alert")).to_contain_text("Try again in")
+    sign_in(page, name)
+    Labeling(page).shown()
 
 
 def test_a_token_works_until_it_is_revoked(page, server):

@@ -71,6 +71,7 @@ def test_users_and_what_their_tokens_may_do(command, client):
     command("users", "add", "second", FEWLABELS_PROJECT="for users")
     assert project_id in command("projects", "list", FEWLABELS_TOKEN=token)
     assert "Only an admin" in command("users", "list", code=4, FEWLABELS_TOKEN=token)
+    assert command("users", "rename", "second", "Sec\u200bond", "--json")["name"] == "Second"
     assert "no user 'third'" in command("users", "token", "third", code=1)
     assert "Cannot reach" in command("users", "list", code=5, FEWLABELS_URL="nowhere")
 

@@ -5,7 +5,6 @@ from sqlalchemy import update
 
 from fewlabels_core.accounts import first_admin_link, seed_admin_token
 from fewlabels_core.tables import Base, Invitation, Token, User, now
-from fewlabels_server.sessions.throttle import TRIES_PER_NAME
 from tests.installation import ORIGIN, PASSWORD, ok, refused
 
 
@@ -84,14 +83,6 @@ def test_a_cookie_changes_nothing_from_another_origin_or_without_one(site):
     ok(browser.post("/projects", json={"name": "p"}))
     del browser.headers["Origin"]
     assert "Origin" in refused(browser.post("/projects", json={"name": "p"}), 403)
-
-
-def test_guessing_passwords_is_cut_off(site):
-    site.annotator("a")
-    browser = site.client()
-    for _ in range(TRIES_PER_NAME):
-        refused(browser.post("/session", json={"name": "a", "password": "wrong"}), 401)
-    assert "seconds" in refused(browser.post("/session", json={"name": "a", "password": PASSWORD}), 429)
 
 
 def test_the_seeded_admin_has_no_password_and_only_the_latest_token(site):

@@ -30,7 +30,7 @@ def list_users(token: TokenOption, url: UrlOption = DEFAULT_URL, as_json: JsonOp
         found = list(client.users())
     if as_json:
         return print(json.dumps(found))
-    rows = [(u["id"], u["name"], u["role"] + (", disabled" if u["disabled"] else "")) for u in found]
+    rows = [(u["id"], u["display_name"], u["role"] + (", disabled" if u["disabled"] else "")) for u in found]
     print_table([("id", "name", "role"), *rows])
 
 
@@ -105,11 +105,23 @@ def create_token(
     print(json.dumps({"token": created}) if as_json else created)
 
 
+@users.command("rename")
+def rename(
+    user: UserArgument,
+    name: str,
+    token: TokenOption,
+    url: UrlOption = DEFAULT_URL,
+    as_json: JsonOption = False,
+) -> None:
+    """Give a user another name to sign in with. Their labels and tokens stay."""
+    _change(url, token, user, as_json, "is the new name", name=name)
+
+
 @users.command("disable")
 def disable(
     user: UserArgument, token: TokenOption, url: UrlOption = DEFAULT_URL, as_json: JsonOption = False
 ) -> None:
-    """Shut a user out at once. Their labels stay."""
+    """Shut a user out at once, and end the links and tokens that they made for others. Labels stay."""
     _change(url, token, user, as_json, "is disabled", disabled=True)
 
 
@@ -136,7 +148,7 @@ def reset_password(
 def _change(url: str, token: str, user: str, as_json: bool, outcome: str, **changes: Any) -> None:
     with Client(url, token) as client:
         changed = client.change_user(find_id("user", client.users(), user), **changes)
-    print(json.dumps(changed) if as_json else f"{changed['name']} {outcome}.")
+    print(json.dumps(changed) if as_json else f"{changed['display_name']} {outcome}.")
 
 
 @users.command("revoke-tokens")

@@ -85,7 +85,7 @@ def reset_password(name: str, password: PasswordOption, data: DataOption = DEFAU
     """Set a user's password straight in the database, and enable them. Needs no token."""
     from sqlalchemy import select
 
-    from fewlabels_core import users
+    from fewlabels_core.accounts import users
     from fewlabels_core.errors import InvalidInput, NotFound
     from fewlabels_core.tables import User
     from fewlabels_migrations import require_latest
@@ -97,11 +97,9 @@ def reset_password(name: str, password: PasswordOption, data: DataOption = DEFAU
             raise InvalidInput(f"A password needs at least {users.MIN_PASSWORD_LENGTH} characters.")
         password_hash = hash_password(password)
         with backend.write() as session:
-            people = select(User).where(User.password_hash.is_not(None))
-            if (user := session.scalar(people.filter_by(folded_name=users.fold_name(name)))) is None:
-                admins = ", ".join(
-                    repr(admin.name) for admin in session.scalars(people.filter_by(role="admin"))
-                )
+            if (user := users.find_user(session, name)) is None or user.password_hash is None:
+                can_sign_in = select(User.name).where(User.role == "admin", User.password_hash.is_not(None))
+                admins = ", ".join(map(repr, session.scalars(can_sign_in)))
                 raise NotFound(f"Nobody signs in as {name!r}. The admins are: {admins or 'none'}.")
             users.set_password(session, user, password_hash)
             users.set_disabled(session, user, False)

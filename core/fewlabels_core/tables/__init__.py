@@ -1,6 +1,6 @@
 """The database's tables. Changing one needs a migration."""
 
-from fewlabels_core.tables.accounts import Invitation, Membership, Token, User
+from fewlabels_core.tables.accounts import Device, Invitation, Membership, Token, User
 from fewlabels_core.tables.base import Base, new_id, now
 from fewlabels_core.tables.certificates import Certificate, CertificateDraw
 from fewlabels_core.tables.digests import PoolDigest
@@ -28,6 +28,7 @@ __all__ = [
     "ClassChange",
     "Comparison",
     "ComparisonImage",
+    "Device",
     "EmbeddingShard",
     "FeatureSnapshot",
     "FieldImport",

@@ -18,13 +18,24 @@ class User(Base):
     id: Mapped[Id]
     name: Mapped[str]
     folded_name: Mapped[str] = mapped_column(unique=True)
+    # With its invisible characters written out, if a migration found it able to pass for another's.
+    spelled_name: Mapped[str | None]
     role: Mapped[Role] = mapped_column(String)
     password_hash: Mapped[str | None]
     disabled: Mapped[bool] = mapped_column(default=False, server_default=false())
     created_at: Mapped[CreatedAt]
 
+    @property
+    def display_name(self) -> str:
+        return self.spelled_name or self.name
 
-class Token(Base):
+
+class Issued:
+    # The ids of the admins whose right it rests on.
+    issuers: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
+
+
+class Token(Issued, Base):
     __tablename__ = "tokens"
 
     id: Mapped[Id]
@@ -36,7 +47,17 @@ class Token(Base):
     expires_at: Mapped[datetime | None]
 
 
-class Invitation(Base):
+class Device(Base):
+    """A browser that has signed in to this account."""
+
+    __tablename__ = "devices"
+
+    user_id: Mapped[UserId] = mapped_column(primary_key=True)
+    secret_hash: Mapped[str] = mapped_column(primary_key=True)
+    seen_at: Mapped[datetime]
+
+
+class Invitation(Issued, Base):
     """A one-time link. The one that creates the first admin has no `invited_by`."""
 
     __tablename__ = "invitations"

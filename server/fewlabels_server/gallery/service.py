@@ -1,7 +1,7 @@
 from typing import Any
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.digests import NOTHING
@@ -83,7 +83,8 @@ def details(backend: Backend, image_id: str) -> ImageDetails:
         image = get_image(session, image_id)
         history = session.execute(
             select(LabelEvent.kind, LabelEvent.source, LabelEvent.picked_by, LabelEvent.created_at)
-            .add_columns(LabelClass.name.label("label"), User.name.label("annotator"))
+            .add_columns(LabelClass.name.label("label"))
+            .add_columns(func.coalesce(User.spelled_name, User.name).label("annotator"))
             .outerjoin(LabelClass, LabelClass.id == LabelEvent.class_id)
             .outerjoin(User, User.id == LabelEvent.user_id)
             .where(LabelEvent.image_id == image.id)

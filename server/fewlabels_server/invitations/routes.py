@@ -1,6 +1,6 @@
 from fastapi import Request, Response
 
-from fewlabels_server.access import Caller, Routers, TheBackend
+from fewlabels_server.access import Caller, CallerToken, Routers, TheBackend
 from fewlabels_server.invitations import service
 from fewlabels_server.invitations.schemas import (
     Acceptance,
@@ -19,9 +19,10 @@ routes = Routers("invitations")
 
 @routes.admin.post("/invitations", status_code=201)
 def create_invitation(
-    backend: TheBackend, caller: Caller, request: Request, body: NewInvitation
+    backend: TheBackend, via: CallerToken, request: Request, body: NewInvitation
 ) -> CreatedInvitation:
-    return service.create(backend, caller, str(request.base_url), body)
+    """The link ends when you are demoted or disabled."""
+    return service.create(backend, via, str(request.base_url), body)
 
 
 @routes.admin.get("/invitations")

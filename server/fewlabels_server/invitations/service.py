@@ -1,7 +1,8 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from fewlabels_core.accounts import hash_secret, invite
+from fewlabels_core.accounts.credentials import has_admin, hash_secret, invite
+from fewlabels_core.accounts.issuing import issuers_behind
 from fewlabels_core.backend import Backend
 from fewlabels_core.errors import NotFound
 from fewlabels_core.projects import get_project
@@ -20,13 +21,13 @@ from fewlabels_server.users.schemas import UserView
 from fewlabels_server.users.service import add_user, get_user
 
 
-def create(backend: Backend, caller: User, request_url: str, body: NewInvitation) -> CreatedInvitation:
+def create(backend: Backend, via: str, request_url: str, body: NewInvitation) -> CreatedInvitation:
     # The admin may be on localhost, which is of no use to the person invited.
     base_url = backend.settings.public_url or request_url
     with backend.write() as session:
         if body.project_id is not None:
             get_project(session, body.project_id)
-        invitation, url = invite(session, base_url, body.role, body.project_id, caller.id)
+        invitation, url = invite(session, base_url, body.role, body.project_id, issuers_behind(session, via))
     return CreatedInvitation(url=url, **InvitationView.model_validate(invitation).model_dump())
 
 
@@ -74,7 +75,7 @@ def _open_invitation(session: Session, secret: str, *, lock: bool = False) -> In
         Invitation.secret_hash == hash_secret(secret), Invitation.expires_at > now()
     )
     invitation = session.scalar(query.with_for_update() if lock else query)
-    if invitation is None:
+    if invitation is None or (invitation.invited_by is None and has_admin(session)):
         raise NotFound("This link was used already, was withdrawn or has expired. Ask for a new one.")
     return invitation
 

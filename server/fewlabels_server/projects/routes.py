@@ -1,5 +1,5 @@
 from fewlabels_core.catalog import STRATEGIES
-from fewlabels_server.access import Caller, Routers, TheBackend
+from fewlabels_server.access import Caller, CallerToken, Routers, TheBackend
 from fewlabels_server.projects import service
 from fewlabels_server.projects.schemas import (
     FolderView,
@@ -61,10 +61,10 @@ def list_members(backend: TheBackend, project_id: str, paging: Paging) -> Page[M
 
 @routes.admin.put("/projects/{project_id}/members/{user_id}")
 def add_member(
-    backend: TheBackend, project_id: str, user_id: str, body: NewMember | None = None
+    backend: TheBackend, via: CallerToken, project_id: str, user_id: str, body: NewMember | None = None
 ) -> MemberView:
     """Lets the user label here."""
-    return service.add_member(backend, project_id, user_id, body.role if body else None)
+    return service.add_member(backend, via, project_id, user_id, body.role if body else None)
 
 
 @routes.admin.delete("/projects/{project_id}/members/{user_id}", status_code=204)

@@ -4,6 +4,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session, selectinload
 
 from fewlabels_core import projects
+from fewlabels_core.accounts.issuing import require_admin
 from fewlabels_core.backend import Backend
 from fewlabels_core.class_folders import ClassFolders
 from fewlabels_core.deletion import hide_project
@@ -147,8 +148,11 @@ def list_members(backend: Backend, project_id: str, paging: PageRequest) -> Page
         return paging.fetch(session, query, Membership.user_id, lambda member: _member_view(session, member))
 
 
-def add_member(backend: Backend, project_id: str, user_id: str, role: MemberRole | None) -> MemberView:
+def add_member(
+    backend: Backend, via: str, project_id: str, user_id: str, role: MemberRole | None
+) -> MemberView:
     with backend.write() as session:
+        require_admin(session, via)
         project, user = projects.get_project(session, project_id), get_user(session, user_id)
         member = session.merge(Membership(project_id=project.id, user_id=user.id))
         member.role = role or member.role or "annotator"

@@ -10,18 +10,23 @@ routes = Routers("sessions")
 
 @routes.public.post("/session", status_code=201)
 def sign_in(backend: TheBackend, request: Request, response: Response, body: SignIn) -> UserView:
-    """Sets the session cookie that browsers use. Programs send a token instead."""
+    """Sets the session cookie that browsers use. Programs send a token instead.
+
+    Too many failures get 429 with `Retry-After`. A browser that has signed in to the account before is
+    known by a second cookie, and only its own failures count.
+    """
     return UserView.model_validate(service.sign_in(backend, request, response, body))
 
 
 @routes.signed_in.get("/session")
-def who_am_i(caller: Caller) -> UserView:
+def who_am_i(backend: TheBackend, request: Request, response: Response, caller: Caller) -> UserView:
+    service.hand_out_device_cookie(backend, request, response, caller)
     return UserView.model_validate(caller)
 
 
 @routes.signed_in.delete("/session", status_code=204)
-def sign_out(backend: TheBackend, request: Request, response: Response) -> None:
-    service.sign_out(backend, request, response)
+def sign_out(backend: TheBackend, request: Request, response: Response, caller: Caller) -> None:
+    service.sign_out(backend, request, response, caller)
 
 
 @routes.signed_in.put("/session/password", status_code=204)

@@ -1,17 +1,26 @@
 from datetime import timedelta
 
 from fastapi import Request, Response
-from sqlalchemy import delete, select
+from sqlalchemy import delete
 
-from fewlabels_core.accounts import hash_secret, new_secret
+from fewlabels_core.accounts.credentials import hash_secret, new_secret
+from fewlabels_core.accounts.devices import DEVICE_LIFETIME, known_device, remember_device
+from fewlabels_core.accounts.names import fold_name
+from fewlabels_core.accounts.users import find_user, set_password
 from fewlabels_core.backend import Backend
 from fewlabels_core.errors import InvalidInput, NotSignedIn
 from fewlabels_core.tables import Token, User, now
-from fewlabels_core.users import fold_name, set_password
-from fewlabels_server.sessions.credentials import DISABLED, cookie_name
+from fewlabels_server.sessions.cookies import (
+    DEVICE_COOKIE,
+    device_secret,
+    session_cookie,
+    session_secret,
+    set_cookie,
+)
+from fewlabels_server.sessions.credentials import DISABLED
 from fewlabels_server.sessions.passwords import hash_password, password_matches
 from fewlabels_server.sessions.schemas import PasswordChange, SignIn
-from fewlabels_server.sessions.throttle import SignInThrottle
+from fewlabels_server.sessions.throttle import Attempt, SignInThrottle
 from fewlabels_server.users.service import get_user
 
 SESSION_LIFETIME = timedelta(days=30)
@@ -19,13 +28,18 @@ SESSION_LIFETIME = timedelta(days=30)
 
 def sign_in(backend: Backend, request: Request, response: Response, body: SignIn) -> User:
     throttle: SignInThrottle = request.app.state.throttle
-    address, name = request.client.host if request.client else "", fold_name(body.name)
-    throttle.attempt(address, name)
     with backend.read() as session:
-        user = session.scalar(select(User).where(User.folded_name == name))
+        user = find_user(session, body.name)
+        device = user and known_device(session, user.id, [device_secret(request), session_secret(request)])
+    address = request.client.host if request.client else ""
+    attempt = Attempt(
+        f"{device.secret_hash} {device.user_id}" if device else address,
+        user.folded_name if user else fold_name(body.name),
+    )
+    throttle.count(attempt)
     if not password_matches(body.password, user.password_hash if user else None) or user is None:
         raise NotSignedIn("The name or the password is wrong.")
-    throttle.succeeded(address, name)
+    throttle.succeeded(attempt)
     if user.disabled:
         raise NotSignedIn(DISABLED)
     start_session(backend, request, response, user.id)
@@ -36,22 +50,21 @@ def change_password(
     backend: Backend, request: Request, response: Response, caller: User, body: PasswordChange
 ) -> None:
     throttle: SignInThrottle = request.app.state.throttle
-    attempt = request.client.host if request.client else "", fold_name(caller.name)
-    throttle.attempt(*attempt)
+    throttle.count(attempt := Attempt(request.state.token_id, caller.id))
     with backend.read() as session:
         stored = get_user(session, caller.id).password_hash
     if not password_matches(body.old_password, stored):
         raise InvalidInput("The old password is wrong.")
-    throttle.succeeded(*attempt)
+    throttle.succeeded(attempt)
     password_hash = hash_password(body.password)
     with backend.write() as session:
         set_password(session, get_user(session, caller.id), password_hash)
-    if cookie_name(request) in request.cookies:
+    if session_secret(request):
         start_session(backend, request, response, caller.id)
 
 
 def start_session(backend: Backend, request: Request, response: Response, user_id: str) -> None:
-    secret = new_secret()
+    secret, device = new_secret(), device_secret(request)
     with backend.write() as session:
         session.execute(delete(Token).where(Token.user_id == user_id, Token.expires_at < now()))
         session.add(
@@ -63,21 +76,28 @@ def start_session(backend: Backend, request: Request, response: Response, user_i
                 expires_at=now() + SESSION_LIFETIME,
             )
         )
-    response.set_cookie(
-        cookie_name(request),
-        secret,
-        max_age=int(SESSION_LIFETIME.total_seconds()),
-        httponly=True,
-        samesite="lax",
-        # A Secure cookie would make signing in impossible over plain HTTP on a LAN.
-        secure=request.headers.get("origin", str(request.url)).startswith("https:"),
-    )
+        remember_device(session, user_id, device)
+    set_cookie(request, response, session_cookie(request), secret, SESSION_LIFETIME)
+    set_cookie(request, response, DEVICE_COOKIE, device, DEVICE_LIFETIME)
 
 
-def sign_out(backend: Backend, request: Request, response: Response) -> None:
-    secret = request.cookies.get(cookie_name(request), "")
+def hand_out_device_cookie(backend: Backend, request: Request, response: Response, caller: User) -> None:
+    """To a browser that is known by its session alone, from before an upgrade. A session earns just one."""
+    own = [session_secret(request)]
+    with backend.read() as session:
+        if not known_device(session, caller.id, own):
+            return
     with backend.write() as session:
-        session.execute(
-            delete(Token).where(Token.kind == "session", Token.secret_hash == hash_secret(secret))
-        )
-    response.delete_cookie(cookie_name(request))
+        if not (by_session := known_device(session, caller.id, own)):
+            return
+        session.delete(by_session)
+        remember_device(session, caller.id, device := device_secret(request))
+    set_cookie(request, response, DEVICE_COOKIE, device, DEVICE_LIFETIME)
+
+
+def sign_out(backend: Backend, request: Request, response: Response, caller: User) -> None:
+    with backend.write() as session:
+        ended = delete(Token).filter_by(kind="session", secret_hash=hash_secret(session_secret(request)))
+        session.execute(ended)
+    response.delete_cookie(session_cookie(request))
+    hand_out_device_cookie(backend, request, response, caller)

@@ -66,6 +66,7 @@ def _view(session: Session, project_id: str, user: User) -> AnnotatorView:
     return AnnotatorView(
         id=user.id,
         name=user.name,
+        display_name=user.display_name,
         role=role_in(session, user, project_id),
         answers=kinds["class"] + kinds["none"],
         skips=kinds["skip"],

@@ -4,11 +4,13 @@ from pydantic import Field
 
 from fewlabels_core.tables.accounts import ProjectRole
 from fewlabels_server.schemas import Body, Page, View
+from fewlabels_server.users.schemas import DisplayName
 
 
 class AnnotatorView(View):
     id: str
     name: str
+    display_name: DisplayName
     role: ProjectRole | None = Field(description="None if no longer a member.")
     answers: int = Field(description="Classes and “none of these”, without those undone.")
     skips: int
@@ -32,7 +34,7 @@ class Annotators(Page[AnnotatorView]):
 
 
 class Vote(View):
-    annotator: str
+    annotator: DisplayName
     class_id: str | None = Field(description="None for “none of these”.")
     reliability: float
 

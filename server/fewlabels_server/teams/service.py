@@ -28,7 +28,7 @@ def _disagreement(session: Session, label: Label) -> Disagreement:
     image = session.get_one(Image, label.image_id)
     votes = [
         Vote(
-            annotator=session.get_one(User, vote.user_id).name,
+            annotator=session.get_one(User, vote.user_id).display_name,
             class_id=vote.class_id,
             reliability=vote.reliability,
         )

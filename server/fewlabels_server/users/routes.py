@@ -1,4 +1,4 @@
-from fewlabels_server.access import Caller, Routers, TheBackend
+from fewlabels_server.access import CallerToken, Routers, TheBackend
 from fewlabels_server.schemas import Page, Paging
 from fewlabels_server.users import service
 from fewlabels_server.users.schemas import (
@@ -15,8 +15,8 @@ routes = Routers("users")
 
 
 @routes.admin.post("/users", status_code=201)
-def create_user(backend: TheBackend, body: NewUser) -> UserView:
-    return service.create_user(backend, body)
+def create_user(backend: TheBackend, via: CallerToken, body: NewUser) -> UserView:
+    return service.create_user(backend, via, body)
 
 
 @routes.admin.get("/users")
@@ -25,8 +25,8 @@ def list_users(backend: TheBackend, paging: Paging) -> Page[UserView]:
 
 
 @routes.admin.patch("/users/{user_id}")
-def change_user(backend: TheBackend, caller: Caller, user_id: str, body: UserChanges) -> UserView:
-    return service.change_user(backend, caller, user_id, body)
+def change_user(backend: TheBackend, via: CallerToken, user_id: str, body: UserChanges) -> UserView:
+    return service.change_user(backend, via, user_id, body)
 
 
 @routes.admin.delete("/users/{user_id}/tokens")
@@ -36,9 +36,9 @@ def revoke_all_tokens(backend: TheBackend, user_id: str) -> Revoked:
 
 
 @routes.admin.post("/users/{user_id}/tokens", status_code=201)
-def create_token(backend: TheBackend, user_id: str, body: NewToken) -> CreatedToken:
-    """A token may do what its user may do."""
-    return service.create_token(backend, user_id, body.name)
+def create_token(backend: TheBackend, via: CallerToken, user_id: str, body: NewToken) -> CreatedToken:
+    """A token may do what its user may do. One for someone else ends when you are demoted or disabled."""
+    return service.create_token(backend, via, user_id, body.name)
 
 
 @routes.admin.get("/users/{user_id}/tokens")

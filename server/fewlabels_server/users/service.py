@@ -1,27 +1,31 @@
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from fewlabels_core.accounts import SEEDED_ADMIN, hash_secret, new_secret
+from fewlabels_core.accounts.credentials import SEEDED_ADMIN, hash_secret, new_secret
+from fewlabels_core.accounts.issuing import issuers_behind, require_admin
+from fewlabels_core.accounts.names import tidy_name
+from fewlabels_core.accounts.users import set_disabled, set_name, set_password, set_role
 from fewlabels_core.backend import Backend
 from fewlabels_core.errors import Conflict, NotFound
 from fewlabels_core.projects import clean_name
 from fewlabels_core.tables import Token, User
 from fewlabels_core.tables.accounts import Role
-from fewlabels_core.users import fold_name, set_disabled, set_password
 from fewlabels_server.schemas import Page, PageRequest
 from fewlabels_server.sessions.passwords import hash_password
 from fewlabels_server.users.schemas import CreatedToken, NewUser, Revoked, TokenView, UserChanges, UserView
 
 
 def add_user(session: Session, raw_name: str, role: Role, password_hash: str) -> User:
-    name = clean_name(raw_name, "A user's name")
-    folded = fold_name(name)
-    if folded == SEEDED_ADMIN or session.scalar(select(User.id).where(User.folded_name == folded)):
-        raise Conflict(f"The name {name!r} is taken.")
-    user = User(name=name, folded_name=folded, role=role, password_hash=password_hash)
+    user = User(role=role, password_hash=password_hash)
+    set_name(session, user, _user_name(raw_name))
     session.add(user)
     session.flush()
     return user
+
+
+def _user_name(raw: str) -> str:
+    what = "A user's name"
+    return clean_name(tidy_name(clean_name(raw, what)), what)
 
 
 def get_user(session: Session, user_id: str) -> User:
@@ -31,26 +35,31 @@ def get_user(session: Session, user_id: str) -> User:
     return user
 
 
-def create_user(backend: Backend, body: NewUser) -> UserView:
+def create_user(backend: Backend, via: str, body: NewUser) -> UserView:
     password_hash = hash_password(body.password)
     with backend.write() as session:
+        require_admin(session, via)
         return UserView.model_validate(add_user(session, body.name, body.role, password_hash))
 
 
-def change_user(backend: Backend, caller: User, user_id: str, body: UserChanges) -> UserView:
+def change_user(backend: Backend, via: str, user_id: str, body: UserChanges) -> UserView:
     password_hash = body.password and hash_password(body.password)
     with backend.write() as session:
-        user = get_user(session, user_id)
+        caller_id, user = require_admin(session, via).user_id, get_user(session, user_id)
         # The caller stays an admin, so there is always one.
-        if user.id == caller.id and (body.disabled or body.role == "annotator"):
+        if user.id == caller_id and (body.disabled or body.role == "annotator"):
             raise Conflict("You cannot disable or demote yourself. Ask another admin.")
-        if user.folded_name == SEEDED_ADMIN and (password_hash or body.role == "annotator"):
+        is_renamed = body.name not in (None, user.name)
+        if user.folded_name == SEEDED_ADMIN and (password_hash or is_renamed or body.role == "annotator"):
             raise Conflict(f"{user.name!r} stands for FEWLABELS_ADMIN_TOKEN: an admin with no password.")
+        if is_renamed:
+            set_name(session, user, _user_name(str(body.name)))
         if password_hash:
             set_password(session, user, password_hash)
         if body.disabled is not None:
             set_disabled(session, user, body.disabled)
-        user.role = body.role or user.role
+        if body.role:
+            set_role(session, user, body.role)
         return UserView.model_validate(user)
 
 
@@ -59,7 +68,7 @@ def list_users(backend: Backend, paging: PageRequest) -> Page[UserView]:
         return paging.fetch(session, select(User), User.id, UserView.model_validate)
 
 
-def create_token(backend: Backend, user_id: str, name: str) -> CreatedToken:
+def create_token(backend: Backend, via: str, user_id: str, name: str) -> CreatedToken:
     secret = new_secret()
     with backend.write() as session:
         token = Token(
@@ -67,9 +76,10 @@ def create_token(backend: Backend, user_id: str, name: str) -> CreatedToken:
             kind="api",
             name=clean_name(name, "A token's name"),
             secret_hash=hash_secret(secret),
+            issuers=issuers_behind(session, via),
         )
         session.add(token)
-    return CreatedToken(id=token.id, name=token.name, created_at=token.created_at, token=secret)
+    return CreatedToken(**dict(TokenView.model_validate(token)), token=secret)
 
 
 def list_tokens(backend: Backend, user_id: str, paging: PageRequest) -> Page[TokenView]:

@@ -194,7 +194,7 @@ export interface paths {
         };
         /**
          * Display
-         * @description Upright, in sRGB, without metadata.
+         * @description Upright, in sRGB, without metadata. Only admins are shown a removed image.
          */
         get: operations["display"];
         put?: never;
@@ -214,26 +214,6 @@ export interface paths {
         };
         /** Thumbnail */
         get: operations["thumbnail"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/images/{image_id}/original": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /**
-         * Original
-         * @description The bytes as they were uploaded.
-         */
-        get: operations["original"];
         put?: never;
         post?: never;
         delete?: never;
@@ -335,6 +315,26 @@ export interface paths {
          * @description What the encoder would be given under this framing: each tile, pixel for pixel.
          */
         get: operations["model_view"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/images/{image_id}/original": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Original
+         * @description The bytes as they were uploaded, with their metadata.
+         */
+        get: operations["original"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1719,7 +1719,7 @@ export interface paths {
         put?: never;
         /**
          * Create Token
-         * @description A token may do what its user may do.
+         * @description A token may do what its user may do. One for someone else ends when you are demoted or disabled.
          */
         post: operations["create_token"];
         /**
@@ -1816,7 +1816,10 @@ export interface paths {
         /** List Invitations */
         get: operations["list_invitations"];
         put?: never;
-        /** Create Invitation */
+        /**
+         * Create Invitation
+         * @description The link ends when you are demoted or disabled.
+         */
         post: operations["create_invitation"];
         delete?: never;
         options?: never;
@@ -1854,6 +1857,9 @@ export interface paths {
         /**
          * Sign In
          * @description Sets the session cookie that browsers use. Programs send a token instead.
+         *
+         *     Too many failures get 429 with `Retry-After`. A browser that has signed in to the account before is
+         *     known by a second cookie, and only its own failures count.
          */
         post: operations["sign_in"];
         /** Sign Out */
@@ -1940,6 +1946,11 @@ export interface components {
             id: string;
             /** Name */
             name: string;
+            /**
+             * Display Name
+             * @description The name. Invisible characters are written out if it could pass for another's.
+             */
+            display_name: string;
             /**
              * Role
              * @description None if no longer a member.
@@ -2358,6 +2369,11 @@ export interface components {
              * Format: date-time
              */
             created_at: string;
+            /**
+             * Issuers
+             * @description The ids of the admin who made it, and before that of those who made the token that they used. Empty if that is not known.
+             */
+            issuers: string[];
             /**
              * Token
              * @description Shown this once; only its hash is stored.
@@ -3190,6 +3206,11 @@ export interface components {
             id: string;
             /** Name */
             name: string;
+            /**
+             * Display Name
+             * @description The name. Invisible characters are written out if it could pass for another's.
+             */
+            display_name: string;
             /**
              * Role
              * @enum {string}
@@ -4574,6 +4595,11 @@ export interface components {
              * Format: date-time
              */
             created_at: string;
+            /**
+             * Issuers
+             * @description The ids of the admin who made it, and before that of those who made the token that they used. Empty if that is not known.
+             */
+            issuers: string[];
         };
         /**
          * TrainRequest
@@ -4741,6 +4767,11 @@ export interface components {
         /** UserChanges */
         UserChanges: {
             /**
+             * Name
+             * @description They sign in with it from now on.
+             */
+            name?: string | null;
+            /**
              * Disabled
              * @description Shuts them out at once. Their labels stay.
              */
@@ -4750,7 +4781,10 @@ export interface components {
              * @description Also signs them out of every browser.
              */
             password?: string | null;
-            /** Role */
+            /**
+             * Role
+             * @description Demoting, like disabling, ends the invitations and tokens made for others.
+             */
             role?: ("admin" | "annotator") | null;
         };
         /** UserView */
@@ -4759,6 +4793,11 @@ export interface components {
             id: string;
             /** Name */
             name: string;
+            /**
+             * Display Name
+             * @description The name. Invisible characters are written out if it could pass for another's.
+             */
+            display_name: string;
             /**
              * Role
              * @enum {string}
@@ -4769,7 +4808,10 @@ export interface components {
         };
         /** Vote */
         Vote: {
-            /** Annotator */
+            /**
+             * Annotator
+             * @description The name. Invisible characters are written out if it could pass for another's.
+             */
             annotator: string;
             /**
              * Class Id
@@ -5277,37 +5319,6 @@ export interface operations {
             };
         };
     };
-    original: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                image_id: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "image/*": unknown;
-                };
-            };
-            /** @description What went wrong */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
     list_images: {
         parameters: {
             query?: {
@@ -5523,6 +5534,37 @@ export interface operations {
                 right?: number;
                 bottom?: number;
             };
+            header?: never;
+            path: {
+                image_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/*": unknown;
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    original: {
+        parameters: {
+            query?: never;
             header?: never;
             path: {
                 image_id: string;

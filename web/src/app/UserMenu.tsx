@@ -18,12 +18,12 @@ export function UserMenu() {
   return (
     <>
       <button className="avatar" popoverTarget="user-menu" aria-label="Account and theme">
-        {[...user.name][0]}
+        {[...user.display_name][0]}
       </button>
       <div id="user-menu" className="user-menu" popover="auto">
         <div className="stack tight">
           <div className="row">
-            <strong className="clip grow">{user.name}</strong>
+            <strong className="clip grow">{user.display_name}</strong>
             <span className="badge">{user.role}</span>
           </div>
           <div className="segments" role="group" aria-label="Theme">

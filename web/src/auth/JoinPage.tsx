@@ -56,7 +56,7 @@ export function JoinPage() {
       <Gate title={title} about={invited}>
         <ErrorNotice error={join.error} />
         <button className="button primary" disabled={join.isPending} onClick={() => join.mutate(undefined)}>
-          <span className="clip">Join as {session.data.name}</span>
+          <span className="clip">Join as {session.data.display_name}</span>
         </button>
         <button className="button quiet" onClick={() => setAccount("new")}>
           Create another account

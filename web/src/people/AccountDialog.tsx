@@ -12,9 +12,9 @@ import { ErrorNotice, Notice } from "../ui/Notice";
 export function AccountDialog({ user, onClose }: { user: User; onClose: () => void }) {
   const params = { path: { user_id: user.id } };
   const change = useMutation({
-    mutationFn: (body: { disabled?: boolean; password?: string; role?: Role }) =>
+    mutationFn: (body: { name?: string; disabled?: boolean; password?: string; role?: Role }) =>
       unwrap(api.PATCH("/api/v1/users/{user_id}", { params, body })),
-    onSuccess: () => refresh("users"),
+    onSuccess: () => Promise.all(["users", "invitations", "tokens"].map((key) => refresh(key))),
   });
   const revoke = useMutation({
     mutationFn: () => unwrap(api.DELETE("/api/v1/users/{user_id}/tokens", { params })),
@@ -22,16 +22,30 @@ export function AccountDialog({ user, onClose }: { user: User; onClose: () => vo
   });
   const shown = { ...user, ...(change.isPending ? change.variables : {}) };
   return (
-    <Dialog title={user.name} onClose={onClose}>
+    <Dialog title={user.display_name} onClose={onClose}>
+      <Form className="row" onValues={(value) => change.mutate({ name: value("name") })}>
+        <input
+          key={user.name}
+          className="input"
+          name="name"
+          aria-label="Name"
+          defaultValue={user.name}
+          autoComplete="off"
+          required
+        />
+        <button className="button" disabled={change.isPending}>
+          Rename
+        </button>
+      </Form>
       <Choice
         label="Admin"
-        hint="Sees and changes every project."
+        hint="Sees and changes every project. Taking this away ends the links and tokens that they made for others."
         checked={shown.role === "admin"}
         onChange={(event) => change.mutate({ role: event.target.checked ? "admin" : "annotator" })}
       />
       <Choice
         label="Disabled"
-        hint="Shuts them out at once, tokens included. Their labels stay."
+        hint="Shuts them out at once, and ends those links and tokens too. Their labels stay."
         checked={shown.disabled}
         onChange={(event) => change.mutate({ disabled: event.target.checked })}
       />

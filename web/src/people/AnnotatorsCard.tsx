@@ -78,7 +78,7 @@ export function AnnotatorsCard() {
                         person.answers > 0 && (
                           <ConfirmButton
                             verb="Set aside"
-                            question={`Set aside ${person.name}’s answers?`}
+                            question={`Set aside ${person.display_name}’s answers?`}
                             onConfirm={() => shift.mutate({ userId: person.id, verb: "set-aside" })}
                           >
                             Their {plural(person.answers, "answer")} here stop counting, and images that
@@ -100,11 +100,11 @@ export function AnnotatorsCard() {
 }
 
 function Figures({ person }: { person: Annotator }) {
-  const { name, answers, skips, seconds_per_answer: pace, reliability, last_answer_at: last } = person;
+  const { answers, skips, seconds_per_answer: pace, reliability, last_answer_at: last } = person;
   return (
     <>
       <th scope="row" title={last ? `Last answer: ${dateTime(last)}` : undefined}>
-        {name} {person.set_aside && <span className="badge bad">set aside</span>}
+        {person.display_name} {person.set_aside && <span className="badge bad">set aside</span>}
       </th>
       <td>{count(answers)}</td>
       <td>{count(skips)}</td>

@@ -48,7 +48,7 @@ export function MembersCard({ projectId }: { projectId: string }) {
           <PersonRow key={user.id} user={user} roleless>
             <select
               className="input member-role"
-              aria-label={`Role of ${user.name}`}
+              aria-label={`Role of ${user.display_name}`}
               value={user.project_role}
               onChange={(event) =>
                 change.mutate({ userId: user.id, role: event.target.value as Member["project_role"] })
@@ -59,7 +59,7 @@ export function MembersCard({ projectId }: { projectId: string }) {
             </select>
             <button
               className="button quiet"
-              aria-label={`Remove ${user.name}`}
+              aria-label={`Remove ${user.display_name}`}
               onClick={() => change.mutate({ userId: user.id, role: null })}
             >
               Remove
@@ -73,9 +73,9 @@ export function MembersCard({ projectId }: { projectId: string }) {
           onValues={(value) => change.mutate({ userId: value("user"), role: "annotator" })}
         >
           <select className="input grow" name="user" aria-label="Annotator to add">
-            {outsiders.map(({ id, name }) => (
+            {outsiders.map(({ id, display_name }) => (
               <option key={id} value={id}>
-                {name}
+                {display_name}
               </option>
             ))}
           </select>

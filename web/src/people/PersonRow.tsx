@@ -12,9 +12,9 @@ export function PersonRow({ user, roleless, children }: Props) {
   return (
     <li>
       <span className="avatar" aria-hidden>
-        {[...user.name][0]}
+        {[...user.display_name][0]}
       </span>
-      <span className="clip grow">{user.name}</span>
+      <span className="clip grow">{user.display_name}</span>
       {user.disabled && <span className="badge bad">disabled</span>}
       {!roleless && <span className={user.role === "admin" ? "badge good" : "badge"}>{user.role}</span>}
       {children}

@@ -37,7 +37,7 @@ export function TeamPage() {
             <PersonRow key={user.id} user={user}>
               <button
                 className="button quiet"
-                aria-label={`Manage ${user.name}`}
+                aria-label={`Manage ${user.display_name}`}
                 disabled={user.id === me.id}
                 onClick={() => setManagedId(user.id)}
               >

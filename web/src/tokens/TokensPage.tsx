@@ -22,9 +22,9 @@ export function TokensPage() {
       value={userId}
       onChange={(event) => setUserId(event.target.value)}
     >
-      {users.map(({ id, name }) => (
+      {users.map(({ id, display_name }) => (
         <option key={id} value={id}>
-          {name}
+          {display_name}
         </option>
       ))}
     </select>
@@ -39,7 +39,11 @@ export function TokensPage() {
       }
       narrow
     >
-      <Card title="API tokens" about="A token may do all that its user may do." action={owner}>
+      <Card
+        title="API tokens"
+        about="A token may do all that its user may do. One made for someone else lasts while its maker is an admin."
+        action={owner}
+      >
         <Tokens key={userId} userId={userId} />
       </Card>
     </Page>
@@ -48,6 +52,8 @@ export function TokensPage() {
 
 function Tokens({ userId }: { userId: string }) {
   const path = { user_id: userId };
+  const users = useUsers().data;
+  const nameOf = (id?: string) => users?.find((user) => user.id === id)?.display_name;
   const tokens = useQuery({
     queryKey: ["tokens", userId],
     queryFn: () =>
@@ -96,11 +102,14 @@ function Tokens({ userId }: { userId: string }) {
       )}
       {tokens.data?.length === 0 && <p className="soft">No tokens yet.</p>}
       <ul className="list">
-        {tokens.data?.map(({ id, name, created_at }) => (
+        {tokens.data?.map(({ id, name, created_at, issuers }) => (
           <li key={id}>
             <div className="grow">
               <p className="clip">{name}</p>
-              <p className="soft small">Created {dateTime(created_at)}</p>
+              <p className="soft small">
+                Created {dateTime(created_at)}
+                {nameOf(issuers.at(-1)) && ` by ${nameOf(issuers.at(-1))}`}
+              </p>
             </div>
             <ConfirmButton verb="Revoke" question={`Revoke “${name}”?`} onConfirm={() => revoke.mutate(id)}>
               Whatever uses this token stops working at once.

@@ -24,7 +24,7 @@ def hash_secret(secret: str) -> str:
 
 
 def invite(
-    session: Session, base_url: str, role: Role, project_id: str | None, invited_by: str | None
+    session: Session, base_url: str, role: Role, project_id: str | None, issuers: list[str]
 ) -> tuple[Invitation, str]:
     """A new invitation and its link. The secret rides in the fragment, which reaches no log."""
     secret = new_secret()
@@ -32,7 +32,8 @@ def invite(
         secret_hash=hash_secret(secret),
         role=role,
         project_id=project_id,
-        invited_by=invited_by,
+        invited_by=issuers[-1] if issuers else None,
+        issuers=issuers,
         expires_at=now() + INVITATION_LIFETIME,
     )
     session.add(invitation)
@@ -43,10 +44,13 @@ def invite(
 def first_admin_link(session: Session, base_url: str, project_id: str | None) -> str | None:
     """A link that creates the admin, while no admin can sign in. It replaces the links of earlier starts."""
     session.execute(delete(Invitation).where(Invitation.invited_by.is_(None)))
+    return None if has_admin(session) else invite(session, base_url, "admin", project_id, issuers=[])[1]
+
+
+def has_admin(session: Session) -> bool:
+    """One who can sign in."""
     admins = select(User.id).where(User.role == "admin", User.password_hash.is_not(None), ~User.disabled)
-    if session.scalar(admins.limit(1)):
-        return None
-    return invite(session, base_url, "admin", project_id, invited_by=None)[1]
+    return session.scalar(admins.limit(1)) is not None
 
 
 def seed_admin_token(session: Session, secret: str | None) -> None:
