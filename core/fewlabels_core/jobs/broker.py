@@ -1,6 +1,9 @@
 """The Celery application that both sides of the doorbell use."""
 
+import os
+import ssl
 from typing import Any
+from urllib.parse import urlsplit
 
 from celery import Celery
 
@@ -11,13 +14,14 @@ _TIMEOUT_SECONDS = 5
 
 
 def make_celery(settings: Settings) -> Celery:
+    # They are meant for another program, and Celery would put them above our settings whenever it connects.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        os.environ.pop(name, None)
     app = Celery("fewlabels", set_as_current=False)
     url = settings.broker_url.get_secret_value() if settings.broker_url else "localhost"
     app.conf.update(
-        _redis() if settings.broker_url else _folder(settings),
-        # Unlike `broker_url`, these are not overridden by a CELERY_BROKER_URL meant for another program.
-        broker_read_url=url,
-        broker_write_url=url,
+        _redis(url) if settings.broker_url else _folder(settings),
+        broker_url=url,
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
         accept_content=["json"],
@@ -30,10 +34,16 @@ def make_celery(settings: Settings) -> Celery:
     return app
 
 
-def _redis() -> dict[str, Any]:
+def _redis(url: str) -> dict[str, Any]:
     # Without these, a stalled Redis blocks a publish for ever.
     timeouts = {"socket_timeout": _TIMEOUT_SECONDS, "socket_connect_timeout": _TIMEOUT_SECONDS}
-    return {"broker_transport_options": timeouts | {"socket_keepalive": True, "max_retries": 0}}
+    # Left alone, kombu accepts any certificate. A URL's own ssl_ options replace these, and then
+    # redis-py's defaults apply, which are the same.
+    verifying = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+    return {
+        "broker_transport_options": timeouts | {"socket_keepalive": True, "max_retries": 0},
+        "broker_use_ssl": urlsplit(url).scheme == "rediss" and verifying,
+    }
 
 
 def _folder(settings: Settings) -> dict[str, Any]:
