@@ -25,7 +25,8 @@ def download(
     from fewlabels_core.settings import load_settings
     from fewlabels_core.space import require_room
     from fewlabels_ml.encoders import EncoderUnavailable
-    from fewlabels_ml.encoders.download import MODEL_FILES, TOKENIZER_FILE, cached_folder, model_folder
+    from fewlabels_ml.encoders.download import cached_folder, model_folder
+    from fewlabels_ml.encoders.model_files import TOKENIZER_FILE, model_files
 
     with plain_errors():
         settings, folder, saved = load_settings(), folder.expanduser().resolve(), {}
@@ -39,7 +40,8 @@ def download(
             except EncoderUnavailable as error:
                 raise Failure(str(error)) from error
             target.mkdir(parents=True, exist_ok=True)
-            for file in (*MODEL_FILES, *more) if source.resolve() != target else ():
+            files = [*(path.name for path in model_files(source)), *more]
+            for file in files if source.resolve() != target else ():
                 require_room(target, (source / file).stat().st_size)
                 shutil.copyfile(source / file, target / f"{file}.partial").replace(target / file)
             saved[name] = str(target)

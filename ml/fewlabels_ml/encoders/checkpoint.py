@@ -7,13 +7,11 @@ from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
-from fewlabels_ml.encoders.download import CONFIG_FILE, WEIGHTS_FILE
 from fewlabels_ml.encoders.errors import EncoderUnavailable
+from fewlabels_ml.encoders.model_files import CONFIG_FILE, BadModelFiles, read_tensors, weight_files
 
 INPUT_SIZE = 224
 PIXEL_MEAN = (0.485, 0.456, 0.406)
@@ -101,7 +99,7 @@ class Checkpoint:
 
     def read_weights(self) -> Weights:
         try:
-            stored = load_file(self.folder / WEIGHTS_FILE)
+            stored = read_tensors(self.folder)
             tensors = {
                 name.split(".", 1)[1] if name.startswith("dinov2") else name: t for name, t in stored.items()
             }
@@ -110,22 +108,27 @@ class Checkpoint:
             weights = _assemble({name: t.float() for name, t in tensors.items()}, self.architecture)
             _check_sizes(weights)
             return weights
-        except (SafetensorError, OSError) as error:
-            raise _unusable(self.folder, f"{WEIGHTS_FILE} is damaged ({error})") from error
+        except BadModelFiles as error:
+            raise _unusable(self.folder, str(error)) from error
         except KeyError as error:
-            raise _unusable(self.folder, f"{WEIGHTS_FILE} lacks the tensor {error}") from error
+            raise _unusable(self.folder, f"it lacks the tensor {error}") from error
         except (RuntimeError, IndexError, ValueError) as error:
             raise _unusable(self.folder, f"the weights do not fit {CONFIG_FILE} ({error})") from error
 
 
 def open_checkpoint(folder: Path, input_size: int = INPUT_SIZE) -> Checkpoint:
     """The version comes from the contents alone, so a copied folder stands in for the download."""
-    for file in (CONFIG_FILE, WEIGHTS_FILE):
-        if not (folder / file).is_file():
-            raise _unusable(folder, f"it has no {file}")
+    if not (folder / CONFIG_FILE).is_file():
+        raise _unusable(folder, f"it has no {CONFIG_FILE}")
+    try:
+        paths = weight_files(folder)
+    except BadModelFiles as error:
+        raise _unusable(folder, str(error)) from error
     shape = replace(_read_architecture(folder), wanted_size=input_size)
-    with (folder / WEIGHTS_FILE).open("rb") as weights:
-        digest = hashlib.file_digest(weights, "sha256")
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as weights:
+            hashlib.file_digest(weights, lambda: digest)
     digest.update(json.dumps(astuple(shape)[:-1]).encode())
     version = (
         f"dinov2-{shape.width}x{shape.depth}-{digest.hexdigest()[:16]}-{shape.input_size}px-{_PREPROCESSING}"

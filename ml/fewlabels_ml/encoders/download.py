@@ -8,17 +8,30 @@ from pathlib import Path
 from filelock import FileLock
 
 from fewlabels_ml.encoders.errors import EncoderUnavailable
+from fewlabels_ml.encoders.model_files import (
+    CONFIG_FILE,
+    INDEX_FILE,
+    WEIGHTS_FILE,
+    BadModelFiles,
+    model_files,
+    shard_names,
+)
 
-CONFIG_FILE = "config.json"
-WEIGHTS_FILE = "model.safetensors"
-TOKENIZER_FILE = "tokenizer.json"
-MODEL_FILES = CONFIG_FILE, WEIGHTS_FILE
-_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+# The default models, at the commits that were tested. Every host must embed with the same weights.
+PINNED_REVISIONS = {
+    "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "google/siglip2-base-patch16-224": "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+}
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@\w[\w./-]*)?")
 _PROBE_SECONDS = 5
 
 
 def model_folder(name_or_folder: str, cache_dir: Path, also: tuple[str, ...] = ()) -> Path:
-    """The folder that holds the model, downloaded if need be. A finished download is never checked again."""
+    """The folder that holds the model, downloaded if need be. A name may end in `@REVISION`.
+
+    A finished download is never checked again, whatever its revision: stored embeddings rest on it.
+    """
     local = Path(name_or_folder).expanduser()
     if name_or_folder and local.is_dir():
         return local
@@ -26,13 +39,13 @@ def model_folder(name_or_folder: str, cache_dir: Path, also: tuple[str, ...] = (
         raise EncoderUnavailable(
             f"The encoder {name_or_folder!r} is neither a folder nor a model name like facebook/dinov2-small."
         )
-    folder, files = cached_folder(name_or_folder, cache_dir), (*MODEL_FILES, *also)
-    if not _is_complete(folder, files):
+    folder = cached_folder(name_or_folder, cache_dir)
+    if not _is_complete(folder, also):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
-            if not _is_complete(folder, files):
+            if not _is_complete(folder, also):
                 partial = folder.with_name(f"{folder.name}.partial")
-                _download(name_or_folder, partial, files)
+                _download(name_or_folder, partial, also)
                 shutil.rmtree(folder, ignore_errors=True)
                 partial.rename(folder)
     return folder
@@ -42,31 +55,64 @@ def cached_folder(name: str, cache_dir: Path) -> Path:
     return cache_dir / "encoders" / name.replace("/", "--")
 
 
-def _is_complete(folder: Path, files: tuple[str, ...]) -> bool:
-    return all((folder / file).is_file() for file in files)
+def _is_complete(folder: Path, also: tuple[str, ...]) -> bool:
+    try:
+        model_files(folder)
+    except BadModelFiles:
+        return False
+    return all((folder / file).is_file() for file in also)
 
 
-def _download(name: str, folder: Path, files: tuple[str, ...]) -> None:
+def _download(name: str, folder: Path, also: tuple[str, ...]) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    import huggingface_hub as hub  # reads the variables above
+    from huggingface_hub import hf_hub_download  # reads the variables above
+
+    repository, _, revision = name.partition("@")
+    revision = revision or PINNED_REVISIONS.get(repository, "main")
+    try:
+        weights, commit = _find_weights(repository, revision)
+        for file in (CONFIG_FILE, weights, *also):
+            hf_hub_download(repository, file, revision=commit, local_dir=folder)
+        for file in shard_names(folder / INDEX_FILE) if weights == INDEX_FILE else ():
+            hf_hub_download(repository, file, revision=commit, local_dir=folder)
+    except Exception as error:  # the client's error types change with its HTTP library
+        cause = _cause(error, revision)
+        raise EncoderUnavailable(f"The encoder {name} could not be downloaded: {cause}.") from error
+
+
+def _find_weights(repository: str, revision: str) -> tuple[str, str | None]:
+    """The file that holds or lists them, and the revision's commit, from which all files must come."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    def look_for(file: str) -> tuple[str, str | None]:
+        # One try with a short timeout: the download itself retries for long when there is no network.
+        url = hf_hub_url(repository, file, revision=revision)
+        return file, get_hf_file_metadata(url, timeout=_PROBE_SECONDS).commit_hash
 
     try:
-        # One try with a short timeout: the download itself retries for long when there is no network.
-        latest = hub.get_hf_file_metadata(hub.hf_hub_url(name, WEIGHTS_FILE), timeout=_PROBE_SECONDS)
-        for file in files:
-            hub.hf_hub_download(name, file, revision=latest.commit_hash, local_dir=folder)
-    except Exception as error:  # the client's error types change with its HTTP library
-        raise EncoderUnavailable(f"The encoder {name} could not be downloaded: {_cause(error)}.") from error
+        return look_for(WEIGHTS_FILE)
+    except Exception as error:
+        if not _is_absent(error):
+            raise
+    return look_for(INDEX_FILE)
 
 
-def _cause(error: Exception) -> str:
-    from huggingface_hub import errors
+def _is_absent(error: Exception) -> bool:
+    from huggingface_hub.errors import HfHubHTTPError
 
-    if isinstance(error, errors.OfflineModeIsEnabled):
+    return isinstance(error, HfHubHTTPError) and error.response.status_code in (401, 403, 404)
+
+
+def _cause(error: Exception, revision: str) -> str:
+    from huggingface_hub.errors import OfflineModeIsEnabled
+
+    if isinstance(error, OfflineModeIsEnabled):
         return "HF_HUB_OFFLINE forbids it"
-    if isinstance(error, errors.HfHubHTTPError) and error.response.status_code in (401, 403, 404):
-        return f"the model hub has no public model of that name with a {WEIGHTS_FILE}"
+    if isinstance(error, BadModelFiles):
+        return f"its {error}"
+    if _is_absent(error):
+        return f"the model hub has no public model of that name with safetensors weights at {revision}"
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename} cannot be written ({error.strerror})"
     detail = str(error).partition("\n")[0].rstrip(".") or type(error).__name__

@@ -11,16 +11,17 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
 from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn.functional import normalize
 from transformers import SiglipConfig, SiglipTextModel, SiglipVisionModel
 from transformers.utils import logging
 
-from fewlabels_ml.encoders.download import CONFIG_FILE, TOKENIZER_FILE, WEIGHTS_FILE, model_folder
+from fewlabels_ml.encoders.download import model_folder
 from fewlabels_ml.encoders.encoder import Encoder, Pixels, Vectors
 from fewlabels_ml.encoders.errors import EncoderUnavailable
+from fewlabels_ml.encoders.model_files import CONFIG_FILE, TOKENIZER_FILE, read_tensor
 from fewlabels_ml.training.precision import training_dtype
 
 _PROMPTS = ("this is a photo of {}.", "a photo of a {}.", "an image of {}.")
@@ -41,9 +42,8 @@ class Siglip:
             if json.loads((self._folder / CONFIG_FILE).read_text()).get("model_type") != "siglip":
                 raise EncoderUnavailable(f"{name_or_folder} is no SigLIP model of a fixed resolution.")
             self._config: Any = SiglipConfig.from_pretrained(self._folder)
-            with safe_open(self._folder / WEIGHTS_FILE, "pt") as weights:
-                self._sharpness = float(weights.get_tensor("logit_scale").exp())
-                probe = weights.get_tensor("vision_model.head.probe").float().numpy().tobytes()
+            self._sharpness = float(read_tensor(self._folder, "logit_scale").exp())
+            probe = read_tensor(self._folder, "vision_model.head.probe").float().numpy().tobytes()
             (self._folder / TOKENIZER_FILE).stat()
         except (OSError, ValueError, SafetensorError) as error:
             raise EncoderUnavailable(f"The text encoder {name_or_folder} cannot be read: {error}.") from error

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import Tensor
 
-from fewlabels_ml.encoders.download import CONFIG_FILE, WEIGHTS_FILE, model_folder
+from fewlabels_ml.encoders.download import model_folder
 from fewlabels_ml.encoders.errors import EncoderUnavailable
+from fewlabels_ml.encoders.model_files import CONFIG_FILE, read_tensors
 from fewlabels_ml.networks.adapter import ADAPTER, Adapter
 from fewlabels_ml.networks.network import Blueprint, Network
 
@@ -26,7 +26,7 @@ def load_backbone(
         if "architecture" in config:
             from fewlabels_ml.networks.timm_network import TimmNetwork, timm_blueprint
 
-            weights = load_file(folder / WEIGHTS_FILE) if pretrained else None
+            weights = read_tensors(folder) if pretrained else None
             return TimmNetwork(timm_blueprint(config, side), weights)
         from fewlabels_ml.networks.transformers_network import TransformersNetwork, transformers_blueprint
 
