@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.labels.resolution import IMAGE, resolve
 from fewlabels_core.linked.files import count_missing
-from fewlabels_core.projects import setup_changed
+from fewlabels_core.projects import get_project, setup_changed
 from fewlabels_core.reserve import REPORTING
-from fewlabels_core.tables import Lease, Project
+from fewlabels_core.tables import Job, Lease, Project
 
 
 def set_removed(session: Session, project: Project, image_ids: Sequence[str], removed: bool) -> int:
@@ -33,3 +33,22 @@ def set_removed(session: Session, project: Project, image_ids: Sequence[str], re
         count_missing(session, project)
         setup_changed(session, project)
     return changed
+
+
+def with_sources(session: Session, project: Project) -> list[Project]:
+    """It, the project that it began from, and so on: those whose images its model can have vectors of."""
+    source = session.get(Project, project.inheritance["project_id"]) if project.inheritance else None
+    return [project, *(with_sources(session, source) if source else ())]
+
+
+def removals(session: Session, project: Project) -> str:
+    """Changes whenever one of those projects removes or restores an image. Empty while none is removed."""
+    projects = with_sources(session, project)
+    if not any(one.removed_count for one in projects):
+        return ""
+    return "-".join(str(one.removal_revision) for one in projects)
+
+
+def predates_a_removal(session: Session, job: Job) -> bool:
+    """Whether an export may hold an image that is removed now. It notes `removals` when it begins."""
+    return removals(session, get_project(session, job.project_id)) not in ("", job.params.get("removals"))

@@ -12,6 +12,7 @@ USUAL_SHARE = 0.85
 FOCUS = 2.0
 
 # What a pool's tiles usually look like: `tile_centre`, [2, width], and `usual_tiles`, [tiles, 2 * width].
+# `tile_owners`, where it is known, tells for each of those which image it is from.
 Backdrop = Mapping[str, Tensor]
 
 
@@ -31,7 +32,7 @@ def fit_backdrop(embeddings: Tensor, count: int) -> Backdrop:
     points, images = _points(embeddings, centre), torch.arange(len(embeddings)) // count**2
     recurrence = (points @ points.T).masked_fill(images[:, None] == images, -1).topk(2).values.mean(1)
     usual = recurrence.topk(round(USUAL_SHARE * len(points))).indices
-    return {"tile_centre": centre, "usual_tiles": points[usual].half()}
+    return {"tile_centre": centre, "usual_tiles": points[usual].half(), "tile_owners": images[usual]}
 
 
 def pool_tiles(embeddings: Tensor, count: int, backdrop: Backdrop) -> Tensor:

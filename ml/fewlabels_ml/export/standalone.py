@@ -89,6 +89,5 @@ def make_standalone(
     backdrop: Backdrop | None = None,
     adapter: Network | None = None,
 ) -> Standalone:
-    return Standalone(
-        network, portable_head(model, features, left_out) | dict(backdrop or {}), frame, adapter
-    )
+    tiles = {name: backdrop[name] for name in ("tile_centre", "usual_tiles")} if backdrop else {}
+    return Standalone(network, portable_head(model, features, left_out) | tiles, frame, adapter)

@@ -7,6 +7,7 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import job_folder
 from fewlabels_core.errors import Conflict, NotFound
 from fewlabels_core.jobs import states
+from fewlabels_core.removal import predates_a_removal
 from fewlabels_core.tables import Job
 from fewlabels_core.tables.jobs import JobState
 from fewlabels_server.jobs.schemas import JobView
@@ -55,8 +56,10 @@ def retry(backend: Backend, job_id: str) -> JobView:
 def file_path(backend: Backend, job_id: str, name: str) -> Path:
     with backend.read() as session:
         job = _job(session, job_id)
-    if name not in (job.result or {}).get("files", ()):
-        raise NotFound(f"This job has made no file named {name!r}.")
+        if name not in (job.result or {}).get("files", ()):
+            raise NotFound(f"This job has made no file named {name!r}.")
+        if predates_a_removal(session, job):
+            raise NotFound("Images have been removed since this export, which may hold them. Export again.")
     if not (path := backend.blobs.path(f"{job_folder(job.id)}/{name}")).exists():
         raise NotFound("An export's files are kept for a day. Export again.")
     return path

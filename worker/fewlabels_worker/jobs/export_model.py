@@ -13,6 +13,7 @@ from fewlabels_core.projects import get_project
 from fewlabels_core.tables import FeatureSnapshot, ModelVersion, TrainedNetwork
 from fewlabels_ml.export import Frame, make_standalone, save_onnx, save_safetensors
 from fewlabels_ml.networks import load_backbone
+from fewlabels_worker.backdrops import backdrop_without_removed
 from fewlabels_worker.evaluation import SKIPPED, audit_predictions
 from fewlabels_worker.model_card import model_card
 from fewlabels_worker.originals import images_by_number, readers_of
@@ -20,16 +21,18 @@ from fewlabels_worker.project_state import read_state
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.networks import read_network
 from fewlabels_worker.stored.versions import read_model
+from fewlabels_worker.without_removed import begin_export, finish_export, without_removed
 
 FILES = ONNX, SAFETENSORS, CARD = "model.onnx", "model.safetensors", "README.md"
 MOST_AUDITS = 500
 
 
 def export_model(run: Run) -> None:
+    begin_export(run)
     result, predictions = run.resources.gently(_write_files, run)
     with run.publish() as session:
         session.get_one(ModelVersion, (run.project_id, run.params["number"])).audit_predictions = predictions
-        run.finish(session, result)
+        finish_export(run, session, result)
 
 
 def _write_files(run: Run) -> tuple[dict[str, Any], dict[str, str]]:
@@ -55,9 +58,13 @@ def _write_files(run: Run) -> tuple[dict[str, Any], dict[str, str]]:
         if trained and not embedder.adapter
         else load_backbone(settings.encoder, settings.cache_dir, side)
     )
-    frame, features = Frame(framing.canvas_side(side), framing.region, framing.tiles), state.pool.features
+    frame = Frame(framing.canvas_side(side), framing.region, framing.tiles)
+    left = without_removed(run, project, model, snapshot.id)
+    if len(measuring := np.flatnonzero(np.isin(left.rows, audits.rows))) == len(left.rows):
+        raise Conflict("Every image that this model knows has been removed, but for those that measure it.")
+    backdrop = backdrop_without_removed(run, project, embedder)
     standalone = make_standalone(
-        network, model, features, audits.rows, frame, embedder.backdrop, embedder.adapter
+        network, left.model, left.features, measuring, frame, backdrop, embedder.adapter
     )
     with blobs.writing(f"{folder}/{SAFETENSORS}") as path:
         save_safetensors(standalone, classes, path)

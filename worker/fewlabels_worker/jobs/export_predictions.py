@@ -16,6 +16,7 @@ from fewlabels_core.tables import Image, ImagePath, ModelVersion, Project
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.snapshots import ABSENT
 from fewlabels_worker.stored.versions import read_model
+from fewlabels_worker.without_removed import begin_export, finish_export
 
 _PROBABILITIES_AT_ONCE = 2**17
 _DIGITS = 6
@@ -32,6 +33,7 @@ class Prediction(NamedTuple):
 
 
 def export_predictions(run: Run) -> None:
+    begin_export(run)
     with run.backend.read() as session:
         project = get_project(session, run.project_id)
         version = session.get_one(ModelVersion, (project.id, project.model_version))
@@ -45,7 +47,8 @@ def export_predictions(run: Run) -> None:
     started, chunks = time.monotonic(), _predictions(run, project, version)
     with run.backend.blobs.writing(f"{job_folder(run.job_id)}/{name}") as path, path.open("wb") as file:
         if run.params["format"] == "csv":
-            file.write(csv_lines([[*Prediction._fields[:-1], *(f"p({name})" for name in classes)]], True))
+            header = [*Prediction._fields[:-1], *(f"p({name})" for name in classes)]
+            file.write(csv_lines([header], run.params["verbatim"]))
         while step := run.resources.gently(_write_next, file, chunks, classes, run.params):
             done, found = step
             result["rows"] += len(found)
@@ -53,7 +56,7 @@ def export_predictions(run: Run) -> None:
             with run.publish() as session:
                 run.report(session, done, project.image_count, done / (time.monotonic() - started))
     with run.publish() as session:
-        run.finish(session, result | {"files": [name]})
+        finish_export(run, session, result | {"files": [name]})
 
 
 Step = tuple[int, list[Prediction]]

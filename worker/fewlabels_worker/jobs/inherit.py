@@ -17,11 +17,13 @@ from fewlabels_core.projects import get_project, setup_changed
 from fewlabels_core.reembedding import embed_afresh
 from fewlabels_core.tables import FeatureSnapshot, ModelVersion, Project, TrainedNetwork, new_id
 from fewlabels_ml.export.standalone import head_probabilities, portable_head
+from fewlabels_worker.backdrops import backdrop_without_removed
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.digests import publish_digest
 from fewlabels_worker.stored.shards import read_shards
 from fewlabels_worker.stored.tensors import read_torch, write_torch
 from fewlabels_worker.stored.versions import read_model
+from fewlabels_worker.without_removed import without_removed
 
 _ANCHORS, _BLOCK = 5000, 2048
 
@@ -55,14 +57,13 @@ def _take_over(run: Run, inheritance: dict[str, Any]) -> None:
         version = session.get_one(ModelVersion, (source.id, source.model_version))
         network = session.get(TrainedNetwork, version.network_id or "")
         names = [named.name for named in source.outputs_of(version)]
-    features = run.resources.gently(run.resources.pool, source.id, version.snapshot_id).features
+    left = run.resources.gently(without_removed, run, source, read_model(blobs, version), version.snapshot_id)
     head_key, heir = f"{folder}/inherited/{new_id()}.safetensors", None
-    write_torch(
-        blobs, head_key, portable_head(read_model(blobs, version), features, np.empty(0, np.int64), _ANCHORS)
-    )
-    framing = _with_own_backdrop(run, source.framing)
+    write_torch(blobs, head_key, portable_head(left.model, left.features, np.empty(0, np.int64), _ANCHORS))
+    framing = _with_own_backdrop(run, source, source.framing)
     if network:
-        recipe = network.recipe | {"framing": _with_own_backdrop(run, network.recipe.get("framing", {}))}
+        trained_on = _with_own_backdrop(run, source, network.recipe.get("framing", {}))
+        recipe = network.recipe | {"framing": trained_on}
         parts = {"method": network.method, "blueprint": network.blueprint, "losses": [], "label_count": 0}
         heir = TrainedNetwork(
             id=new_id(), project_id=run.project_id, recipe=recipe | {"from": source.name}, **parts
@@ -86,11 +87,14 @@ def _take_over(run: Run, inheritance: dict[str, Any]) -> None:
         run.continue_later(session)
 
 
-def _with_own_backdrop(run: Run, framing: dict[str, Any]) -> dict[str, Any]:
+def _with_own_backdrop(run: Run, source: Project, framing: dict[str, Any]) -> dict[str, Any]:
     if not framing.get("backdrop"):
         return framing
     key = f"{project_folder(run.project_id)}/backdrops/{new_id()}.safetensors"
-    run.backend.blobs.put_many({key: run.backend.blobs.read(framing["backdrop"])})
+    embedder = run.resources.gently(run.resources.embedder, None, Framing.of(framing))
+    backdrop = run.resources.gently(backdrop_without_removed, run, source, embedder)
+    assert backdrop
+    write_torch(run.backend.blobs, key, backdrop)
     return framing | {"backdrop": key}
 
 

@@ -1,5 +1,6 @@
 """Classifies files that are not in the pool, while the server waits."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,9 +11,12 @@ from fewlabels_core.framing import Framing
 from fewlabels_core.jobs.states import ensure_job
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import FeatureSnapshot, ModelVersion, Project
+from fewlabels_ml.export.standalone import MOST_ANCHORS
+from fewlabels_worker.backdrops import backdrop_without_removed
 from fewlabels_worker.run import Run
 from fewlabels_worker.stored.snapshots import Pool
 from fewlabels_worker.stored.versions import read_model
+from fewlabels_worker.without_removed import without_removed
 
 
 def predict_files(run: Run) -> None:
@@ -23,7 +27,12 @@ def predict_files(run: Run) -> None:
         version = session.get_one(ModelVersion, (project.id, project.model_version))
         classes = [label_class.name for label_class in project.outputs_of(version)]
     pool, embeddings = embed_given(run, project, version.network_id, version.snapshot_id)
-    probabilities, bald = read_model(run.backend.blobs, version).predict_with_bald(pool.features, embeddings)
+    model = read_model(run.backend.blobs, version)
+    probabilities, bald = model.predict_with_bald(pool.features, embeddings)
+    # As an export would answer. That of a larger pool holds only a sample, and the request would wait long.
+    if project.removed_count and project.pool_size <= MOST_ANCHORS:
+        left = without_removed(run, project, model, version.snapshot_id)
+        probabilities = left.model.predict_new(left.features, embeddings)
     result = {"model_version": version.number, "classes": classes, "probabilities": probabilities.tolist()}
     with run.publish() as session:
         run.finish(session, result | {"bald": bald.tolist()})
@@ -40,5 +49,6 @@ def embed_given(
         with run.publish() as session:
             ensure_job(session, "embed", project.id)
         raise Unavailable("The encoder has changed, and the pool is being embedded again. Try again shortly.")
+    embedder = replace(embedder, backdrop=backdrop_without_removed(run, project, embedder))
     embeddings = embedder.embed([partial(run.backend.blobs.read, key) for key in run.params["keys"]])
     return run.resources.pool(project.id, snapshot.id), embeddings
