@@ -20,6 +20,7 @@ from fewlabels.local.operations import backup, doctor, reset_password, restore
 from fewlabels.local.services import migrate, server, worker
 from fewlabels.local.simulate import simulate
 from fewlabels.local.up import up
+from fewlabels_core.printable import printable
 
 app = typer.Typer(
     help="Label a pool of images with as few human decisions as possible.",
@@ -58,5 +59,5 @@ def main() -> None:
     try:
         app(prog_name="fewlabels")
     except (ApiError, Failure, OSError) as error:
-        print(f"fewlabels: {error}", file=sys.stderr)
+        print(f"fewlabels: {printable(error)}", file=sys.stderr)
         sys.exit(exit_code(error))

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
+from fewlabels_core.printable import printable
 from fewlabels_core.settings import Settings
 
 _fields: ContextVar[dict[str, object]] = ContextVar("log_fields")
@@ -25,7 +26,12 @@ def log_fields(**fields: object) -> Iterator[None]:
 class _Text(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
         fields = "".join(f" {name}={value}" for name, value in _fields.get({}).items())
-        return f"{self.formatTime(record)} {record.levelname} {record.name}: {record.message}{fields}"
+        said = printable(record.message.rstrip() + fields)
+        return f"{self.formatTime(record)} {record.levelname} {record.name}: {said}"
+
+    def format(self, record: logging.LogRecord) -> str:
+        """A traceback is indented, so that no text in it can pass for a line of the log."""
+        return "\n  ".join(map(printable, super().format(record).split("\n")))
 
 
 class _Json(logging.Formatter):

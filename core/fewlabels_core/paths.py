@@ -15,8 +15,12 @@ _MAX_NAME_BYTES = 200
 def clean_path(raw: str) -> str:
     """One spelling for each path: forward slashes, composed accents, nothing that climbs or controls."""
     text = raw.encode("utf-8", "replace").decode()
-    text = unicodedata.normalize("NFC", _CONTROLS.sub("", text)).replace("\\", "/")
+    text = unicodedata.normalize("NFC", without_controls(text)).replace("\\", "/")
     return "/".join(part for part in text.split("/") if part not in ("", ".", "..")) or "unnamed"
+
+
+def without_controls(text: str) -> str:
+    return _CONTROLS.sub("", text)
 
 
 def path_of_part(filename: str | None) -> str:

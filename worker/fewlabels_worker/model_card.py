@@ -1,6 +1,6 @@
 """The short description that travels with an exported model."""
 
-import json
+import re
 from pathlib import PurePath
 from typing import Any
 
@@ -14,7 +14,7 @@ _CARD = """\
 An image classifier exported from fewlabels. Made on {date} by `{method}`, from {labels:,} labels.
 
 - Backbone: {backbone}, at {side} pixels{framing}. Its licence applies to these files too.
-- Classes, in output order: {classes}
+- Classes: {class_count:,}, [listed below](#classes) and in the files' metadata.
 
 ## Accuracy
 
@@ -41,7 +41,15 @@ The input is upright RGB bytes of any size; the file crops and scales them itsel
 - It always names one of its classes, also for an image that belongs to none.
 - The accuracy holds for images like the project's, and measures agreement with the people who labeled them.
 - It holds feature vectors of {anchors:,} of the project's images, but no pictures or file names.
+
+## Classes
+
+| output | class |
+|---|---|
+{classes}
 """
+# All that some renderer takes for HTML, emphasis, a link, a table, mathematics or a template.
+_MARKUP = re.compile(r"[&<>\\`*\[\]{}|~^$#@:]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.", re.IGNORECASE)
 
 
 def model_card(
@@ -59,19 +67,25 @@ def model_card(
         else str(project.encoder)
     )
     return _CARD.format(
-        project=project.name,
+        project=_as_text(project.name),
         number=version.number,
         date=version.created_at.date(),
         method=trained.method if trained else version.method,
         labels=version.label_count,
         # A folder's path is nobody else's business.
-        backbone=PurePath(backbone).name if backbone.startswith(("/", "~", ".")) else backbone,
+        backbone=_as_text(PurePath(backbone).name if backbone.startswith(("/", "~", ".")) else backbone),
         side=standalone.network.blueprint.side,
         framing=_framing(standalone.frame),
-        classes=json.dumps(classes, ensure_ascii=False),
+        class_count=len(classes),
+        classes="\n".join(f"| {output} | {_as_text(name)} |" for output, name in enumerate(classes)),
         accuracy=_accuracy_table(accuracy) if accuracy else "Not measured: no audit images were answered.",
         anchors=len(standalone.head.get_buffer("anchors")),
     )
+
+
+def _as_text(name: str) -> str:
+    """By character references, since renderers differ in what a backslash escapes."""
+    return _MARKUP.sub(lambda found: f"&#{ord(found[0])};", name)
 
 
 def _framing(frame: Frame) -> str:

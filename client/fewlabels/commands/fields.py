@@ -9,6 +9,7 @@ import typer
 from fewlabels.client import DEFAULT_URL, Client
 from fewlabels.commands.connection import JsonOption, ProjectOption, TokenOption, UrlOption, find_project
 from fewlabels.commands.output import Exit, print_table, progress_bar
+from fewlabels_core.printable import printable
 
 
 def import_fields(
@@ -33,11 +34,10 @@ def import_fields(
         print(json.dumps(result))
     else:
         for problem in result["problems"]:
-            print(f"row {problem['row']}, {problem['name']}: {problem['reason']}")
+            print(printable(f"row {problem['row']}, {problem['name']}: {problem['reason']}"))
         verb = "would get" if dry_run else "got"
-        print(
-            *result["notes"], f"{result['images']:,} images {verb} {', '.join(result['fields'])}.", sep="\n"
-        )
+        for line in (*result["notes"], f"{result['images']:,} images {verb} {', '.join(result['fields'])}."):
+            print(printable(line))
         if result["id"]:
             print(f"To take it back: fewlabels undo-field-import {result['id']}")
     if result["problem_count"]:
@@ -72,4 +72,4 @@ def undo_field_import(
     with Client(url, token) as client, progress_bar("Undoing"):
         undone = client.undo_field_import(import_id)
     said = f"Took back the fields from {undone['name']} on {undone['images']:,} images."
-    print(json.dumps(undone) if as_json else said)
+    print(json.dumps(undone) if as_json else printable(said))

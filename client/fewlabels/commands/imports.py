@@ -10,6 +10,7 @@ from fewlabels.answers import ImportResult
 from fewlabels.client import DEFAULT_URL, Client
 from fewlabels.commands.connection import JsonOption, ProjectOption, TokenOption, UrlOption, find_project
 from fewlabels.commands.output import Exit, print_table, progress_bar
+from fewlabels_core.printable import printable
 
 _COLUMN = "A title, or a number from 1."
 _LISTED = 50
@@ -54,7 +55,7 @@ def import_labels(
             verbatim=verbatim,
             on_progress=lambda done, total: show(done, total, "Importing" if done == total else None),
         )
-    print(json.dumps(result) if as_json else "\n".join(_summary(result)))
+    print(json.dumps(result) if as_json else "\n".join(map(printable, _summary(result))))
     if result["problem_count"]:
         raise typer.Exit(Exit.PARTLY)
 
@@ -105,6 +106,5 @@ def undo_import(
     """Take back all the labels of one import."""
     with Client(url, token) as client, progress_bar("Undoing"):
         undone = client.undo_import(import_id)
-    print(
-        json.dumps(undone) if as_json else f"Took back {undone['imported']:,} labels from {undone['name']}."
-    )
+    said = f"Took back {undone['imported']:,} labels from {undone['name']}."
+    print(json.dumps(undone) if as_json else printable(said))

@@ -7,6 +7,7 @@ from typing import Any
 
 from fewlabels.answers import Job
 from fewlabels.client import ApiError, Client
+from fewlabels_core.printable import printable
 
 
 class Exit(IntEnum):
@@ -44,9 +45,9 @@ def progress_bar(title: str, unit: str = "") -> Iterator[Callable[..., None]]:
     with bars.Progress(
         *columns, bars.TimeRemainingColumn(), console=console, disable=not console.is_terminal, transient=True
     ) as progress:
-        task = progress.add_task(title, total=None)
+        task = progress.add_task(printable(title), total=None)
         yield lambda done, total, stage=None: progress.update(
-            task, completed=done, total=total, description=stage
+            task, completed=done, total=total, description=stage and printable(stage)
         )
 
 
@@ -78,7 +79,7 @@ def follow(client: Client, job: Job, title: str) -> Job:
 
 
 def print_table(rows: Sequence[Sequence[Any]]) -> None:
-    cells = [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows]
+    cells = [[f"{cell:,}" if isinstance(cell, int) else printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

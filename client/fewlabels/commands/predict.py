@@ -16,6 +16,8 @@ from fewlabels.client import DEFAULT_URL, ApiError, Client, Json
 from fewlabels.commands.connection import JsonOption, TokenOption, UrlOption, find_project
 from fewlabels.commands.output import Exit, progress_bar
 from fewlabels.files import Refuse, batches, named_files
+from fewlabels_core.csv_text import escaped
+from fewlabels_core.printable import printable
 
 Files = list[tuple[str, bytes]]
 _BATCH_FILES = 32
@@ -30,6 +32,7 @@ def predict(
     project: Annotated[str | None, typer.Option(help="Use this project's current model instead.")] = None,
     token: TokenOption = "",
     url: UrlOption = DEFAULT_URL,
+    verbatim: Annotated[bool, typer.Option("--verbatim", help="No ' before =, +, - or @.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Print `file_name,label,confidence` for each image."""
@@ -39,7 +42,7 @@ def predict(
 
     def refuse(name: str, reason: str) -> None:
         problems.append({"name": name, "reason": reason})
-        print(f"{name}: {reason}", file=sys.stderr)
+        print(printable(f"{name}: {reason}"), file=sys.stderr)
 
     files = [(name, file) for name, file in named_files([path]) if not _is_system_file(file)]
     with ExitStack() as stack:
@@ -59,7 +62,9 @@ def predict(
         print(json.dumps({"predictions": predictions, "problems": problems}))
     else:
         rows = [(found["name"], found["label"], f"{found['confidence']:.4f}") for found in predictions]
-        csv.writer(sys.stdout, lineterminator="\n").writerows([("file_name", "label", "confidence"), *rows])
+        table = csv.writer(sys.stdout, lineterminator="\n")
+        table.writerow(("file_name", "label", "confidence"))
+        table.writerows(rows if verbatim else (map(escaped, row) for row in rows))
     if problems:
         raise typer.Exit(Exit.PARTLY)
 

@@ -10,6 +10,7 @@ import typer
 from fewlabels.client import DEFAULT_URL, ApiError, Client, Json
 from fewlabels.commands.connection import JsonOption, ProjectOption, TokenOption, UrlOption, find_project
 from fewlabels.commands.output import Exit, progress_bar, watch
+from fewlabels_core.printable import printable
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tbz2", ".txz", ".tar.gz", ".tar.bz2", ".tar.xz")
 
@@ -17,7 +18,7 @@ ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tbz2", ".txz", ".tar.gz", ".tar.bz
 @dataclass
 class Tally:
     counts: dict[str, int] = field(
-        default_factory=lambda: dict.fromkeys(("added", "duplicate", "ignored", "rejected"), 0)
+        default_factory=lambda: dict.fromkeys(("added", "repaired", "duplicate", "ignored", "rejected"), 0)
     )
     problems: list[Json] = field(default_factory=list)
 
@@ -64,8 +65,9 @@ def upload(
         print(json.dumps({"project_id": project_id, **tally.counts, "problems": tally.problems}))
     else:
         for problem in tally.problems:
-            print(f"{problem['name']}: {problem['reason']}")
-        print(", ".join(f"{count:,} {status}" for status, count in tally.counts.items()))
+            print(printable(f"{problem['name']}: {problem['reason']}"))
+        shown = [status for status, count in tally.counts.items() if count or status != "repaired"]
+        print(", ".join(f"{tally.counts[status]:,} {status}" for status in shown))
     if tally.counts["rejected"] or any("conflict: " in problem["reason"] for problem in tally.problems):
         raise typer.Exit(Exit.PARTLY)
 
@@ -95,7 +97,7 @@ def _import_archive(
         return tally.note(archive.name, "rejected", str(error))
     job = watch(client, job, f"Unpacking {archive.name}")
     if result := job["result"]:
-        tally.counts = {status: count + result[status] for status, count in tally.counts.items()}
+        tally.counts = {status: count + result.get(status, 0) for status, count in tally.counts.items()}
         tally.problems += result["problems"]
     if job["state"] != "done":
         tally.note(archive.name, "rejected", job["error"] or "its import was cancelled")

@@ -47,11 +47,13 @@ def read_label_file(stream: IO[bytes], hints: Hints, max_bytes: int) -> LabelFil
     return LabelFile("json" if is_list else "jsonl", flat_entries(records, hints, notes), notes)
 
 
-def read_table(stream: IO[bytes], hints: Hints, max_bytes: int, notes: list[str]) -> Iterator[Row]:
-    """The rows of a CSV, TSV or xlsx file."""
+def read_table(
+    stream: IO[bytes], hints: Hints, max_bytes: int, notes: list[str]
+) -> tuple[Iterator[Row], bool]:
+    """The rows of a CSV, TSV or xlsx file, and whether it is of a kind that exports escape."""
     if _signature(stream, max_bytes) == _ZIP:
-        return workbook_rows(stream, hints, max_bytes, notes)
-    return delimited_rows(_text(stream, hints, notes), hints)
+        return workbook_rows(stream, hints, max_bytes, notes), False
+    return delimited_rows(_text(stream, hints, notes), hints), True
 
 
 def _signature(stream: IO[bytes], max_bytes: int) -> bytes:

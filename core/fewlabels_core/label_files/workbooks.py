@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from contextlib import closing
 from datetime import datetime, time
 from itertools import islice
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 from fewlabels_core.errors import FewlabelsError, InvalidInput, TooLarge
 from fewlabels_core.label_files.columns import SAMPLE_ROWS, Row, is_header, names_an_image, tidy_rows
 from fewlabels_core.label_files.entries import Hints
+from fewlabels_core.label_files.workbook_escapes import mark_escapes, unmarked
 
 _PLAIN_FORMAT = re.compile(r"(0+)(?:\.(0+))?")
 
@@ -22,27 +24,28 @@ def workbook_rows(stream: IO[bytes], hints: Hints, max_bytes: int, notes: list[s
     import openpyxl
 
     try:
-        _check_package(stream, max_bytes)
-        with closing(openpyxl.load_workbook(stream, read_only=True, data_only=True)) as workbook:
-            sheets = {sheet.title: sheet for sheet in workbook.worksheets}
-            title = _choose_sheet(sheets, hints)
-            if len(sheets) > 1:
-                notes.append(f"Only the sheet {title!r} was read.")
-            yield from _rows(sheets[title])
+        with zipfile.ZipFile(stream) as package, TemporaryFile() as marked:
+            _check_package(package, max_bytes)
+            mark_escapes(package, marked)
+            with closing(openpyxl.load_workbook(marked, read_only=True, data_only=True)) as workbook:
+                sheets = {unmarked(sheet.title): sheet for sheet in workbook.worksheets}
+                title = _choose_sheet(sheets, hints)
+                if len(sheets) > 1:
+                    notes.append(f"Only the sheet {title!r} was read.")
+                yield from _rows(sheets[title])
     except (FewlabelsError, MemoryError):
         raise
     except Exception as error:  # the zip and XML readers raise almost any type on damaged data
         raise InvalidInput(f"The workbook is damaged or cut short: {error}") from error
 
 
-def _check_package(stream: IO[bytes], max_bytes: int) -> None:
-    with zipfile.ZipFile(stream) as package:
-        if not any(name.startswith("xl/") and name.endswith(".xml") for name in package.namelist()):
-            raise InvalidInput("The file is a zip, but no xlsx workbook. Save the labels as xlsx or CSV.")
-        if sum(member.file_size for member in package.infolist()) > max_bytes:
-            raise TooLarge(
-                f"The workbook unpacks to more than {max_bytes:,} bytes (FEWLABELS_MAX_LABEL_FILE_BYTES)."
-            )
+def _check_package(package: zipfile.ZipFile, max_bytes: int) -> None:
+    if not any(name.startswith("xl/") and name.endswith(".xml") for name in package.namelist()):
+        raise InvalidInput("The file is a zip, but no xlsx workbook. Save the labels as xlsx or CSV.")
+    if sum(member.file_size for member in package.infolist()) > max_bytes:
+        raise TooLarge(
+            f"The workbook unpacks to more than {max_bytes:,} bytes (FEWLABELS_MAX_LABEL_FILE_BYTES)."
+        )
 
 
 def _choose_sheet(sheets: dict[str, Any], hints: Hints) -> str:
@@ -66,7 +69,7 @@ def _rows(sheet: Any) -> Iterator[Row]:
 def _shown(cell: Any) -> str:
     value = cell.value
     if value is None or isinstance(value, str):
-        return value or ""
+        return unmarked(value or "")
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime) and value.time() == time():

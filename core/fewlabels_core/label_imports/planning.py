@@ -10,7 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
-from fewlabels_core.csv_text import unescaped
+from fewlabels_core.csv_text import has_inner_marks, unescaped
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.label_files.entries import Entry, Hints
 from fewlabels_core.label_files.reading import read_label_file
@@ -81,9 +81,10 @@ def plan_import(backend: Backend, project_id: str, stream: IO[bytes], options: I
     )
     file = read_label_file(stream, hints, backend.settings.max_label_file_bytes)
     entries, plan = list(file.entries), Plan(file.format, file.notes)
+    inner_marks = has_inner_marks(text for entry in entries for text in (entry.name, entry.label))
 
     def spellings(text: str) -> list[str]:
-        if options.verbatim or (plain := unescaped(text)) == text:
+        if options.verbatim or (plain := unescaped(text, inner_marks)) == text:
             return [text]
         return [plain, text] if file.format == "csv" else [text, plain]
 

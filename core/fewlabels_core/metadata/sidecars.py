@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import IO
 
 from fewlabels_core.backend import Backend
-from fewlabels_core.csv_text import unescaped
+from fewlabels_core.csv_text import has_inner_marks, unescaped
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.label_files.columns import SAMPLE_ROWS, Row, looks_like_image
 from fewlabels_core.label_files.entries import Hints
@@ -32,10 +32,16 @@ def read_sidecar(backend: Backend, project_id: str, stream: IO[bytes], hints: Hi
         raise InvalidInput("The pool is empty. Upload the images first, then their fields.")
     pool, sidecar = PoolNames(images), Sidecar()
     hints = Hints(hints.file_column, sheet=hints.sheet, encoding=hints.encoding, knows_image=pool.knows)
-    rows = read_table(stream, hints, backend.settings.max_label_file_bytes, sidecar.notes)
-    header, file, rows = _header_and_file_column(rows, hints)
+    found, is_csv = read_table(stream, hints, backend.settings.max_label_file_bytes, sidecar.notes)
+    table = list(found)
+    inner_marks = has_inner_marks(cell for _, cells in table for cell in cells)
+
+    def plain(cell: str) -> str:
+        return unescaped(cell, inner_marks) if is_csv else cell
+
+    header, file, rows = _header_and_file_column(iter(table), hints)
     sidecar.notes.append(f"Images are named by {header[file]!r}.")
-    columns = _field_columns(header, file, sidecar.notes)
+    columns = _field_columns(list(map(plain, header)), file, sidecar.notes)
     sidecar.names = list(columns.values())
     with_names(project, sidecar.names)
     for row, cells in rows:
@@ -43,8 +49,8 @@ def read_sidecar(backend: Backend, project_id: str, stream: IO[bytes], hints: Hi
         try:
             if len(cells) > len(header):
                 raise InvalidInput(f"it has {len(cells)} cells, and the header has {len(header)}")
-            image_id = pool.find([name, unescaped(name)]).image_id
-            given = {columns[at]: unescaped(cell) for at, cell in enumerate(cells) if cell and at in columns}
+            image_id = pool.find([plain(name), name, unescaped(name)]).image_id
+            given = {columns[at]: plain(cell) for at, cell in enumerate(cells) if cell and at in columns}
             fields = {title: field_value(title, cell) for title, cell in given.items()}
             earlier = sidecar.by_image.setdefault(image_id, {})
             if differing := [title for title in fields if earlier.get(title, fields[title]) != fields[title]]:

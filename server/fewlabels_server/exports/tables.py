@@ -1,6 +1,7 @@
 """Exports with a row for each path."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -11,6 +12,9 @@ from fewlabels_server.exports.rows import WITH_PROVENANCE, Row, Rows
 
 MAX_SHEET_ROWS = 2**20
 _READ_BYTES = 2**20
+# Spreadsheets take `_x0010_` for one character, and openpyxl does not undo the escape for that. XlsxWriter
+# takes `<r>...</r>` for its own XML. Written as two runs of text, neither is there to be found.
+_BETWEEN_RUNS = re.compile(r"(?<=_)(?=x[0-9A-Fa-f]{1,4}_)|(?<=^<)(?=r>)")
 
 
 def values_of(row: Row, columns: Sequence[str]) -> list[Any]:
@@ -43,16 +47,23 @@ def as_workbook(rows: Rows, columns: Sequence[str]) -> Iterator[bytes]:
         # As text, a cell stays what it is even after someone has edited it.
         text, title = workbook.add_format({"num_format": "@"}), workbook.add_format({"bold": True})
         sheet = workbook.add_worksheet("labels")
+
+        def write_text(row: int, column: int, value: str, style: object) -> None:
+            if len(runs := _BETWEEN_RUNS.split(value)) == 1:
+                sheet.write_string(row, column, value, style)
+            else:
+                sheet.write_rich_string(row, column, *(part for run in runs for part in (style, run)), style)
+
         sheet.set_column(0, 0, 48, text)
         sheet.set_column(1, 1, 24, text)
         sheet.set_column(2, len(columns) + len(rows.metadata_columns) - 1, 14)
         sheet.freeze_panes(1, 0)
         for column, name in enumerate([*columns, *rows.metadata_columns]):
-            sheet.write_string(0, column, name, title)
+            write_text(0, column, name, title)
         for number, row in enumerate(rows, start=1):
             for column, value in enumerate(values_of(row, columns)):
                 if isinstance(value, str):
-                    sheet.write_string(number, column, value, text)
+                    write_text(number, column, value, text)
                 elif value is not None:
                     sheet.write_number(number, column, value)
         workbook.close()
