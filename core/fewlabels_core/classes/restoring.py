@@ -81,7 +81,7 @@ def restore_some_labels(backend: Backend, change_id: str) -> bool:
 def _chain(standing: Standing, class_id: str | None) -> list[ClassChange]:
     """The change that retired this class, the one that retired its heir, and so on."""
     chain = []
-    while class_id in standing:
+    while class_id and class_id in standing:
         chain.append(standing[class_id])
         class_id = chain[-1].into_id
     return chain
