@@ -62,6 +62,22 @@ def test_from_a_new_project_to_its_exports_and_back(command, client, running, tm
     assert "12 imported" in command("import", "out.xlsx", *within)
 
 
+def test_a_table_of_fields_is_listed_and_undone_as_its_import_says(command, client, tmp_path):
+    project_id = client.create_project("with fields")["id"]
+    client.upload_images(project_id, pool(2), fields={"camera": "north"})
+
+    def cameras():
+        [field] = client.call("GET", f"/projects/{project_id}/fields")["items"]
+        return [each["value"] for each in field["values"]]
+
+    (tmp_path / "sites.csv").write_text("file,camera\n0.png,west\n1.png,east\n")
+    advice = command("import-fields", "sites.csv", "--project", project_id).partition("back: fewlabels ")[2]
+    [listed] = client.field_imports(project_id)
+    assert (listed["name"], listed["images"], cameras()) == ("sites.csv", 2, ["east", "west"])
+    assert "sites.csv" in command(*advice.split()) and cameras() == ["north"]
+    assert "undone" in command("field-imports", "--project", project_id)
+
+
 def test_users_and_what_their_tokens_may_do(command, client):
     project_id = client.create_project("for users")["id"]
     user = command("users", "create", "second", "--json", FEWLABELS_PASSWORD="long enough")

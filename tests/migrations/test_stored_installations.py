@@ -136,6 +136,9 @@ def go_on(site, projects, unfinished):
     labeled = len(team.labels())
     ok(site.admin.post(f"/imports/{made['id']}/undo"))
     assert len(team.labels()) < labeled
+    for change in team.get("class-changes")["items"]:
+        ok(site.admin.post(f"/class-changes/{change['id']}/undo"))
+    assert {"pink", "grey"} <= set(team.labels().values())
 
     states = {each["state"]: each["id"] for each in certified.get("certificates")["items"]}
     assert states.keys() == {"cancelled", "certified", "auditing"}

@@ -166,6 +166,7 @@ def test_an_undo_that_broke_off_is_carried_on_and_ends_the_leases(site, project)
     assert len(held) > 2 and sorted(renewed["image_ids"]) == sorted(project.ids[10:])
 
 
+@pytest.mark.slow
 def test_the_labels_follow_from_the_log_through_random_changes_and_undos(site, project):
     chance, standing = random.Random(1), {}
     for _ in range(25):

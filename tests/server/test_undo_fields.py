@@ -43,6 +43,7 @@ def everything(project):
     return project.export(metadata=True), {each["name"]: each for each in project.get("fields")["items"]}
 
 
+@pytest.mark.slow
 def test_undoing_any_import_leaves_what_the_others_alone_would_have(site, project):
     before = everything(project)
 

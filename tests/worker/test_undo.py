@@ -1,5 +1,7 @@
 """What follows an undo: models, certificates and groups."""
 
+import pytest
+
 from fewlabels_core.tables import Project
 from tests.installation import ok, refused
 from tests.pictures import colour_of, pool
@@ -32,6 +34,7 @@ def test_the_model_and_the_gallery_follow_a_merge_that_is_put_right(project):
     assert predicted(project) == ["red", "green", "blue"]
 
 
+@pytest.mark.slow
 def test_a_certificate_outlasts_an_undo_only_if_its_audit_knew_the_class(site):
     project = site.project(images=300, auto_train=False)
     project.label_truly(project.images()[-30:])
@@ -55,6 +58,7 @@ def test_a_certificate_outlasts_an_undo_only_if_its_audit_knew_the_class(site):
     assert project.export(provenance=True) == before
 
 
+@pytest.mark.slow
 def test_groups_dissolve_with_their_import_and_so_does_a_network_that_learned_under_them(site):
     project = site.project(images=60, auto_train=False, grouping={"by": "field", "field": "part"})
     project.label_truly(project.images()[:12])
