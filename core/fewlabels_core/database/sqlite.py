@@ -11,14 +11,22 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.orm import Session
 
 from fewlabels_core.database.interface import Database
+from fewlabels_core.errors import Unavailable
 
 _BUSY_SECONDS = 60
+# The first with RETURNING.
+_OLDEST_VERSION = (3, 35)
 
 
 class Sqlite(Database):
     is_embedded = True
 
     def __init__(self, path: Path) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST_VERSION:
+            raise Unavailable(
+                f"SQLite {'.'.join(map(str, _OLDEST_VERSION))} or newer is needed, and this Python has "
+                f"{sqlite3.sqlite_version}. Use a Python that brings a newer one, such as conda-forge's."
+            )
         self._path = path
         reader = _engine(path, begin="BEGIN", pragmas=["query_only=ON"])
         # A deferred transaction that turns into a write fails at once, whatever the busy timeout.
