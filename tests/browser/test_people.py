@@ -75,7 +75,7 @@ def test_signing_out_and_in_keeps_the_address(new_page, new_name, server, expect
 def test_guesses_from_the_same_address_shut_out_only_new_browsers(
     new_page, new_name, server, expected_errors
 ):
-    expected_errors.append("status of 429")
+    expected_errors += ["status of 401", "status of 429"]
     page, stranger, name = new_page(), new_page(), new_name("annotator")
     create_account(page, Project(server, NAMES, digits(3)).invitation(), name)
     page.get_by_role("button", name="Account and theme").click()
