@@ -45,6 +45,8 @@ def test_an_install_on_an_intel_mac_stops_at_its_first_step(monkeypatch, first_s
         ("starlette", "0.43.0", "a limit on a form's parts"),
         ("redis", "5.3.1", "a check of the host name by default"),
         ("obstore", "0.8.0", "a read timeout"),
+        ("torch", "2.6.0", "an ONNX export of our heads"),
+        ("onnxscript", "0.5.0", "a conversion to our opset"),
     ],
 )
 def test_the_floors_rule_out_releases_that_lack_what_we_call(name, version, lacks):

@@ -52,7 +52,8 @@ def read_tensor(folder: Path, name: str) -> Tensor:
     for path in weight_files(folder):
         with safe_open(path, "pt") as weights:
             if name in set(weights.keys()):
-                return weights.get_tensor(name)
+                tensor: Tensor = weights.get_tensor(name)
+                return tensor
     raise BadModelFiles(f"it lacks the tensor {name!r}")
 
 

@@ -19,7 +19,7 @@ from transformers import SiglipConfig, SiglipTextModel, SiglipVisionModel
 from transformers.utils import logging
 
 from fewlabels_ml.encoders.download import model_folder
-from fewlabels_ml.encoders.encoder import Encoder, Pixels, Vectors
+from fewlabels_ml.encoders.encoder import Encoder, Pixels, Vectors, on_device
 from fewlabels_ml.encoders.errors import EncoderUnavailable
 from fewlabels_ml.encoders.model_files import CONFIG_FILE, TOKENIZER_FILE, read_tensor
 from fewlabels_ml.training.precision import training_dtype
@@ -55,8 +55,8 @@ class Siglip:
         return Encoder(self, version=self.version, input_size=side, width=width, device=str(self._device))
 
     @torch.inference_mode()
-    def run(self, pixels: Pixels) -> Vectors:
-        scaled = torch.from_numpy(pixels).to(self._device).permute(0, 3, 1, 2) / 127.5 - 1
+    def run(self, pixels: Pixels | Tensor) -> Vectors:
+        scaled = on_device(pixels, self._device).permute(0, 3, 1, 2) / 127.5 - 1
         vectors = normalize(self._vision(pixel_values=scaled.to(self._dtype)).pooler_output.float())
         return vectors.view(len(pixels), 2, -1).cpu().numpy()
 
