@@ -99,7 +99,7 @@ def main() -> None:
             try:
                 fetch(Path(scratch, "downloads"), Path(scratch, name))
                 Path(scratch, name).rename(TEST_DATA / name)
-            except (OSError, RuntimeError) as error:
+            except Exception as error:  # each library has error types of its own
                 failed.append(f"{name}: {error}")
     if failed:
         sys.exit("\n".join(["Not fetched. Try again, or see the sources in docs/development.md.", *failed]))
