@@ -4,7 +4,7 @@ from fewlabels import Client
 from tests.running import running_fewlabels
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def running(tiny_encoder, tiny_backbone, tmp_path_factory):
     """The real server, broker and workers. Its data folder is `data`."""
     folder = tmp_path_factory.mktemp("running")

@@ -67,9 +67,10 @@ def test_the_client_goes_from_upload_to_predictions_while_children_die(running, 
         client.label(project_id, {item["id"]: class_ids[colour_of(item["name"])] for item in items})
 
     label(12)
+    restarts = running.output.count("restarting it")
     for process in [running.child("fewlabels_server"), running.child("fewlabels_worker", "rank")]:
         process.kill()
-    wait_until(lambda: running.output.count("restarting it") == 2)
+    wait_until(lambda: running.output.count("restarting it") == restarts + 2)
     assert client.status(project_id)["labeled"] == 12, "an acknowledged label survives"
     label(12)
     wait_until(lambda: not client.status(project_id)["model_stale"])

@@ -160,7 +160,9 @@ class Trainer:
         method, optimizer = self.method, self._optimizer
         method.progress = self.progress
         # Seeded by the step, so that a checkpoint needs no generator's state.
-        torch.manual_seed((self.recipe.seed + 1) * 1_000_003 + method.step)
+        # torch.manual_seed would also format a stack trace for each kind of GPU that is not in use.
+        seed = torch.default_generator.manual_seed if self.device.type == "cpu" else torch.manual_seed
+        seed((self.recipe.seed + 1) * 1_000_003 + method.step)
         for group in optimizer.param_groups:
             group["lr"] = group["peak"] * rate_factor(method.progress, self.recipe.swa)
         optimizer.zero_grad()
