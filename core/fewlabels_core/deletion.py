@@ -7,6 +7,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
+from fewlabels_core.backups.history import tombstone_key
 from fewlabels_core.blobs import job_folder, original_key, project_folder
 from fewlabels_core.jobs import states
 from fewlabels_core.renditions import LARGE_PIXELS
@@ -48,6 +49,7 @@ def purge(backend: Backend) -> None:
         if not (_delete_images(backend, project_id) or _delete_batches(backend, project_id)):
             for folder in (project_folder(project_id), *map(job_folder, job_ids)):
                 backend.blobs.delete(folder)
+            backend.blobs.put_many({tombstone_key(project_id): b""})
             _delete_the_rest(backend, project_id)
         time.sleep(_PAUSE_SECONDS)
 

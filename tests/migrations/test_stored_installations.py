@@ -2,21 +2,23 @@
 
 import json
 import shutil
-import sqlite3
 import tarfile
 from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from PIL import Image
+from sqlalchemy import update
 from typer.testing import CliRunner
 
 from fewlabels.cli import app
 from fewlabels_core.backend import Backend
 from fewlabels_core.onnx_model import OnnxClassifier
 from fewlabels_core.settings import Settings
+from fewlabels_core.tables import Invitation, Token, now
 from fewlabels_migrations import latest_revision, upgrade
 from fewlabels_ml.export import load_standalone
 from tests.installation import PASSWORD, Installation, ProjectUnderTest, ok, refused
@@ -41,6 +43,8 @@ def expected(request, tmp_path, monkeypatch):
 
 def differences(old, new, at):
     """A later release may add fields."""
+    # That project has removed images, on which the predictions of format 0007 leaned.
+    tolerance = 0.03 if at.startswith("predictions.team.") else 0.01
     if isinstance(old, dict) and isinstance(new, dict):
         for name in old.keys() - PASSING:
             yield from differences(old[name], new.get(name, "(absent)"), f"{at}.{name}")
@@ -49,14 +53,15 @@ def differences(old, new, at):
             old, new = sorted(old), sorted(new)
         for index, pair in enumerate(zip(old, new, strict=True)):
             yield from differences(*pair, f"{at}[{index}]")
-    elif new != (pytest.approx(old, abs=0.01) if isinstance(old, float) else old):
+    elif new != (pytest.approx(old, abs=tolerance) if isinstance(old, float) else old):
         yield f"{at} was {old!r:.200} and is {new!r:.200}"
 
 
-def postpone_expiry(database):
-    with closing(sqlite3.connect(database)) as connection, connection:
-        for table in ("invitations", "tokens"):
-            connection.execute(f"UPDATE {table} SET expires_at = '2999-01-01 00:00:00' WHERE expires_at > ''")
+def postpone_expiry(backend):
+    with backend.write() as session:
+        for table in (Invitation, Token):
+            expiring = update(table).where(table.expires_at.is_not(None))
+            session.execute(expiring.values(expires_at=now() + timedelta(days=1)))
 
 
 def test_the_current_format_is_stored():
@@ -71,29 +76,49 @@ def test_it_opens_whole_and_work_goes_on(expected, source, request):
 
     def command(*words):
         ended = CliRunner().invoke(app, [*words, "--data", "data"], env={"FEWLABELS_DATABASE_URL": url})
-        assert ended.exit_code in ((0, 3) if words[0] == "restore" else (0,)), ended.output or ended.exception
+        assert ended.exit_code == (3 if words[0] == "restore" else 0), ended.output or ended.exception
         return ended.stdout
 
-    postpone_expiry(f"{source}/fewlabels.db")
     if source == "backup":
         shutil.rmtree("data")
         # Only images read in place can be lacking: the one that is gone, or all where backups left them out.
         missing = json.loads(command("restore", "backup", "--json"))["missing"]
         in_place = expected["projects"]["in_place"]["images"]
-        assert len(missing) in (0, 1, in_place) and all(key.startswith("images/") for key in missing)
+        assert len(missing) in (1, in_place) and all(key.startswith("images/") for key in missing)
     settings = Settings(data_dir=Path("data").resolve(), cache_dir="cache", database_url=url, **store.MODELS)
     with closing(Backend(settings)) as backend:
         upgrade(backend.database)
+        postpone_expiry(backend)
         site = Installation(backend)
         site.admin = site.client(expected["secrets"]["owner"])
         projects = {name: ProjectUnderTest(site, made) for name, made in expected["projects"].items()}
         site.work("none")  # a heartbeat, without which nobody would wait for a prediction
+        command("relink", "photos", "--project", projects["in_place"].id)
         check_answers(site, projects, expected)
-        if ok(site.admin.get(projects["in_place"].path))["in_place"]:
-            command("relink", "photos", "--project", projects["in_place"].id)
         assert {path: store.hash_of(site.admin.get(path)) for path in expected["files"]} == expected["files"]
         check_accounts(site, projects["team"], expected["secrets"])
         go_on(site, projects, expected["unfinished"])
+
+
+@pytest.mark.slow
+@on_each_archive
+def test_its_backup_is_its_own_and_gains_the_images_read_in_place(expected):
+    def command(*words, data="data"):
+        return CliRunner().invoke(app, [*words, "--data", data], catch_exceptions=False)
+
+    before = Path("backup/fewlabels.db").read_bytes()
+    command("migrate", data="other")
+    assert "another installation" in command("backup", "backup", data="other").output
+    assert Path("backup/fewlabels.db").read_bytes() == before
+    assert command("backup", "backup", "--no-in-place-images").exit_code == 0  # before any migration
+
+    command("migrate")
+    command("relink", "photos", "--project", expected["projects"]["in_place"]["id"])
+    made = json.loads(command("backup", "backup", "--json").stdout)
+    assert (len(made["missing"]), made["damaged"], made["mended"]) == (1, [], [])
+    shutil.rmtree("photos")
+    restored = json.loads(command("restore", "backup", "--json", data="other").stdout)
+    assert restored["missing"] == made["missing"]
 
 
 def check_answers(site, projects, expected):

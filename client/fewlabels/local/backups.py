@@ -1,37 +1,35 @@
-"""A backup is a data folder: a SQLite file and the files, whatever it was made from."""
+"""Making a backup, and restoring one."""
 
-import json
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from itertools import islice
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import func, select, table
+from sqlalchemy import Connection, func, inspect, select, table
+from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
-from fewlabels_core.blobs import BlobStore
+from fewlabels_core.backups import folder as folders
+from fewlabels_core.backups.copier import Copier, Progress, has_size
+from fewlabels_core.backups.history import TOMBSTONES, History, gap_to, history_of
+from fewlabels_core.backups.in_place import adopt_copies
+from fewlabels_core.backups.manifest import MANIFEST, Manifest, read_manifest, write_manifest
+from fewlabels_core.backups.needs import Needs, image_names, linked_folders, needs_of
 from fewlabels_core.blobs.folder import FolderStore, sync
-from fewlabels_core.blobs.keys import IMAGES, INPUTS, PROJECTS
-from fewlabels_core.blobs.needed import needed_keys
-from fewlabels_core.blobs.store import Stored
-from fewlabels_core.database import SQLITE_FILE, Database, Sqlite
+from fewlabels_core.blobs.integrity import sha256_of
+from fewlabels_core.blobs.keys import project_of
+from fewlabels_core.database import SQLITE_FILE, Sqlite
 from fewlabels_core.database.copying import replace_rows
 from fewlabels_core.errors import Conflict, DiskFull, InvalidInput, NotFound
 from fewlabels_core.jobs.workers import start_afresh
-from fewlabels_core.tables import Project, User, now
+from fewlabels_core.tables import now
 from fewlabels_migrations import stored_revision, upgrade
 
-MARKER = "backup.json"
-Progress = Callable[[int, int], object]
-_LOG_FILE = f"{SQLITE_FILE}-wal"
-_FILES_AT_ONCE = 200
 _SNAPSHOT_TRIES = 5
+_NAMED_GAPS = 4
 
 
 class Outcome(NamedTuple):
@@ -40,75 +38,121 @@ class Outcome(NamedTuple):
     label_events: int
     copied_files: int
     copied_bytes: int
-    # Keys that rows name, and that the source does not have.
+    # Keys that rows name, and of which the target has no good copy.
     missing: list[str]
+    # Other files that are damaged in the source, or that a backup's source has lost.
+    damaged: list[str]
+    # Damaged in the target, and replaced.
+    mended: list[str]
+    # Images that are read in place, and were not copied.
+    left_out: int
+    # Of the images among those keys.
+    names: dict[str, str]
+    notes: list[str]
 
 
-class _Copier:
-    def __init__(self, source: BlobStore, target: BlobStore, show: Progress) -> None:
-        self._source, self._target, self._show = source, target, show
-        self.files = self.bytes = 0
-        self.in_source: set[str] = set()
-        self.in_target = {stored.key: stored for stored in _everything(target)}
-
-    def copy_new(self) -> None:
-        """Only a job's files are ever written again under the same key."""
-        wanted, self.in_source = [], set()
-        for stored in _everything(self._source):
-            self.in_source.add(stored.key)
-            copy = self.in_target.get(stored.key)
-            is_rewritten = copy and stored.key.startswith(INPUTS) and stored.written_at > copy.written_at
-            if copy is None or copy.size != stored.size or is_rewritten:
-                wanted.append(stored)
-        self._target.require_room(sum(stored.size for stored in wanted))
-        total, rest = self.files + len(wanted), iter(wanted)
-        with ThreadPoolExecutor(8) as threads:
-            while some := {stored.key: stored for stored in islice(rest, _FILES_AT_ONCE)}:
-                with self._target.staging(some) as staged:
-                    found = threads.map(self._fetch, staged, staged.values())
-                    fetched = {
-                        key: staged[key] for key, is_there in zip(staged, found, strict=True) if is_there
-                    }
-                    self._target.put_files(fetched)
-                self.in_target |= {key: some[key] for key in fetched}
-                self.files, self.bytes = (
-                    self.files + len(fetched),
-                    self.bytes + sum(some[k].size for k in fetched),
-                )
-                self._show(self.files, total)
-
-    def _fetch(self, key: str, path: Path) -> bool:
-        try:
-            self._source.copy_out(key, path)
-        except FileNotFoundError:
-            return False  # pruned since it was listed
-        return True
-
-    def outcome(self, database: Database) -> Outcome:
-        with database.read() as session:
-            names = ("projects", "images", "label_events")
-            projects, images, events = (
-                session.scalar(select(func.count()).select_from(table(n))) or 0 for n in names
-            )
-            missing = sorted({key for key in needed_keys(session.connection()) if key not in self.in_target})
-        return Outcome(projects, images, events, self.files, self.bytes, missing)
-
-
-def _everything(store: BlobStore) -> Iterator[Stored]:
-    for folder in (PROJECTS, INPUTS, IMAGES):
-        yield from store.listing(folder)
-
-
-def back_up(backend: Backend, folder: Path, show: Progress) -> Outcome:
+def back_up(
+    backend: Backend, folder: Path, show: Progress, *, in_place: bool = True, quick: bool = False
+) -> Outcome:
     """An earlier backup in the folder stays whole until the new one is."""
+    revision, is_sound = _inspect_source(backend, folder)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with folders.held(folder, to_write=True):
+        manifest, was_damaged = _claim(backend, folder, is_sound)
+        files = FolderStore(folder / "blobs")
+        copier = Copier(backend.blobs, files, manifest.checksums, show, quick)
+        needs = _draft(backend, revision, copier, folder / "draft")
+        manifest = _publish(folder, manifest, revision, copier)
+
+        # Last, because they can take hours, or more room than there is: the labels are safe by now.
+        notes, left_out = [], set() if in_place else needs.in_place.keys() - needs.stored - copier.sound
+        if in_place:
+            try:
+                copier.copy_in_place(needs.in_place)
+            except DiskFull as error:
+                notes.append(f"Everything is backed up but the images that are read in place. {error}")
+            copier.check_copies(needs.in_place)
+        wanted = needs.keys - needs.written_off - left_out
+        lost = set() if notes else wanted - copier.sound
+        files.delete_files(outdated := _outdated(copier, needs))
+        files.clear_scratch()
+        manifest.checksums = {key: found for key, found in copier.checksums.items() if key not in outdated}
+        write_manifest(folder, manifest)
+        copier.mended.update([SQLITE_FILE] * was_damaged)
+        with folders.reading(folder / SQLITE_FILE) as connection:
+            damaged = lost | {SQLITE_FILE} if not is_sound else lost
+            return _outcome(connection, copier, needs, wanted, damaged, len(left_out), notes)
+
+
+def _inspect_source(backend: Backend, folder: Path) -> tuple[str, bool]:
+    """The database's format, and whether it is sound."""
+    folders.require_apart(folder, backend.settings.data_dir)
+    if folder.is_file():
+        raise InvalidInput(f"{folder} is a file, and a backup is a folder.")
     with backend.read() as session:
-        if (revision := stored_revision(session.connection())) is None:
+        if (revision := stored_revision(connection := session.connection())) is None:
             raise NotFound(f"{backend.database} is empty.")
-    _claim(folder, backend.settings.data_dir)
-    files = FolderStore(folder / "blobs")
-    copier, draft, lacking = _Copier(backend.blobs, files, show), folder / "draft", set[str]()
+        for linked in filter(None, linked_folders(connection).values()):
+            if folder.is_relative_to(linked):
+                raise InvalidInput(f"The backup cannot lie in {linked}, whose images are read in place.")
+        return revision, not backend.database.is_embedded or folders.is_sound(connection)
+
+
+def _claim(backend: Backend, folder: Path, is_sound: bool) -> tuple[Manifest, bool]:
+    """Refuses, with nothing written, unless the installation has all the work that the folder holds.
+
+    Also tells whether the folder's database is damaged.
+    """
+    folders.require_backup_or_empty(folder)
+    manifest = read_manifest(folder)
+    history, was_damaged = _held_history(folder, manifest)
+    with backend.read() as session:
+        if history is None:
+            write_manifest(folder, manifest := Manifest(history=history_of(session.connection())))
+            return manifest, False
+        if not is_sound and (folder / SQLITE_FILE).exists():
+            raise Conflict(
+                f"{backend.database} is damaged, so the backup in {folder} stays as it is. Run "
+                "`fewlabels doctor --full`, or save what can be read into another folder."
+            )
+        gap = gap_to(history, session.connection(), backend.blobs)
+    if gap.lacking:
+        whose = (
+            "work that this installation lacks" if gap.is_related else "the backup of another installation"
+        )
+        what = ", ".join(gap.lacking[:_NAMED_GAPS]) + " and more" * (len(gap.lacking) > _NAMED_GAPS)
+        raise Conflict(
+            f"{folder} holds {whose}: {what}. Nothing was changed. Check that {backend.database} is the one "
+            "that you mean (--data), or choose another folder."
+        )
+    return manifest or Manifest(), was_damaged
+
+
+def _held_history(folder: Path, manifest: Manifest | None) -> tuple[History | None, bool]:
+    """None for a folder in which no backup has begun. Also whether its database is damaged."""
+    database = folder / SQLITE_FILE
+    if manifest and manifest.history and manifest.database == [sha256_of(database)]:
+        return manifest.history, False
+    if database.exists():
+        with suppress(DatabaseError), folders.reading(database) as connection:
+            if folders.is_sound(connection) and stored_revision(connection):
+                is_changed = manifest and manifest.database and sha256_of(database) not in manifest.database
+                return history_of(connection), bool(is_changed)
+    if manifest and manifest.history:
+        return manifest.history, manifest.made_at is not None
+    if database.exists() or (manifest.made_at if manifest else (folder / MANIFEST).exists()):
+        raise Conflict(
+            f"The database of the backup in {folder} is damaged or gone, so nothing tells whose it is. "
+            "Nothing was changed. Choose another folder."
+        )
+    return None, False
+
+
+def _draft(backend: Backend, revision: str, copier: Copier, draft: Path) -> Needs:
+    """Copies the stored files, and the rows of a moment for which none of them had been pruned."""
+    lacking: set[str] = set()
     # Files first, so that little can be pruned between the snapshot and the copying of the rest.
-    copier.copy_new()
+    copier.copy_stored()
     for _ in range(_SNAPSHOT_TRIES):
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
@@ -116,74 +160,125 @@ def back_up(backend: Backend, folder: Path, show: Progress) -> Outcome:
             upgrade(copy, revision)
             with backend.read() as source, copy.write() as target:
                 replace_rows(source.connection(), target.connection())
-            copier.copy_new()
-            outcome = copier.outcome(copy)
+            copier.copy_stored()
             with copy.read() as session:
-                needed = set(needed_keys(session.connection()))
+                needs = needs_of(session.connection())
+        copier.check_copies(needs.stored)
         # What a later snapshot lacks too was not pruned; it is lost.
-        if lacking.issuperset(outcome.missing):
+        if lacking >= (missing := needs.stored - copier.whole - copier.damaged):
             break
-        lacking.update(outcome.missing)
-    if (draft / _LOG_FILE).exists():
-        raise DiskFull(f"The database could not be written out whole. Is the disk of {folder} full?")
+        lacking |= missing
+    if (draft / folders.LOG_FILE).exists():
+        raise DiskFull(f"The database could not be written out whole. Is the disk of {draft.parent} full?")
+    return needs
+
+
+def _publish(folder: Path, earlier: Manifest, revision: str, copier: Copier) -> Manifest:
+    """Wherever this is cut off, the manifest vouches for the database that the folder then has."""
+    draft = folder / "draft" / SQLITE_FILE
+    with folders.reading(draft) as connection:
+        history, checksum = history_of(connection), str(sha256_of(draft))
+    checksums = copier.checksums
+    both = [*earlier.database, checksum] if earlier.database else []
+    write_manifest(folder, earlier.model_copy(update={"database": both, "checksums": checksums}))
     for leftover in folder.glob(f"{SQLITE_FILE}-*"):
         leftover.unlink()
-    (draft / SQLITE_FILE).replace(folder / SQLITE_FILE)
-    shutil.rmtree(draft)
-    (folder / MARKER).write_text(json.dumps({"made_at": now().isoformat(), "format": revision}))
+    draft.replace(folder / SQLITE_FILE)
     sync(folder)
-    files.delete_files(copier.in_target.keys() - copier.in_source - needed)
-    return outcome
+    manifest = Manifest(
+        made_at=now(), format=revision, history=history, database=[checksum], checksums=checksums
+    )
+    write_manifest(folder, manifest)
+    shutil.rmtree(draft.parent)
+    return manifest
 
 
-def _claim(folder: Path, data: Path) -> None:
-    if folder.is_relative_to(data) or data.is_relative_to(folder):
-        raise InvalidInput(f"The backup cannot lie in the data folder {data}, nor around it.")
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if (folder / "up.lock").exists():
-        raise Conflict(
-            f"fewlabels has run on {folder}, so it may hold labels of its own. Choose another folder."
-        )
-    if not (folder / MARKER).exists():
-        if any(folder.iterdir()):
-            raise Conflict(f"{folder} is not empty, and holds no backup. Choose another folder.")
-        (folder / MARKER).write_text("{}")
+def _outdated(copier: Copier, needs: Needs) -> set[str]:
+    """A source that has lost files is no guide to which of its projects' other files may go."""
+    gone = copier.in_target.keys() - copier.in_source.keys() - needs.keys
+    spared = needs.project_ids if needs.stored - needs.written_off - copier.sound else set()
+    return {key for key in gone if not key.startswith(TOMBSTONES) and project_of(key) not in spared}
 
 
-def restore_from(folder: Path, backend: Backend, show: Progress) -> Outcome:
+def restore_from(folder: Path, backend: Backend, show: Progress, *, in_place: bool = True) -> Outcome:
     """The rows appear all at once, after the files, so one that breaks off can simply be run again."""
     if not (folder / SQLITE_FILE).is_file():
         raise NotFound(f"{folder} holds no finished backup: there is no {SQLITE_FILE}.")
-    with tempfile.TemporaryDirectory(dir=backend.blobs.scratch) as scratch:
+    with backend.read() as session:
+        _require_empty(backend, session)
+    with (
+        folders.held(folder, to_write=False),
+        tempfile.TemporaryDirectory(dir=backend.blobs.scratch) as scratch,
+    ):
+        # A backup on which fewlabels has run is a data folder, and has moved on from its manifest.
+        manifest = (None if folders.has_run(folder) else read_manifest(folder)) or Manifest()
         # The copy is migrated, and the backup stays as it is.
-        _copy_database(folder, Path(scratch, SQLITE_FILE))
-        with closing(Sqlite(Path(scratch, SQLITE_FILE))) as copy:
+        _copy_sound_database(folder, database := Path(scratch, SQLITE_FILE))
+        is_changed = bool(manifest.database) and sha256_of(folder / SQLITE_FILE) not in manifest.database
+        notes = ["The database was changed after the backup, or is damaged, and was restored as it is."]
+        notes *= is_changed
+        with closing(Sqlite(database)) as copy:
             upgrade(copy)
             upgrade(backend.database)
-            with backend.read() as session:
-                _require_empty(backend, session)
-            copier = _Copier(FolderStore(folder / "blobs"), backend.blobs, show)
-            copier.copy_new()
-            with copy.read() as source, backend.write() as target:
-                _require_empty(backend, target)
-                replace_rows(source.connection(), target.connection())
-                start_afresh(target)
-            return copier.outcome(copy)
+            with copy.read() as session:
+                needs = needs_of(session.connection())
+            at_hand = frozenset(
+                key
+                for key, image in needs.in_place.items()
+                if key not in needs.stored and any(has_size(path, image.size) for path in image.paths)
+            )
+            copier = Copier(FolderStore(folder / "blobs"), backend.blobs, manifest.checksums, show, False)
+            advice = "Make room, or leave images in their folder with --no-in-place-images."
+            copier.copy_stored(frozenset() if in_place else at_hand, advice if in_place and at_hand else "")
+            copier.check_copies(needs.keys)
+            with copy.read() as source:
+                with backend.write() as target:
+                    _require_empty(backend, target)
+                    replace_rows(source.connection(), target.connection())
+                    start_afresh(target)
+                    notes += adopt_copies(target, copier.whole)
+                wanted, damaged = (
+                    needs.keys - needs.written_off - at_hand,
+                    {SQLITE_FILE} if is_changed else set(),
+                )
+                left_out = len(at_hand - copier.whole)
+                return _outcome(source.connection(), copier, needs, wanted, damaged, left_out, notes)
 
 
-def _copy_database(folder: Path, target: Path) -> None:
-    if not (folder / _LOG_FILE).exists():
-        shutil.copyfile(folder / SQLITE_FILE, target)  # opening it would need the right to write beside it
-        return
-    with (
-        closing(sqlite3.connect(f"{(folder / SQLITE_FILE).as_uri()}?mode=ro", uri=True)) as source,
-        closing(sqlite3.connect(target)) as copy,
-    ):
-        source.backup(copy)
+def _copy_sound_database(folder: Path, target: Path) -> None:
+    with suppress(DatabaseError, sqlite3.DatabaseError):
+        folders.copy_database(folder, target)
+        with folders.reading(target) as connection:
+            if folders.is_sound(connection) and stored_revision(connection):
+                return
+    raise Conflict(f"The database in {folder} is damaged, so nothing was restored. Use another backup.")
 
 
 def _require_empty(backend: Backend, session: Session) -> None:
-    if session.scalar(select(Project.id)) or session.scalar(
-        select(User.id).where(User.password_hash.is_not(None))
-    ):
-        raise Conflict(f"{backend.database} already has projects or users. Restore into an empty one.")
+    """Whatever its format, so that an installation that is refused is not migrated either."""
+    if inspect(connection := session.connection()).has_table("projects"):
+        history = history_of(connection)
+        if history.projects or any(history.users.values()):
+            raise Conflict(f"{backend.database} already has projects or users. Restore into an empty one.")
+
+
+def _outcome(
+    connection: Connection,
+    copier: Copier,
+    needs: Needs,
+    wanted: set[str],
+    damaged: set[str],
+    left_out: int,
+    notes: list[str],
+) -> Outcome:
+    projects, images, events = (
+        connection.scalar(select(func.count()).select_from(table(name))) or 0
+        for name in ("projects", "images", "label_events")
+    )
+    missing, in_use = wanted - copier.whole, needs.keys - needs.written_off
+    damaged = damaged | {
+        key for key in copier.damaged if key in in_use or project_of(key) in needs.project_ids
+    }
+    lists = sorted(missing), sorted(damaged - missing), sorted(copier.mended)
+    names = image_names(connection, missing | damaged | copier.mended)
+    return Outcome(projects, images, events, copier.files, copier.bytes, *lists, left_out, names, notes)

@@ -1,68 +1,12 @@
-"""`fewlabels backup`, `restore`, `doctor` and `reset-password`: the command lines."""
+"""`fewlabels doctor` and `reset-password`: the command lines."""
 
 import json
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fewlabels.commands.connection import JsonOption, PasswordOption
-from fewlabels.commands.output import Exit, print_table, progress_bar
+from fewlabels.commands.output import Exit, print_table
 from fewlabels.local.installation import DEFAULT_DATA, DataOption, opened, plain_errors, settings_for
-
-if TYPE_CHECKING:
-    from fewlabels.local.backups import Outcome
-
-_LISTED_MISSING = 10
-
-
-def backup(
-    target: Annotated[Path, typer.Argument(help="A new folder, or an earlier backup to bring up to date.")],
-    data: DataOption = DEFAULT_DATA,
-    as_json: JsonOption = False,
-) -> None:
-    """Copy the database and the files, as of one moment. fewlabels may be running."""
-    from fewlabels.local.backups import back_up
-
-    with opened(data) as backend, progress_bar("Copying", "files") as show:
-        outcome = back_up(backend, target.expanduser().resolve(), show)
-    _report(f"Backed up to {target}", outcome, as_json)
-
-
-def restore(
-    source: Annotated[Path, typer.Argument(help="A backup, or the data folder of a stopped `fewlabels up`.")],
-    data: DataOption = DEFAULT_DATA,
-    as_json: JsonOption = False,
-) -> None:
-    """Fill an empty installation from a backup, whichever database and storage each uses."""
-    from fewlabels.local.backups import restore_from
-
-    with opened(data, create=True) as backend, progress_bar("Copying", "files") as show:
-        outcome = restore_from(source.expanduser().resolve(), backend, show)
-    _report(f"Restored into {backend.database}", outcome, as_json)
-
-
-def _report(done: str, outcome: "Outcome", as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(outcome._asdict()))
-    else:
-        print(f"{done}.")
-        print_table(
-            [
-                ("projects", outcome.projects),
-                ("images", outcome.images),
-                ("label events", outcome.label_events),
-            ]
-        )
-        print(f"Copied {outcome.copied_files:,} files ({outcome.copied_bytes / 2**20:,.1f} MB).")
-        if outcome.missing:
-            print(
-                f"The source lacks {len(outcome.missing):,} files:",
-                *outcome.missing[:_LISTED_MISSING],
-                sep="\n  ",
-            )
-    if outcome.missing:
-        raise typer.Exit(Exit.PARTLY)
 
 
 def doctor(data: DataOption = DEFAULT_DATA, as_json: JsonOption = False) -> None:

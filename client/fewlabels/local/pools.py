@@ -12,7 +12,13 @@ from fewlabels_core.errors import InvalidInput
 from fewlabels_core.ingest.folders import folder_bytes
 from fewlabels_core.jobs import states
 from fewlabels_core.linked.files import is_there
-from fewlabels_core.linked.folders import holds_the_images, link_folder, request_folder_import, request_scan
+from fewlabels_core.linked.folders import (
+    holds_the_images,
+    link_folder,
+    request_folder_import,
+    request_scan,
+    was_read_in_place,
+)
 from fewlabels_core.paths import clean_path
 from fewlabels_core.projects import MAX_NAME_LENGTH, create_project, ensure_classes, get_project
 from fewlabels_core.tables import Project, new_id
@@ -51,7 +57,8 @@ class Pools:
             known = session.scalar(select(Project).filter_by(source=folder.as_uri())) or _moved_to(
                 session, folder
             )
-        in_place = self._is_in_place(backend, folder, known)
+            has_let_go = known and not known.linked_folder and was_read_in_place(session, known)
+        in_place = self.in_place is not False if has_let_go else self._is_in_place(backend, folder, known)
         with backend.write() as session:
             # "pool" or "images" alone would not tell one project from the next.
             name = clean_path("/".join(folder.parts[-2:]))[-MAX_NAME_LENGTH:]
@@ -82,8 +89,9 @@ class Pools:
 
 
 def _moved_to(session: Session, folder: Path) -> Project | None:
-    linked = session.scalars(select(Project).where(Project.linked_folder > "")).all()
-    homeless = (project for project in linked if not is_there(str(project.linked_folder)))
+    projects = session.scalars(select(Project).where(~Project.deleted)).all()
+    linked = (project for project in projects if was_read_in_place(session, project))
+    homeless = (one for one in linked if not (one.linked_folder and is_there(one.linked_folder)))
     return next((project for project in homeless if holds_the_images(session, project, folder)), None)
 
 

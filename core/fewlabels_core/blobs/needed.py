@@ -1,22 +1,24 @@
 """The files that a database's rows cannot do without."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from sqlalchemy import Connection, select
 
 from fewlabels_core.blobs.keys import graph_key, network_key, original_key
 from fewlabels_core.database.copying import tables_of
 from fewlabels_core.finishing.certificates import IN_FORCE, cover_key, granted_key
+from fewlabels_core.jobs.states import ACTIVE
 from fewlabels_core.tables import Certificate
 
 
 def needed_keys(connection: Connection) -> Iterator[str]:
-    """Caches, digests and job files are not among them. The database may have an older format."""
+    """Caches, digests and what jobs wrote are not among them. The database may have an older format."""
     tables = {table.name: table for table in tables_of(connection)}
     projects = connection.execute(select(tables["projects"])).mappings().all()
     living = {project["id"] for project in projects if not project.get("deleted")}
 
-    def rows(table: str, *columns: str) -> Iterator[tuple[str, ...]]:
+    def rows(table: str, *columns: str) -> Iterator[tuple[Any, ...]]:
         if table in tables:
             for row in connection.execute(
                 select(*(tables[table].c[name] for name in ("project_id", *columns)))
@@ -38,6 +40,9 @@ def needed_keys(connection: Connection) -> Iterator[str]:
         yield graph_key(project_id, snapshot_id)
         if encoder_version.startswith("network-"):
             yield network_key(project_id, encoder_version.removeprefix("network-"))
+    for _, kind, state, params in rows("jobs", "kind", "state", "params"):
+        if kind == "import-archive" and state in ACTIVE:
+            yield params["key"]
     for project_id, state, cover_id, granted_id in rows("certificates", "state", "cover_id", "granted_id"):
         certificate = Certificate(project_id=project_id, cover_id=cover_id, granted_id=granted_id)
         if state in IN_FORCE:

@@ -1,5 +1,7 @@
 """Copies every row between two databases of the same format, whatever their kinds."""
 
+from collections.abc import Mapping
+
 from sqlalchemy import JSON, Connection, MetaData, Table, delete, insert, select
 
 from fewlabels_core.tables import Base
@@ -16,6 +18,13 @@ def tables_of(connection: Connection) -> list[Table]:
             if isinstance(column.type, JSON):
                 column.type.none_as_null = True
     return metadata.sorted_tables
+
+
+def tables_named(connection: Connection, *names: str) -> Mapping[str, Table]:
+    """Those of them that the stored format has."""
+    metadata = MetaData()
+    metadata.reflect(connection, only=lambda name, _: name in names, resolve_fks=False)
+    return metadata.tables
 
 
 def replace_rows(source: Connection, target: Connection) -> None:

@@ -26,6 +26,12 @@ def link_folder(session: Session, project: Project, folder: Path, data: Path) ->
     project.source, project.linked_folder = folder.as_uri(), stored_path(folder)
 
 
+def was_read_in_place(session: Session, project: Project) -> bool:
+    """It is now, or it was restored where its folder is not."""
+    link = select(LinkedFile.path).filter_by(project_id=project.id).limit(1)
+    return bool(project.linked_folder or session.scalar(link))
+
+
 def holds_the_images(session: Session, project: Project, folder: Path) -> bool:
     """Whether most of a sample of the project's files lie there, under their paths and with their bytes."""
     own = select(LinkedFile.path, Image.sha256).join(Image).where(Image.project_id == project.id)
