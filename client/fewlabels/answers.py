@@ -32,6 +32,7 @@ class Status(TypedDict):
     removed: int
     remaining: int
     missing_files: int
+    damage: list[str]
     model_version: int | None
     model_stale: bool
     order: str
@@ -62,7 +63,7 @@ class Limits(TypedDict):
 
 class FileResult(TypedDict):
     name: str
-    status: Literal["added", "duplicate", "ignored", "rejected"]
+    status: Literal["added", "repaired", "duplicate", "ignored", "rejected"]
     id: str | None
     reason: str | None
 

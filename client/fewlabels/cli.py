@@ -15,9 +15,10 @@ from fewlabels.commands.projects import projects, status
 from fewlabels.commands.upload import upload
 from fewlabels.commands.users import users
 from fewlabels.local.backup_commands import backup, restore
+from fewlabels.local.doctor import doctor
 from fewlabels.local.encoders import encoders
 from fewlabels.local.folders import export_folder, relink
-from fewlabels.local.operations import doctor, reset_password
+from fewlabels.local.operations import reset_password
 from fewlabels.local.services import migrate, server, worker
 from fewlabels.local.simulate import simulate
 from fewlabels.local.up import up

@@ -1,5 +1,6 @@
 """Named arrays in blob storage."""
 
+import shutil
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -19,6 +20,11 @@ def write_arrays(blobs: BlobStore, key: str, arrays: Mapping[str, NDArray[Any]])
         # safetensors writes an array's memory as it lies, whatever its strides.
         save_file({name: np.asarray(array, order="C") for name, array in arrays.items()}, path, UNSEALED)
         seal(path)
+
+
+def copy_arrays(blobs: BlobStore, key: str, new_key: str) -> None:
+    with checked_arrays(blobs, key) as source, blobs.writing(new_key) as path:
+        shutil.copyfile(source, path)
 
 
 @lru_cache(maxsize=16)

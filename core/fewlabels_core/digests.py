@@ -15,6 +15,7 @@ from sqlalchemy.orm import Session
 from fewlabels_core.arrays import Arrays, read_arrays
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs.integrity import DamagedFile
+from fewlabels_core.damage import report_damage
 from fewlabels_core.jobs import states
 from fewlabels_core.tables import PoolDigest, Project, now
 
@@ -54,12 +55,14 @@ def stamp_of(project: Project, kind: Kind) -> str | None:
 
 
 def stored_digest(backend: Backend, session: Session, project: Project, kind: Kind) -> Digest:
+    """`session` must not be writing."""
     row, stamp = session.get(PoolDigest, (project.id, kind)), stamp_of(project, kind)
     if row is None or stamp is None:
         return Digest({}, {}, stamp is not None and kind != "density")
     try:
         return Digest(read_arrays(backend.blobs, row.blob_key), row.facts, row.stamp != stamp)
     except DamagedFile:
+        report_damage(backend, row.blob_key)
         return Digest({}, {}, kind != "density")
 
 

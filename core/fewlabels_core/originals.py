@@ -1,18 +1,20 @@
-"""Finding an image and its file, in the storage or where it was indexed."""
+"""Finding an image and its file, in the storage or where it was indexed. Only bytes with its hash count."""
 
+import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import original_key
+from fewlabels_core.blobs.integrity import intact_path, is_loss
 from fewlabels_core.errors import NotFound
 from fewlabels_core.linked.files import reachable_folder, real_path
-from fewlabels_core.linked.folders import hash_of
 from fewlabels_core.tables import Image, LinkedFile, Project
 from fewlabels_core.tables.images import LinkState
 
@@ -29,16 +31,19 @@ class Original(Protocol):
 
 
 class FileGone(NotFound):
-    """An image that is indexed in place has no file any more."""
+    """No file has an image's bytes any more. `states` are those of its files in a linked folder."""
 
-    def __init__(self, image: Original, states: Mapping[str, LinkState]) -> None:
-        fate = (
-            "has changed since it was indexed"
-            if "changed" in states.values()
-            else "is missing from its folder"
-        )
+    def __init__(self, image: Original, fate: str, states: Mapping[str, LinkState]) -> None:
         super().__init__(f"The file of {image.name!r} {fate}. Its label is kept.")
+        self.image = image
         self.states = [(image.id, path, state) for path, state in states.items()]
+
+
+class Linked(NamedTuple):
+    # As its row has it.
+    link: str
+    path: Path
+    data: bytes
 
 
 def get_image(session: Session, image_id: str) -> Image:
@@ -49,31 +54,51 @@ def get_image(session: Session, image_id: str) -> Image:
 
 
 def read_original(backend: Backend, image: Original) -> bytes:
-    try:
-        return backend.blobs.read(original_key(image.sha256))
-    except FileNotFoundError:
-        return _linked_path(backend, image).read_bytes()
+    return read_stored(backend, image.sha256) or linked_file(backend, image).data
 
 
 def original_path(backend: Backend, image: Original) -> Path:
-    path = backend.blobs.path(original_key(image.sha256))
-    return path if path.exists() else _linked_path(backend, image)
+    return intact_path(backend.blobs, original_key(image.sha256)) or linked_file(backend, image).path
 
 
-def _linked_path(backend: Backend, image: Original) -> Path:
+def read_stored(backend: Backend, sha256: str) -> bytes | None:
+    """None unless the storage holds these very bytes."""
+    return if_it_matches(partial(backend.blobs.read, original_key(sha256)), sha256)
+
+
+def if_it_matches(read: Callable[[], bytes], sha256: str) -> bytes | None:
+    try:
+        data = read()
+    except OSError as error:
+        if not is_loss(error):
+            raise
+        return None
+    return data if hashlib.sha256(data).hexdigest() == sha256 else None
+
+
+def linked_file(backend: Backend, image: Original) -> Linked:
+    """For an image of which the storage has no good copy."""
     with backend.read() as session:
         own = select(LinkedFile, Project.linked_folder).join(Project).where(LinkedFile.image_id == image.id)
-        links = [(link, folder) for link, folder in session.execute(own) if folder]
+        links = [(link.path, folder) for link, folder in session.execute(own) if folder]
     if not links:
-        raise NotFound(f"The file of {image.name!r} is missing from the storage. Upload it again.")
+        fate = (
+            "is damaged"
+            if backend.blobs.exists(original_key(image.sha256))
+            else "is missing from the storage"
+        )
+        raise FileGone(image, f"{fate}. Upload it again", {})
     states: dict[str, LinkState] = {}
     for link, folder in links:
-        path, states[link.path] = real_path(folder) / real_path(link.path), "missing"
-        if os.access(path, os.R_OK):
-            facts = path.stat()
-            is_untouched = facts.st_mtime_ns == link.modified_ns and link.state != "changed"
-            if facts.st_size == image.byte_size and (is_untouched or hash_of(path) == image.sha256):
-                return path
-            states[link.path] = "changed"
+        path, states[link] = real_path(folder) / real_path(link), "missing"
+        if os.access(path, os.R_OK) and path.is_file():
+            if path.stat().st_size == image.byte_size and (
+                data := if_it_matches(path.read_bytes, image.sha256)
+            ):
+                return Linked(link, path, data)
+            states[link] = "changed"
     reachable_folder(links[0][1])
-    raise FileGone(image, states)
+    fate = (
+        "has changed since it was indexed" if "changed" in states.values() else "is missing from its folder"
+    )
+    raise FileGone(image, fate, states)

@@ -2,12 +2,13 @@
 
 import os
 import secrets
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
 from fewlabels_core.space import free_bytes, trim
 
-_JPEG_END = b"\xff\xd9"
+_CHECKSUM_BYTES = 4
 # Each process trims to this part of the cap after writing a small part of it, so several stay under it.
 _TRIMMED_TO, _TRIM_EVERY = 0.8, 0.03
 
@@ -25,7 +26,8 @@ class RenditionCache:
         except OSError:
             return None
         # Nothing here is synced, so a power cut can leave half a file.
-        return data if data.endswith(_JPEG_END) else None
+        picture = data[:-_CHECKSUM_BYTES]
+        return picture if picture and data.endswith(_checksum(picture)) else None
 
     def put(self, sha256: str, kind: str, data: bytes) -> None:
         path = self._path(sha256, kind)
@@ -33,7 +35,7 @@ class RenditionCache:
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
             if len(data) < free_bytes(self._folder):
-                draft.write_bytes(data)
+                draft.write_bytes(data + _checksum(data))
                 draft.replace(path)
         self._written += len(data)
         if self._written >= _TRIM_EVERY * self._room:
@@ -46,3 +48,8 @@ class RenditionCache:
 
     def _path(self, sha256: str, kind: str) -> Path:
         return self._folder / sha256[:2] / f"{sha256}-{kind}.jpg"
+
+
+def _checksum(picture: bytes) -> bytes:
+    """It follows the JPEG's end, where decoders do not look."""
+    return zlib.crc32(picture).to_bytes(_CHECKSUM_BYTES)

@@ -12,8 +12,11 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.deletion import purge
 from fewlabels_core.failures import named_failure
 from fewlabels_core.jobs.sweep import sweep
+from fewlabels_core.maintenance.rechecking import recheck
 from fewlabels_core.tidying import tidy
+from fewlabels_core.undoing import resume_undos
 from fewlabels_server.api import make_api
+from fewlabels_server.damage import notice_damage
 from fewlabels_server.health.metrics import Metrics
 from fewlabels_server.observing import Observer
 from fewlabels_server.pages import serve_page
@@ -34,6 +37,7 @@ def create_app(backend: Backend) -> FastAPI:
     app.add_middleware(Observer, metrics=app.state.metrics)
     app.add_middleware(Protection, settings=backend.settings)
     answer_errors_as_problems(app)
+    notice_damage(app, backend)
     return app
 
 
@@ -53,7 +57,8 @@ async def _housekeeping(app: FastAPI) -> AsyncIterator[None]:
                 )
             await asyncio.sleep(seconds)
 
-    chores = [asyncio.create_task(repeat(*chore)) for chore in ((sweep, 2), (purge, 2), (tidy, 3600))]
+    rounds = (sweep, 2), (purge, 2), (resume_undos, 10), (recheck, 60), (tidy, 3600)
+    chores = [asyncio.create_task(repeat(*chore)) for chore in rounds]
     yield
     for chore in chores:
         chore.cancel()

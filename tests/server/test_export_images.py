@@ -10,6 +10,7 @@ from PIL import Image
 from torchvision.datasets import ImageFolder
 
 from fewlabels_core.blobs import original_key
+from fewlabels_server.exports import service
 from tests.installation import ok, refused
 from tests.pictures import encoded, picture
 
@@ -85,15 +86,17 @@ def test_a_format_that_the_loader_would_pass_over_is_converted(site, tmp_path):
 
 
 @pytest.mark.parametrize("format", ["folders", "imagefolder"])
-def test_a_missing_or_damaged_image_fails_the_export(site, project, format):
+def test_a_missing_or_damaged_image_fails_the_export(site, project, format, monkeypatch):
     path = site.backend.blobs.path(
         original_key(next(i for i in project.images() if i.name == "aux.png").sha256)
     )
     assert project.get(f"export/contents?format={format}")["rows"] == len(FILES)
     path.write_bytes(b"rotten")
+    monkeypatch.setattr(service, "READ_AHEAD_BYTES", 0)  # as for an export that is too large to check first
     with pytest.raises(RuntimeError, match="already started") as broken_off:
         project.download(format)
-    assert "'aux.png' is damaged" in str(broken_off.value.__cause__)
+    assert "damaged: 'aux.png'" in str(broken_off.value.__cause__)
+    assert "'aux.png'" in refused(site.admin.get(f"{project.path}/export?format={format}"), 409)
     path.unlink()
     for route in ("export", "export/contents"):
         assert "'aux.png'" in refused(site.admin.get(f"{project.path}/{route}?format={format}"), 409)

@@ -76,7 +76,7 @@ def test_a_lost_file_is_named_and_comes_back_with_another_upload(site):
     [image] = project.images()
     site.backend.blobs.delete(original_key(image.sha256))
     assert "Upload it again" in refused(site.admin.get(f"/images/{image.id}/display"), 404)
-    project.upload(pool(1))
+    assert project.upload(pool(1))[0]["status"] == "repaired"
     assert site.admin.get(f"/images/{image.id}/original").content == pool(1)[0][1]
 
 

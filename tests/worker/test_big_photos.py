@@ -59,7 +59,8 @@ def test_the_cache_keeps_to_its_cap_and_to_what_was_used_last(tmp_path):
         assert cache.get("00", "256px") == data
         assert sum(path.stat().st_size for path in tmp_path.rglob("*.jpg")) <= 10_000
     assert cache.get("01", "256px") is None
-    cache.put("aa", "256px", data[:500])
+    cache.put("aa", "256px", data)
+    next(tmp_path.rglob("aa-*")).write_bytes(data[:500])
     assert cache.get("aa", "256px") is None, "half a file is none"
 
 

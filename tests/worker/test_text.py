@@ -2,6 +2,8 @@
 
 from fewlabels_core.jobs.sweep import sweep
 from fewlabels_core.settings import Settings
+from fewlabels_core.tables import EmbeddingShard, Project
+from tests.damaging import harm
 from tests.installation import ok
 from tests.requirements import require_dataset, require_model
 
@@ -22,6 +24,10 @@ def test_class_names_suggest_before_the_first_label_and_text_finds_images(site):
     )
     ok(site.admin.patch(project.path, json={"text_search": True}))
     site.work()
+    [row] = site.rows(Project)
+    for shard in site.rows(EmbeddingShard):
+        if shard.encoder_version != row.encoder_version:
+            harm(site, shard.blob_key)  # those for text search, which are made again on the way
     ok(site.admin.post(f"{project.path}/classes", json={"name": "horse"}))
     sweep(site.backend)
     site.work()

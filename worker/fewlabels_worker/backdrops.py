@@ -36,8 +36,7 @@ def needs_a_backdrop(project: Project, embedder: Embedder) -> bool:
 
 def make_backdrop(run: Run, then: Project, embedder: Embedder) -> None:
     sample = _sample(run, then, embedder.framing)
-    images, backdrop = with_files(run, sample, lambda some: _fitted(run, embedder, some) if some else {})
-    if not images:
+    if not (backdrop := backdrop_from(run, embedder, sample)):
         return
     key = f"{project_folder(then.id)}/backdrops/{new_id()}.safetensors"
     write_torch(run.backend.blobs, key, backdrop)
@@ -47,6 +46,11 @@ def make_backdrop(run: Run, then: Project, embedder: Embedder) -> None:
                 "backdrop": key,
                 "backdrop_of": [embedder.encoder.version, len(sample)],
             }
+
+
+def backdrop_from(run: Run, embedder: Embedder, sample: Sequence[Image]) -> Backdrop:
+    """Empty if none of the images has a file."""
+    return with_files(run, sample, lambda some: _fitted(run, embedder, some) if some else {})[1]
 
 
 def backdrop_without_removed(run: Run, project: Project, embedder: Embedder) -> Backdrop | None:

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 
 from fewlabels_core.framing import USUAL_INPUT_SIZE
-from fewlabels_core.linked.files import set_states
-from fewlabels_core.originals import FileGone, original_path
-from fewlabels_core.projects import get_project
+from fewlabels_core.missing import gone_among, mark_gone
+from fewlabels_core.originals import FileGone
 from fewlabels_core.renditions import working_copy
 from fewlabels_core.tables import Image
-from fewlabels_worker.embedding import Embedder, Reader
+from fewlabels_worker.decoders import Reader
+from fewlabels_worker.embedding import Embedder
 from fewlabels_worker.run import Run
 
 Result = TypeVar("Result")
@@ -39,20 +39,19 @@ def readers_of(run: Run, images: Sequence[Image], at_least: int) -> list[Reader]
 def with_files(
     run: Run, images: Sequence[Image], work: Callable[[list[Image]], Result]
 ) -> tuple[list[Image], Result]:
-    """Does the work on those whose file is there. The others are marked as missing."""
+    """Does the work on those whose file is whole. The others are marked as missing."""
     present = [image for image in images if not image.missing]
     with suppress(FileGone):
         return present, run.resources.gently(work, present)
-    gone = {}
-    for image in present:
-        try:
-            original_path(run.backend, image)
-        except FileGone as error:
-            gone[image.id] = error.states
-    with run.publish() as session:
-        project = get_project(session, run.project_id, lock=True)
-        set_states(session, project, [state for states in gone.values() for state in states])
+    gone = mark_missing(run, present)
     return with_files(run, [image for image in present if image.id not in gone], work)
+
+
+def mark_missing(run: Run, images: Sequence[Image]) -> set[str]:
+    """Reads their files, and returns the ids of those that have no good one."""
+    faults = gone_among(run.backend, images)
+    mark_gone(run.backend, faults)
+    return {gone.image.id for gone in faults}
 
 
 def embed_images(

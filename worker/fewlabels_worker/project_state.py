@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
 
-from fewlabels_core.digests import NOTHING
-from fewlabels_core.finishing.certificates import drawn_numbers, machine_labels
-from fewlabels_core.linked.files import missing_numbers
+from fewlabels_core.finishing.certificates import drawn_numbers, has_machine_label
+from fewlabels_core.missing import missing_numbers
 from fewlabels_core.projects import get_project
 from fewlabels_core.reserve import REPORTING, Audit, answered_prefix, reserve_limit
 from fewlabels_core.tables import ComparisonImage, Image, Label, Lease, ModelVersion, Project, now
@@ -82,14 +81,14 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         leased = session.scalars(leases).all()
         wanted = select(Image.number).join(ComparisonImage).where(ComparisonImage.project_id == project.id)
         compared = session.scalars(wanted).all()
-        drawn = drawn_numbers(run.backend.blobs, session, project)
+        drawn = drawn_numbers(session, project)
         removed = session.scalars(
             select(Image.number).filter_by(project_id=project.id, state="removed")
         ).all()
         missing = missing_numbers(session, project)
         groups = run.resources.groups(session, project)
         inherited = inherited_guesses(run.backend, session, project)
-        has_machine_label = machine_labels(run.backend.blobs, session, project).classes != NOTHING
+        is_certified = has_machine_label(run.backend, session, project)
         reporting = answered_prefix(session, project, REPORTING)
 
     pool = run.resources.pool(project.id, snapshot_id).grouped(groups)
@@ -117,7 +116,7 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         pool.marked([*removed, *missing]),
         pool.marked([number for number, _, _ in answers]),
     )
-    is_open = ~(is_answered | is_removed | has_machine_label[pool.numbers])
+    is_open = ~(is_answered | is_removed | is_certified[pool.numbers])
     # A ranked image comes with the current model's suggestion, which would sway a comparison or an audit.
     available = outside_reserve & is_open & ~pool.with_siblings(pool.marked([*leased, *compared, *drawn]))
     has_class, inherited = teaches & (coded >= 0), inherited.take(pool.numbers) if inherited else None

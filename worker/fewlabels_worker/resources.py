@@ -146,7 +146,7 @@ class Resources:
         from fewlabels_worker.stored.snapshots import load_pool
 
         held = self._pools.pop(project_id, None)
-        if held is None or held[0] != snapshot_id:
+        if held is None or held[0] != snapshot_id or not held[1].is_still_intact():
             held = None  # freed first: a large pool fits in memory once, not twice
             while len(self._pools) >= _POOLS_IN_MEMORY:
                 del self._pools[next(iter(self._pools))]

@@ -18,6 +18,7 @@ from fewlabels_core.failures import named_failure
 from fewlabels_core.jobs import states, workers
 from fewlabels_core.logs import log_fields
 from fewlabels_core.tables import Job, now
+from fewlabels_worker.repair.waiting import outliving_damage, waits_for_a_repair
 from fewlabels_worker.resources import Resources
 from fewlabels_worker.run import ClaimLost, Run
 
@@ -37,6 +38,7 @@ HANDLERS = {
     "zero-shot": "fewlabels_worker.jobs.zero_shot:predict_from_names",
     "search": "fewlabels_worker.jobs.search:search_pool",
     "match-examples": "fewlabels_worker.jobs.search:match_examples",
+    "repair": "fewlabels_worker.repair.job:repair_project",
     "group": "fewlabels_worker.jobs.group:group_images",
     "inherit": "fewlabels_worker.jobs.inherit:inherit",
     "certify": "fewlabels_worker.jobs.certify:advance_certificates",
@@ -68,8 +70,8 @@ class Runner:
         with self._turn:
             with self._backend.write(durable=False) as session:
                 job = states.claim(session, job_id, self._worker_id) if self._queues else None
-            if job is None:
-                return
+                if job is None or waits_for_a_repair(session, job):
+                    return
             self._current = run = Run(self.resources, job)
             try:
                 with log_fields(job_id=job.id, project_id=job.project_id):
@@ -83,7 +85,7 @@ class Runner:
 
     def _run(self, run: Run, kind: str) -> None:
         try:
-            with self.resources.in_use:
+            with self.resources.in_use, outliving_damage(run):
                 self.resources.gently(resolve_name, HANDLERS[kind])(run)
         except ClaimLost:
             raise

@@ -8,6 +8,7 @@ import typer
 from fewlabels.client import DEFAULT_URL, Client
 from fewlabels.commands.connection import JsonOption, ProjectOption, TokenOption, UrlOption, find_project
 from fewlabels.commands.output import print_table
+from fewlabels_core.printable import printable
 
 projects = typer.Typer(help="List, create and delete projects.", no_args_is_help=True)
 
@@ -84,5 +85,5 @@ def status(
         interval = f"{accuracy['low']:.1%} to {accuracy['high']:.1%}"
         rows.append(("accuracy", f"{accuracy['estimate']:.1%} ({interval}, {accuracy['audited']:,} audits)"))
     print_table(rows)
-    if now["notice"]:
-        print(now["notice"])
+    for line in filter(None, (now["notice"], *now["damage"])):
+        print(printable(line))

@@ -1,22 +1,23 @@
-"""The checks of `fewlabels doctor`. Each does the real thing once, and changes nothing."""
+"""The checks of `fewlabels doctor`. Each of these does the real thing once, and changes nothing."""
 
 import secrets
 import shutil
 import time
-from collections.abc import Callable
 from contextlib import closing
-from typing import NamedTuple
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 from kombu.entity import Queue
 from sqlalchemy import func, select, update
 
+from fewlabels.local.findings import Finding, attempt
+from fewlabels.local.full_check import Progress, check_arrays, check_images, check_rows
 from fewlabels.local.installation import require_database
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import original_key
 from fewlabels_core.blobs.keys import INPUTS
 from fewlabels_core.errors import Unavailable
-from fewlabels_core.failures import named_failure
 from fewlabels_core.jobs.broker import make_celery
 from fewlabels_core.jobs.states import QUEUES
 from fewlabels_core.jobs.workers import live_workers
@@ -30,35 +31,38 @@ _SAMPLED_FILES = 20
 _LEAST_FREE_BYTES = 2**28
 
 
-class Finding(NamedTuple):
-    part: str
-    ok: bool
-    detail: str
-
-
-def check_up(settings: Settings) -> list[Finding]:
+def check_up(
+    settings: Settings, full: bool = False, backup: Path | None = None, show: Progress = lambda *_: None
+) -> list[Finding]:
     require_database(settings)
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     with closing(Backend(settings)) as backend:
         resources = Resources(backend, niceness=0)
-        database = _try("database", lambda: _database(backend))
-        return [
+        database = attempt("database", lambda: _database(backend))
+        findings = [
             database,
-            _try("broker", lambda: _broker(settings)),
-            _try("storage", lambda: _storage(backend, with_images=database.ok)),
-            _try("workers", lambda: _workers(backend))
+            attempt("broker", lambda: _broker(settings)),
+            attempt("storage", lambda: _storage(backend, with_images=database.ok and not full)),
+            attempt("workers", lambda: _workers(backend, may_be_stopped=full))
             if database.ok
             else Finding("workers", False, "Unknown without the database."),
-            _try("device", lambda: resources.device and f"{resources.device_in_use}, on this machine"),
-            _try("encoder", lambda: _encoder(resources)),
+            attempt("device", lambda: resources.device and f"{resources.device_in_use}, on this machine"),
+            attempt("encoder", lambda: _encoder(resources)),
         ]
+        return findings + _contents(backend, database.ok, backup, show) if full else findings
 
 
-def _try(part: str, check: Callable[[], str]) -> Finding:
-    try:
-        return Finding(part, True, check())
-    except Exception as error:
-        return Finding(part, False, str(named_failure(error) or error).partition("\n")[0])
+def _contents(backend: Backend, is_open: bool, backup: Path | None, show: Progress) -> list[Finding]:
+    """Nothing is repaired on the word of a damaged database."""
+    unknown = partial(Finding, ok=False, detail="Unknown without a sound database.")
+    rows = attempt("rows", lambda: check_rows(backend)) if is_open else unknown("rows")
+    if not rows.ok:
+        return [rows, unknown("images"), unknown("files")]
+    return [
+        rows,
+        attempt("images", lambda: check_images(backend, backup, show)),
+        attempt("files", lambda: check_arrays(backend, backup)),
+    ]
 
 
 def _database(backend: Backend) -> str:
@@ -100,7 +104,8 @@ def _storage(backend: Backend, with_images: bool) -> str:
             reachable_folder(str(folder))
         if missing := blobs.missing(keys):
             raise Unavailable(
-                f"{blobs} lacks {len(missing)} of {len(keys)} sampled images. Does the server use another?"
+                f"{blobs} lacks {len(missing)} of {len(keys)} sampled images. Does the server use another? "
+                "If not, run `fewlabels doctor --full`."
             )
     free = shutil.disk_usage(blobs.scratch).free
     if free < _LEAST_FREE_BYTES:
@@ -108,9 +113,11 @@ def _storage(backend: Backend, with_images: bool) -> str:
     return f"{blobs}; {free / 2**30:,.1f} GB free in the data folder"
 
 
-def _workers(backend: Backend) -> str:
+def _workers(backend: Backend, may_be_stopped: bool) -> str:
     with backend.read() as session:
         alive = live_workers(session, backend.settings)
+    if may_be_stopped and not alive:
+        return "none is running; the full check needs none"
     counts = {queue: sum(queue in worker.queues for worker in alive) for queue in QUEUES}
     if unserved := [queue for queue in QUEUES if not counts[queue]]:
         raise Unavailable(

@@ -1,28 +1,7 @@
-"""`fewlabels doctor` and `reset-password`: the command lines."""
+"""`fewlabels reset-password`: the command line."""
 
-import json
-
-import typer
-
-from fewlabels.commands.connection import JsonOption, PasswordOption
-from fewlabels.commands.output import Exit, print_table
-from fewlabels.local.installation import DEFAULT_DATA, DataOption, opened, plain_errors, settings_for
-
-
-def doctor(data: DataOption = DEFAULT_DATA, as_json: JsonOption = False) -> None:
-    """Check the database, broker, storage, workers, device and encoder."""
-    from fewlabels.local.checkup import check_up
-
-    with plain_errors():
-        findings = check_up(settings_for(data))
-    if as_json:
-        print(json.dumps([finding._asdict() for finding in findings]))
-    else:
-        print_table(
-            [("ok" if finding.ok else "FAILED", finding.part, finding.detail) for finding in findings]
-        )
-    if not all(finding.ok for finding in findings):
-        raise typer.Exit(Exit.FAILED)
+from fewlabels.commands.connection import PasswordOption
+from fewlabels.local.installation import DEFAULT_DATA, DataOption, opened
 
 
 def reset_password(name: str, password: PasswordOption, data: DataOption = DEFAULT_DATA) -> None:

@@ -8,11 +8,14 @@ from sqlalchemy import case, func, select, update
 from sqlalchemy.orm import Session
 
 from fewlabels_core.arrays import read_arrays
+from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import BlobStore
+from fewlabels_core.blobs.integrity import DamagedFile
+from fewlabels_core.damage import report_damage
 from fewlabels_core.digests import NOTHING
 from fewlabels_core.jobs.states import ensure_job
 from fewlabels_core.projects import setup_changed
-from fewlabels_core.tables import Certificate, Image, Project, now
+from fewlabels_core.tables import Certificate, CertificateDraw, Damage, Image, Project, now
 from fewlabels_core.tables.certificates import CertificateState
 from fewlabels_core.training.promotion import end_comparison
 
@@ -61,10 +64,15 @@ def merged_positions(project: Project) -> NDArray[np.int16]:
 
 
 def machine_labels(blobs: BlobStore, session: Session, project: Project) -> MachineLabels:
-    size, in_force = project.image_count, certificates_in(session, project.id, IN_FORCE)
-    classes = np.full(size, NOTHING, np.int16)
-    labels = MachineLabels(classes, np.zeros(size, np.float16), classes.copy(), [c.id for c in in_force])
-    for index, certificate in enumerate(in_force):
+    return labels_granted_by(blobs, project, certificates_in(session, project.id, IN_FORCE))
+
+
+def labels_granted_by(blobs: BlobStore, project: Project, granting: list[Certificate]) -> MachineLabels:
+    classes = np.full(project.image_count, NOTHING, np.int16)
+    labels = MachineLabels(
+        classes, np.zeros(len(classes), np.float16), classes.copy(), [c.id for c in granting]
+    )
+    for index, certificate in enumerate(granting):
         granted = read_arrays(blobs, granted_key(certificate))
         numbers = granted["numbers"]
         labels.classes[numbers] = merged_positions(project)[granted["classes"]]
@@ -72,13 +80,33 @@ def machine_labels(blobs: BlobStore, session: Session, project: Project) -> Mach
     return labels
 
 
-def drawn_numbers(blobs: BlobStore, session: Session, project: Project) -> NDArray[np.int64]:
+def readable_certificates(backend: Backend, session: Session, project: Project) -> list[Certificate]:
+    """Those in force whose file is whole, for work that can go on without the others' labels."""
+    readable = []
+    for certificate in certificates_in(session, project.id, IN_FORCE):
+        try:
+            read_arrays(backend.blobs, granted_key(certificate))
+            readable.append(certificate)
+        except DamagedFile as damaged:
+            report_damage(backend, damaged.key)
+    return readable
+
+
+def has_machine_label(backend: Backend, session: Session, project: Project) -> NDArray[np.bool_]:
+    """By image number. The images' own marks stand in for a file that cannot be read."""
+    readable = readable_certificates(backend, session, project)
+    marks: NDArray[np.bool_] = labels_granted_by(backend.blobs, project, readable).classes != NOTHING
+    for certificate in certificates_in(session, project.id, IN_FORCE):
+        if certificate not in readable:
+            marks[list(session.scalars(select(Image.number).filter_by(certificate_id=certificate.id)))] = True
+    return marks
+
+
+def drawn_numbers(session: Session, project: Project) -> NDArray[np.int64]:
     """The images that the undecided certificate may audit. Nobody may see what a model says of them."""
-    if project.certificate_id is None:
-        return np.empty(0, np.int64)
-    cover = read_arrays(blobs, cover_key(session.get_one(Certificate, project.certificate_id)))
-    numbers: NDArray[np.int64] = cover["numbers"][cover["draws"]]
-    return numbers
+    drawn = select(Image.number).join(CertificateDraw, CertificateDraw.image_id == Image.id)
+    own = drawn.where(CertificateDraw.certificate_id == project.certificate_id)
+    return np.array(session.scalars(own).all() if project.certificate_id else [], np.int64)
 
 
 def move_to(
@@ -89,6 +117,9 @@ def move_to(
         certificate.ended_at, certificate.label_count = now(), project.labeled_count
         if project.certificate_id == certificate.id:
             project.certificate_id = None
+        if (damage := session.get(Damage, cover_key(certificate))) and damage.loss:
+            certificate.cover_id = None
+            session.delete(damage)
         setup_changed(session, project)
     if state == "granting":
         ensure_job(session, "certify", project.id)

@@ -2,7 +2,7 @@
 
 import hashlib
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -20,8 +20,10 @@ from fewlabels_core.framing import Framing
 from fewlabels_core.ingest.folder_labels import label_from_folders
 from fewlabels_core.ingest.records import Candidate, IncomingFile, Outcome
 from fewlabels_core.ingest.rows import add_rows, ids_by_hash
-from fewlabels_core.linked.files import add_links, settle
+from fewlabels_core.linked.files import FolderGone, add_links
 from fewlabels_core.metadata.fields import set_fields
+from fewlabels_core.missing import gone_among, in_threads, mark_stored
+from fewlabels_core.originals import read_stored
 from fewlabels_core.paths import clean_path, is_ignored
 from fewlabels_core.projects import get_project
 from fewlabels_core.renditions import keep_working_copy
@@ -76,13 +78,14 @@ class Ingest:
         """For each (name, hash) pair, what uploading it would come to, or None if its bytes are needed."""
         with self.backend.read() as session:
             known = ids_by_hash(session, self.project_id, (sha256 for _, sha256 in offered))
+        whole = self._stored_whole(known)
         outcomes: list[Outcome | None] = []
         taken = []
         for name, sha256 in offered:
             outcome = Outcome(clean_path(name))
             if not _is_wanted(outcome):
                 outcomes.append(outcome)
-            elif sha256 in known and self.backend.blobs.exists(original_key(sha256)):
+            elif sha256 in whole:
                 outcomes.append(outcome)
                 taken.append(Candidate(outcome, b"", sha256))
             else:
@@ -90,6 +93,21 @@ class Ingest:
         if taken:
             self._record(taken)
         return outcomes
+
+    def _stored_whole(self, hashes: Collection[str]) -> set[str]:
+        found = in_threads(lambda sha256: bool(read_stored(self.backend, sha256)), hashes)
+        return {sha256 for sha256, is_whole in zip(hashes, found, strict=True) if is_whole}
+
+    def _without_a_file(self, known: Mapping[str, str], unstored: Collection[str]) -> set[str]:
+        """The ids of the pool's images that this batch brings a lost file of."""
+        with self.backend.read() as session:
+            images = session.scalars(select(Image).where(Image.id.in_(known.values()))).all()
+        doubtful = [image for image in images if image.sha256 in unstored]
+        try:
+            lost = {gone.image.id for gone in gone_among(self.backend, doubtful)}
+        except FolderGone:
+            lost = {image.id for image in doubtful}
+        return lost | {image.id for image in images if image.missing}
 
     def _read(self, file: IncomingFile, outcome: Outcome) -> Candidate | None:
         if not _is_wanted(outcome):
@@ -113,13 +131,18 @@ class Ingest:
         good = [candidate for candidate in candidates if candidate.outcome.status != "rejected"]
         if not good:
             return
-        # Known images are checked too: uploading one again restores a file that went missing.
-        blobs = {original_key(candidate.sha256): candidate.data for candidate in good if not candidate.link}
-        absent = self.backend.blobs.missing(blobs)
-        self.backend.blobs.require_room(sum(len(blobs[key]) for key in absent))
-        self.backend.blobs.put_many({key: blobs[key] for key in absent})
-        found = set(blobs).difference(absent)
-        self._record(good, [c for c in good if c.sha256 not in known and original_key(c.sha256) in found])
+        # Known images are checked too: uploading one again repairs a file that is gone or damaged.
+        copied = {candidate.sha256: candidate.data for candidate in good if not candidate.link}
+        whole = self._stored_whole(copied)
+        unstored = {sha256: data for sha256, data in copied.items() if sha256 not in whole}
+        repaired = self._without_a_file(known, unstored) if known else set()
+        self.backend.blobs.require_room(sum(map(len, unstored.values())))
+        self.backend.blobs.put_many({original_key(sha256): data for sha256, data in unstored.items()})
+        self._record(good, [c for c in good if c.sha256 not in known and c.sha256 in whole])
+        for outcome in (candidate.outcome for candidate in good):
+            if outcome.id in repaired:
+                outcome.status = "repaired"
+                repaired.remove(outcome.id)
 
     def _record(self, candidates: list[Candidate], borrowing: Sequence[Candidate] = ()) -> None:
         """The files of those `borrowing` were there already, and may since have gone with their project."""
@@ -133,12 +156,11 @@ class Ingest:
             in_pool = add_rows(session, project, candidates, self.stream_score)
             if links := [(str(c.outcome.id), c.link) for c in candidates if c.link]:
                 add_links(session, project, links)
-            elif project.missing_count:
-                settle(session, project, [str(c.outcome.id) for c in candidates], copied=True)
             if self.fields:
                 set_fields(session, project, {str(c.outcome.id): self.fields for c in candidates})
             if self.class_folders:
                 label_from_folders(session, project, self.user_id, self.class_folders, in_pool)
+        mark_stored(self.backend, {c.sha256 for c in candidates if not c.link})
 
 
 def until_error(files: Iterable[IncomingFile], errors: list[FewlabelsError]) -> Iterator[IncomingFile]:

@@ -7,7 +7,7 @@ from typing import Literal
 from fewlabels_core.decoding import ImageFacts
 from fewlabels_core.linked.files import Link
 
-FileStatus = Literal["added", "duplicate", "ignored", "rejected"]
+FileStatus = Literal["added", "repaired", "duplicate", "ignored", "rejected"]
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ QUEUE_OF_KIND = {
     "import-folder": "embed",
     "embed": "embed",
     "help-embed": "embed",
+    "repair": "embed",
     "group": "embed",
     "inherit": "embed",
     "curve": "embed",

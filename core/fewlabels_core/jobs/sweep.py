@@ -10,7 +10,7 @@ from fewlabels_core.digests import is_due, stamp_of
 from fewlabels_core.jobs import states
 from fewlabels_core.jobs.workers import live_workers, served_queues
 from fewlabels_core.settings import Settings
-from fewlabels_core.tables import Certificate, Job, PoolDigest, Project, Worker, now
+from fewlabels_core.tables import Certificate, Damage, Job, PoolDigest, Project, Worker, now
 from fewlabels_core.training.policy import start_due_trainings
 
 RING_AGAIN_AFTER = timedelta(seconds=2)
@@ -20,16 +20,17 @@ RETRY_FAILED_AFTER = timedelta(seconds=60)
 
 def sweep(backend: Backend) -> None:
     with backend.write(durable=False) as session:
-        _recover_silent_jobs(session, backend.settings)
+        recover_silent_jobs(session, backend.settings)
         _ring_for_waiting_jobs(session, backend.settings)
         _resume_projects(session, backend.settings)
         _resume_weighing(session)
         _resume_certificates(session)
         _resume_zero_shot(session)
+        _resume_repairs(session)
         start_due_trainings(session)
 
 
-def _recover_silent_jobs(session: Session, settings: Settings) -> None:
+def recover_silent_jobs(session: Session, settings: Settings) -> None:
     since = now() - timedelta(seconds=settings.worker_timeout_seconds)
     for job in session.scalars(select(Job).where(Job.state == "running", Job.touched_at < since)).all():
         states.recover(session, job)
@@ -85,3 +86,11 @@ def _resume_zero_shot(session: Session) -> None:
         made = session.scalar(select(PoolDigest.stamp).filter_by(project_id=project.id, kind="zero-shot"))
         if made != stamp_of(project, "zero-shot") and is_due(session, project, "zero-shot"):
             states.ensure_job(session, "zero-shot", project.id)
+
+
+def _resume_repairs(session: Session) -> None:
+    waiting = select(Damage.project_id).join(Project).where(Damage.loss.is_(None), ~Project.deleted)
+    for project_id in session.scalars(waiting.distinct()).all():
+        job = states.latest_job(session, "repair", project_id)
+        if job and job.state == "failed" and job.touched_at < now() - RETRY_FAILED_AFTER:
+            states.restart(session, job)

@@ -64,7 +64,7 @@ _DRAWN = Query(
     Pick,
     IMAGES.add_columns(literal("certificate"))
     .join_from(CertificateDraw, Image)
-    .where(CertificateDraw.certificate_id == given("certificate"), Image.state == "open", UNLEASED)
+    .where(CertificateDraw.certificate_id == given("certificate"), Image.state == "open", UNLEASED, HAS_FILE)
     .where(
         CertificateDraw.position
         < select(Certificate.offered).filter_by(id=given("certificate")).scalar_subquery()
@@ -82,7 +82,7 @@ _COMPARED = Query(
     Pick,
     IMAGES.add_columns(literal("comparison"))
     .join_from(ComparisonImage, Image)
-    .where(ComparisonImage.project_id == given("project"), _unanswered, UNLEASED)
+    .where(ComparisonImage.project_id == given("project"), _unanswered, UNLEASED, HAS_FILE)
     .order_by(ComparisonImage.rank),
 )
 _in_project = Lease.project_id == given("project")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
-from sqlalchemy import ColumnElement, delete, exists, func, insert, select, update
+from sqlalchemy import delete, exists, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from fewlabels_core.errors import Unavailable
@@ -90,27 +90,17 @@ def settle(session: Session, project: Project, image_ids: Collection[str], copie
     is_gone = own & ~own.where(LinkedFile.state == "ok")
     changing = update(Image).where(Image.id.in_(image_ids), Image.missing != is_gone).values(missing=is_gone)
     if session.scalars(changing.returning(Image.id).execution_options(synchronize_session=False)).all():
-        count_missing(session, project)
-        ensure_job(session, "embed", project.id)
-        setup_changed(session, project)
+        missing_changed(session, project)
+
+
+def missing_changed(session: Session, project: Project) -> None:
+    count_missing(session, project)
+    ensure_job(session, "embed", project.id)
+    setup_changed(session, project)
 
 
 def count_missing(session: Session, project: Project) -> None:
-    if project.linked_folder:
-        counts = select(func.count().filter(Image.state != "removed"), func.count().filter(~Image.embedded))
-        project.missing_count, project.unembeddable_count = session.execute(
-            counts.where(_is_missing(project))
-        ).one()
-
-
-def missing_numbers(session: Session, project: Project) -> Sequence[int]:
-    return (
-        session.scalars(select(Image.number).where(_is_missing(project))).all()
-        if project.linked_folder
-        else []
-    )
-
-
-def _is_missing(project: Project) -> ColumnElement[bool]:
-    faulty = select(LinkedFile.image_id).filter_by(project_id=project.id)
-    return Image.id.in_(faulty.where(LinkedFile.state.in_(("missing", "changed")))) & Image.missing
+    counts = select(func.count().filter(Image.state != "removed"), func.count().filter(~Image.embedded))
+    project.missing_count, project.unembeddable_count = session.execute(
+        counts.where(Image.project_id == project.id, Image.missing)
+    ).one()

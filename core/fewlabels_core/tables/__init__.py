@@ -3,6 +3,7 @@
 from fewlabels_core.tables.accounts import Device, Invitation, Membership, Token, User
 from fewlabels_core.tables.base import Base, new_id, now
 from fewlabels_core.tables.certificates import Certificate, CertificateDraw
+from fewlabels_core.tables.damage import Damage
 from fewlabels_core.tables.digests import PoolDigest
 from fewlabels_core.tables.fields import FieldImport, ReplacedFields
 from fewlabels_core.tables.images import Image, ImageField, ImagePath, LinkedFile
@@ -28,6 +29,7 @@ __all__ = [
     "ClassChange",
     "Comparison",
     "ComparisonImage",
+    "Damage",
     "Device",
     "EmbeddingShard",
     "FeatureSnapshot",

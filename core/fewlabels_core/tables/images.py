@@ -22,6 +22,9 @@ class Image(Base):
         Index(None, "certificate_id", sqlite_where=_CERTIFIED, postgresql_where=_CERTIFIED),
         Index(None, "project_id", "group_number", sqlite_where=_GROUPED, postgresql_where=_GROUPED),
         Index(None, "project_id", "state", "number", sqlite_where=_STREAMED, postgresql_where=_STREAMED),
+        Index(
+            None, "project_id", "missing", sqlite_where=text("missing = 1"), postgresql_where=text("missing")
+        ),
     )
 
     id: Mapped[Id]
@@ -44,7 +47,7 @@ class Image(Base):
     captured_at: Mapped[str | None]
     # If it came from a stream and was queued: its BALD score.
     stream_score: Mapped[float | None]
-    # It is indexed in place, and no file has its bytes any more.
+    # No file has its bytes any more: it is gone, damaged or changed.
     missing: Mapped[bool] = mapped_column(default=False, server_default=false())
     # Follows the resolved label, so that one index finds the next open image.
     state: Mapped[ImageState] = mapped_column(String, default="open")

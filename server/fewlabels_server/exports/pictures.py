@@ -1,6 +1,5 @@
 """An image as a file in an export: its bytes, under a name that every file system and loader accepts."""
 
-import hashlib
 import io
 import re
 from typing import Literal
@@ -9,8 +8,9 @@ from PIL import Image
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.decoding import decode_image
-from fewlabels_core.errors import Conflict, NotFound
-from fewlabels_core.originals import read_original
+from fewlabels_core.errors import Conflict
+from fewlabels_core.missing import mark_gone
+from fewlabels_core.originals import FileGone, read_original
 from fewlabels_core.paths import RESERVED_NAME, caseless, shortened
 from fewlabels_server.exports.rows import Row
 
@@ -33,10 +33,9 @@ def picture_of(backend: Backend, row: Row, wanted: Pictures) -> tuple[bytes, str
     """The bytes and their media type."""
     try:
         data = read_original(backend, row)
-    except NotFound:
+    except FileGone as gone:
+        mark_gone(backend, [gone])
         raise missing_files([row.file_name], 1) from None
-    if hashlib.sha256(data).hexdigest() != row.sha256:
-        raise Conflict(f"The file of {row.file_name!r} is damaged.")
     if wanted == "original" or (wanted == "loadable" and _is_loadable(data, row.media_type)):
         return data, row.media_type
     encoded = io.BytesIO()
@@ -50,7 +49,9 @@ def picture_of(backend: Backend, row: Row, wanted: Pictures) -> tuple[bytes, str
 def missing_files(names: list[str], count: int) -> Conflict:
     files = "The file of 1 image is" if count == 1 else f"The files of {count:,} images are"
     listed = ", ".join(map(repr, names)) + (", …" if count > len(names) else "")
-    return Conflict(f"{files} missing: {listed}. Put them back or upload them again, or remove them.")
+    return Conflict(
+        f"{files} missing or damaged: {listed}. Put them back or upload them again, or remove them."
+    )
 
 
 def _is_loadable(data: bytes, media_type: str) -> bool:

@@ -8,7 +8,7 @@ from sqlalchemy import Select, select
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.digests import NOTHING
-from fewlabels_core.finishing.certificates import IN_FORCE, certificates_in, machine_labels
+from fewlabels_core.finishing.certificates import IN_FORCE, certificates_in, labels_granted_by
 from fewlabels_core.metadata.fields import CAPTURED_AT, fields_by_image
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import Image, ImagePath, Label, LabelBatch, LabelEvent, LabelImport, User
@@ -55,11 +55,9 @@ class Rows:
         with backend.read() as session:
             self.project = get_project(session, project_id)
             self.class_indexes = {named.name: index for index, named in enumerate(self.project.classes)}
-            self._machine = machine_labels(backend.blobs, session, self.project)
-            self._certificates = certificates_in(session, project_id, IN_FORCE)
+            self._certificates = certificates_in(session, project_id, IN_FORCE) if with_machine else []
+        self._machine = labels_granted_by(backend.blobs, self.project, self._certificates)
         self.metadata_columns = [CAPTURED_AT, "group", *self.project.field_names] if with_metadata else []
-        if not with_machine:
-            self._machine.classes.fill(NOTHING)
 
     def chunks(self) -> Iterator[list[Row]]:
         """A transaction for each: one held open for a download would stop SQLite from trimming its log."""

@@ -1,13 +1,15 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sqlalchemy import select
+
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import original_key
-from fewlabels_core.errors import Conflict, NotFound
+from fewlabels_core.errors import Conflict
 from fewlabels_core.jobs.states import enqueue
-from fewlabels_core.originals import original_path
+from fewlabels_core.missing import gone_among, mark_gone
 from fewlabels_core.projects import get_project
-from fewlabels_core.tables import ModelVersion, User
+from fewlabels_core.tables import Image, ModelVersion, User
 from fewlabels_server.exports import data_sets, tables
 from fewlabels_server.exports.label_studio import as_tasks
 from fewlabels_server.exports.pictures import missing_files
@@ -27,6 +29,8 @@ FILE_TYPES = {
 }
 _ZIPS = ("folders", "imagefolder")
 _LISTED_MISSING = 5
+# So much can be checked before a download begins, without a browser or a proxy giving up.
+READ_AHEAD_BYTES = 2**29
 
 
 class Export(NamedTuple):
@@ -39,7 +43,7 @@ def export(backend: Backend, project_id: str, options: ExportOptions) -> Export:
     rows = Rows(backend, project_id, options.machine_labels, options.metadata)
     if options.format in (*_ZIPS, "xlsx"):
         # Once the first byte is sent, a failure can only break the download off.
-        _checked_contents(rows, options)
+        _checked_contents(rows, options, READ_AHEAD_BYTES)
     ending, media_type = FILE_TYPES[options.format]
     return Export(f"{rows.project.name}-{ending}", media_type, _chunks(rows, options))
 
@@ -65,7 +69,7 @@ def contents(backend: Backend, project_id: str, options: ExportOptions) -> Expor
     return _checked_contents(Rows(backend, project_id, options.machine_labels), options)
 
 
-def _checked_contents(rows: Rows, options: ExportOptions) -> ExportContents:
+def _checked_contents(rows: Rows, options: ExportOptions, read_bytes: int = 0) -> ExportContents:
     is_zip, pictures = options.format in _ZIPS, list[Row]()
     count = labeled = by_machine = size = 0
     for row in (
@@ -83,7 +87,7 @@ def _checked_contents(rows: Rows, options: ExportOptions) -> ExportContents:
         if is_zip:
             size += row.byte_size
             pictures.append(row)
-    require_files(rows.backend, pictures)
+    require_files(rows.backend, pictures, read_bytes)
     if is_zip and not count:
         raise Conflict("No image has a class yet, so the zip would be empty.")
     if options.format == "xlsx" and count >= tables.MAX_SHEET_ROWS:
@@ -91,15 +95,17 @@ def _checked_contents(rows: Rows, options: ExportOptions) -> ExportContents:
     return ExportContents(rows=count, labeled=labeled, machine_labeled=by_machine, image_bytes=size)
 
 
-def require_files(backend: Backend, rows: list[Row]) -> None:
-    by_key, missing = {original_key(row.sha256): row for row in rows}, []
-    for key in backend.blobs.missing(by_key):
-        try:
-            original_path(backend, by_key[key])
-        except NotFound:
-            missing.append(by_key[key].file_name)
-    if missing:
-        raise missing_files(missing[:_LISTED_MISSING], len(missing))
+def require_files(backend: Backend, rows: list[Row], read_bytes: int = 0) -> None:
+    """Over `read_bytes` in all, only files that are absent or known to be damaged are read."""
+    if rows and sum(row.byte_size for row in rows) > read_bytes:
+        absent = set(backend.blobs.missing(original_key(row.sha256) for row in rows))
+        with backend.read() as session:
+            project_id = session.get_one(Image, rows[0].id).project_id
+            known = set(session.scalars(select(Image.id).filter_by(project_id=project_id, missing=True)))
+        rows = [row for row in rows if row.id in known or original_key(row.sha256) in absent]
+    if faults := gone_among(backend, rows):
+        mark_gone(backend, faults)
+        raise missing_files([gone.image.name for gone in faults[:_LISTED_MISSING]], len(faults))
 
 
 def export_predictions(backend: Backend, caller: User, project_id: str, body: PredictionsRequest) -> JobView:

@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session
 from fewlabels_core.arrays import padded
 from fewlabels_core.backend import Backend
 from fewlabels_core.digests import NOTHING
-from fewlabels_core.finishing.certificates import IN_FORCE, MachineLabels, certificates_in, machine_labels
+from fewlabels_core.finishing.certificates import MachineLabels, labels_granted_by, readable_certificates
 from fewlabels_core.tables import Image, Label, LabelEvent, Project
 from fewlabels_server.gallery.names import Names
 from fewlabels_server.gallery.schemas import Standing
@@ -54,25 +54,27 @@ class PoolIndex:
 
     def answers(self, backend: Backend, session: Session, project: Project) -> Answers:
         """At least as new as the session's view, and exactly as long as its pool."""
-        in_force = [certificate.id for certificate in certificates_in(session, project.id, IN_FORCE)]
+        granting = readable_certificates(backend, session, project)
         heirs = {named.id: named.merged_into_id for named in project.all_classes if named.retired}
-        layout = project.removal_revision, heirs, in_force
+        layout = project.removal_revision, heirs, [certificate.id for certificate in granting]
         with self._lock:
             old = self._answers if layout == self._layout else None
             if old and len(old.standing) == project.image_count and self._revision >= project.label_revision:
                 return old
-            self._answers = _read(backend, session, project, old, self._revision if old else 0)
+            start = old or _unanswered(labels_granted_by(backend.blobs, project, granting))
+            self._answers = _read(session, project, start, self._revision if old else 0)
             self._layout, self._revision = layout, project.label_revision
             return self._answers
 
 
-def _read(backend: Backend, session: Session, project: Project, old: Answers | None, since: int) -> Answers:
+def _unanswered(machine: MachineLabels) -> Answers:
+    standing = np.where(machine.classes == NOTHING, OPEN, MODEL).astype(np.int8)
+    zeros = np.zeros(len(standing), np.int32)
+    return Answers(standing, machine.classes, zeros + NOTHING, [], zeros, zeros > 0, machine)
+
+
+def _read(session: Session, project: Project, old: Answers, since: int) -> Answers:
     size = project.image_count
-    if old is None:
-        machine = machine_labels(backend.blobs, session, project)
-        standing = np.where(machine.classes == NOTHING, OPEN, MODEL).astype(np.int8)
-        zeros = np.zeros(size, np.int32)
-        old = Answers(standing, machine.classes, zeros + NOTHING, [], zeros, zeros > 0, machine)
     machine = MachineLabels(
         padded(old.machine.classes, size, NOTHING),
         padded(old.machine.confidence, size, 0),

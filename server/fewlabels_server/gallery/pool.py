@@ -55,7 +55,7 @@ class PoolView:
             select(Image.number).join(ComparisonImage).where(ComparisonImage.project_id == self.project.id)
         )
         marks[list(self.session.scalars(compared))] = True
-        marks[drawn_numbers(self.backend.blobs, self.session, self.project)] = True
+        marks[drawn_numbers(self.session, self.project)] = True
         return marks
 
     @cached_property

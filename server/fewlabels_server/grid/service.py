@@ -5,6 +5,7 @@ from sqlalchemy import func, select
 from fewlabels_core.backend import Backend
 from fewlabels_core.digests import NOTHING
 from fewlabels_core.labels.leasing import free_images, hold
+from fewlabels_core.missing import missing_numbers
 from fewlabels_core.projects import lock_project
 from fewlabels_core.tables import Lease, User
 from fewlabels_server.gallery.index import OPEN
@@ -18,7 +19,9 @@ _SPARE = 400
 
 
 def _open_predictions(pool: PoolView) -> NDArray[np.int16]:
-    return np.where(pool.answers.standing == OPEN, pool.predicted, np.int16(NOTHING))
+    predicted = np.where(pool.answers.standing == OPEN, pool.predicted, np.int16(NOTHING))
+    predicted[list(missing_numbers(pool.session, pool.project))] = NOTHING
+    return predicted
 
 
 def list_classes(backend: Backend, project_id: str) -> GridClasses:

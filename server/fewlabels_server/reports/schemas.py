@@ -20,7 +20,8 @@ class Status(View):
     remaining: int = Field(
         description="Images with no answer or machine label; skipped ones are not among them."
     )
-    missing_files: int = Field(description="Images indexed in place whose file is gone or has changed.")
+    missing_files: int = Field(description="Images whose file is gone, damaged or changed.")
+    damage: list[str] = Field(description="Other files that are damaged, and what follows from that.")
     groups: int
     grouped: int = Field(description="Images that are in a group.")
     dominant_class_id: str | None = Field(description="A class that most of the pool seems to have.")

@@ -1,5 +1,6 @@
 """Where a project stands, and why its queue has the order that it has."""
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
@@ -7,8 +8,10 @@ from fewlabels_core.jobs.states import latest_job
 from fewlabels_core.jobs.workers import live_workers, served_queues
 from fewlabels_core.linked.files import is_there
 from fewlabels_core.projects import get_project
-from fewlabels_core.tables import FeatureSnapshot, Project
+from fewlabels_core.tables import Damage, FeatureSnapshot, Project
 from fewlabels_server.reports.schemas import Order, Status
+
+_LISTED_LOSSES = 5
 
 
 def project_status(backend: Backend, project_id: str) -> Status:
@@ -17,6 +20,7 @@ def project_status(backend: Backend, project_id: str) -> Status:
         workers = live_workers(session, backend.settings)
         stale = _is_stale(session, project)
         order, notice = _order(session, project, served_queues(workers))
+        damage = _damage(session, project)
     return Status(
         images=project.pool_size,
         embedded=max(0, project.embedded_count - project.removed_count),
@@ -27,6 +31,7 @@ def project_status(backend: Backend, project_id: str) -> Status:
         removed=project.removed_count,
         remaining=project.open_count,
         missing_files=project.missing_count,
+        damage=damage,
         groups=project.group_count,
         grouped=project.grouped_count,
         dominant_class_id=project.dominant_class_id,
@@ -37,6 +42,18 @@ def project_status(backend: Backend, project_id: str) -> Status:
         notice=notice or _about_files(project),
         device=next((worker.device for worker in workers if worker.device), None),
     )
+
+
+def _damage(session: Session, project: Project) -> list[str]:
+    own = select(Damage.loss).filter_by(project_id=project.id).order_by(Damage.key)
+    losses = session.scalars(own).all()
+    told = [loss for loss in losses if loss][:_LISTED_LOSSES]
+    if None not in losses:
+        return told
+    job = latest_job(session, "repair", project.id)
+    if job and job.state in ("failed", "cancelled"):
+        return ["A stored file is damaged, and its repair has stopped. An admin finds why under Jobs.", *told]
+    return ["A stored file is damaged, and is being made again. Labeling goes on meanwhile.", *told]
 
 
 def _about_files(project: Project) -> str | None:

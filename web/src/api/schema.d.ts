@@ -2527,7 +2527,7 @@ export interface components {
              * Status
              * @enum {string}
              */
-            status: "added" | "duplicate" | "ignored" | "rejected";
+            status: "added" | "repaired" | "duplicate" | "ignored" | "rejected";
             /** Id */
             id: string | null;
             /** Reason */
@@ -4402,9 +4402,14 @@ export interface components {
             remaining: number;
             /**
              * Missing Files
-             * @description Images indexed in place whose file is gone or has changed.
+             * @description Images whose file is gone, damaged or changed.
              */
             missing_files: number;
+            /**
+             * Damage
+             * @description Other files that are damaged, and what follows from that.
+             */
+            damage: string[];
             /** Groups */
             groups: number;
             /**

@@ -18,6 +18,7 @@ const TITLES: Record<string, string> = {
   promote: "Put a model in use",
   "export-model": "Export a model",
   "export-predictions": "Export predictions",
+  repair: "Repair damaged files",
   survey: "Predict for the whole pool",
   atlas: "Lay out the map",
   certify: "Prepare or apply a certificate",

@@ -4,7 +4,6 @@ import { Link } from "react-router";
 import { ExportButton } from "../exports/ExportButton";
 import { FindCard } from "../find/FindCard";
 import { JobsCard } from "../jobs/JobsCard";
-import { plural } from "../lib/format";
 import { reportQuery, useProject, useStatus } from "../projects/queries";
 import { Empty } from "../ui/Empty";
 import { Loading } from "../ui/Loading";
@@ -15,6 +14,7 @@ import { BreakdownCard } from "./BreakdownCard";
 import { ClassCounts } from "./ClassCounts";
 import { CurveCard } from "./CurveCard";
 import { DriftNotice } from "./DriftNotice";
+import { FileNotices } from "./FileNotices";
 import { Journey } from "./Journey";
 import { ModelCard } from "./ModelCard";
 import { QualityCard } from "./QualityCard";
@@ -23,7 +23,7 @@ import { UpNext } from "./UpNext";
 import "./overview.css";
 
 export function OverviewPage() {
-  const { id, name } = useProject();
+  const { id, name, in_place } = useProject();
   const status = useStatus();
   const { data: report, error } = useQuery({ ...reportQuery(id), refetchInterval: 2000 });
   if (!status || !report)
@@ -61,12 +61,7 @@ export function OverviewPage() {
     <Page title={name} actions={actions}>
       <ErrorNotice error={error} />
       {status.notice && <Notice>{status.notice}</Notice>}
-      {status.missing_files > 0 && (
-        <Notice>
-          The files of {plural(status.missing_files, "image")} are gone or have changed. Their labels are
-          kept. <Link to="images">See which</Link>
-        </Notice>
-      )}
+      <FileNotices status={status} inPlace={in_place} />
       <DriftNotice />
       <Journey status={status} />
       <Totals status={status} />

@@ -4,13 +4,15 @@ import "./upload.css";
 
 const LISTED = 500;
 
-export function ImportOutcome({ added, duplicate, ignored, rejected, labeled = 0, problems }: ImportResult) {
+export function ImportOutcome(result: ImportResult) {
+  const { added, repaired = 0, duplicate, ignored, rejected, labeled = 0, problems } = result;
   const listed = problems.slice(0, LISTED);
   const unlisted = Math.max(rejected, problems.length) - listed.length;
   return (
     <div className="stack tight">
       <p className="row wrap import-counts">
         <span className="badge good">{count(added)} added</span>
+        {repaired > 0 && <span className="badge good">{count(repaired)} repaired</span>}
         {labeled > 0 && <span className="badge good">{count(labeled)} labeled by folder</span>}
         {duplicate > 0 && <span className="badge">{count(duplicate)} already in the pool</span>}
         {ignored > 0 && (

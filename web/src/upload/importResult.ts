@@ -3,6 +3,7 @@ import type { Problem } from "./files";
 
 export interface ImportResult {
   added: number;
+  repaired?: number;
   duplicate: number;
   ignored: number;
   rejected: number;

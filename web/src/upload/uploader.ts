@@ -45,6 +45,7 @@ export interface UploadState {
   totalBytes: number;
   sentBytes: number;
   added: number;
+  repaired: number;
   duplicate: number;
   ignored: number;
   rejected: number;
@@ -61,6 +62,7 @@ const IDLE: UploadState = {
   totalBytes: 0,
   sentBytes: 0,
   added: 0,
+  repaired: 0,
   duplicate: 0,
   ignored: 0,
   rejected: 0,

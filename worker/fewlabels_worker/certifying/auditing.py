@@ -7,9 +7,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.arrays import read_arrays, write_arrays
+from fewlabels_core.blobs.integrity import DamagedFile
+from fewlabels_core.damage import report_damage
 from fewlabels_core.finishing.certificates import cover_key, granted_key, move_to
 from fewlabels_core.finishing.judging import NO_CLASS, OPEN, WITHHELD, Verdict, judge
 from fewlabels_core.finishing.planning import Forecast, Goal, Plan
+from fewlabels_core.missing import missing_numbers
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import Certificate, Image, Label, Project, new_id
 from fewlabels_worker.run import Run
@@ -47,11 +50,17 @@ def judge_audit(run: Run) -> Audit | None:
             select(Image.number, Label.kind, Label.class_id).join(Label).where(Label.project_id == project.id)
         )
         answers = np.full(project.image_count, OPEN)
+        # Nobody can be shown these, and the audit must not wait for them.
+        answers[list(missing_numbers(session, project))] = WITHHELD
         for number, kind, named in session.execute(labels):
             answers[number] = positions[named] if named else WITHHELD if kind == "skip" else NO_CLASS
         removed = select(Image.number).filter_by(project_id=project.id, state="removed")
         answers[list(session.scalars(removed))] = WITHHELD
-    cover = read_arrays(run.backend.blobs, cover_key(certificate))
+    try:
+        cover = read_arrays(run.backend.blobs, cover_key(certificate))
+    except DamagedFile as damaged:
+        report_damage(run.backend, damaged.key)
+        return None
     ladder = cover["rungs"], cover["expected_errors"], cover["draws"]
     plan = Plan(goal_of(project, certificate), *ladder, Forecast(**certificate.forecast or {}))
     answers = answers[cover["numbers"]]

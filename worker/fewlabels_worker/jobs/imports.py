@@ -4,6 +4,7 @@ import copy
 import json
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from fewlabels_core.projects import get_project
 from fewlabels_worker.run import Run
 
 MAX_LISTED_PROBLEMS = 1000
-_STATUSES = ("added", "duplicate", "ignored", "rejected")
+_STATUSES = ("added", "repaired", "duplicate", "ignored", "rejected")
 _NOTHING_YET: dict[str, Any] = dict.fromkeys((*_STATUSES, "labeled"), 0) | {"problems": []}
 _NAMES_BETWEEN_CHECKS = 1000
 TURN_SECONDS = 8
@@ -60,10 +61,13 @@ def import_folder(run: Run) -> None:
     blobs, key = run.backend.blobs, f"{job_folder(run.job_id)}/listing"
     with run.backend.read() as session:
         earlier = run.job(session).result
-    if earlier is None or not blobs.exists(key):
+    listing = None
+    with suppress(FileNotFoundError, ValueError):
+        listing = json.loads(blobs.read(key)) if earlier else None
+    if listing is None:
         listing, earlier = _list(run, root, in_place)
         blobs.put_many({key: json.dumps(listing).encode()})
-    listing, turn_ends = json.loads(blobs.read(key)), time.monotonic() + TURN_SECONDS
+    turn_ends = time.monotonic() + TURN_SECONDS
     names, passed = listing["names"], listing["passed_over"]
     files = folder_files(root, names[_files_counted(earlier) - passed :], in_place, listing["known"])
     for _ in _import(run, files, names, lambda _done: passed + len(names), earlier):
@@ -91,7 +95,7 @@ def _list(run: Run, root: Path, in_place: bool) -> tuple[dict[str, Any], dict[st
 
 
 def _files_counted(result: dict[str, Any] | None) -> int:
-    return sum(result[status] for status in _STATUSES) if result else 0
+    return sum(result.get(status, 0) for status in _STATUSES) if result else 0
 
 
 def _import(
@@ -105,7 +109,7 @@ def _import(
     folders = ClassFolders.of_paths(names) if run.params["labels_from_folders"] else None
     fields, gently = run.params.get("fields", {}), run.resources.gently
     ingest = Ingest(run.backend, run.project_id, run.user_id, folders, run.publish, fields, gently=gently)
-    result = copy.deepcopy(earlier or _NOTHING_YET)
+    result = copy.deepcopy(_NOTHING_YET | (earlier or {}))
     done = first = _files_counted(result)
     started = time.monotonic()
     for outcomes in ingest.batches(files):

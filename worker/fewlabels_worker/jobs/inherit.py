@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fewlabels_core.arrays import Arrays
+from fewlabels_core.arrays import Arrays, copy_arrays
 from fewlabels_core.blobs import project_folder
 from fewlabels_core.blobs.keys import network_key
 from fewlabels_core.digests import NOTHING
@@ -68,7 +68,7 @@ def _take_over(run: Run, inheritance: dict[str, Any]) -> None:
         heir = TrainedNetwork(
             id=new_id(), project_id=run.project_id, recipe=recipe | {"from": source.name}, **parts
         )
-        blobs.put_many({network_key(run.project_id, heir.id): blobs.read(network_key(source.id, network.id))})
+        copy_arrays(blobs, network_key(source.id, network.id), network_key(run.project_id, heir.id))
     own = (
         f"network-{heir.id}"
         if heir

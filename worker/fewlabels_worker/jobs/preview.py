@@ -9,10 +9,12 @@ import torch
 from PIL import Image
 from torchvision.utils import make_grid
 
+from fewlabels_core.errors import Conflict
 from fewlabels_core.framing import Framing
+from fewlabels_core.missing import missing_numbers
 from fewlabels_core.projects import get_project
 from fewlabels_ml.augmentation import Augmenter, Invariances
-from fewlabels_worker.embedding import model_input
+from fewlabels_worker.decoders import model_input
 from fewlabels_worker.originals import images_by_number, readers_of
 from fewlabels_worker.run import Run
 
@@ -23,8 +25,11 @@ WEAK_VIEWS, STRONG_VIEWS = 2, 4
 def preview_augmentation(run: Run) -> None:
     with run.backend.read() as session:
         project = get_project(session, run.project_id)
-    seed, count = run.params["seed"], project.image_count
-    images = images_by_number(run, random.Random(seed).sample(range(count), min(ROWS, count)))
+        whole = np.setdiff1d(np.arange(project.image_count), missing_numbers(session, project)).tolist()
+    if not whole:
+        raise Conflict("No image of this project has a file.")
+    seed = run.params["seed"]
+    images = images_by_number(run, random.Random(seed).sample(whole, min(ROWS, len(whole))))
     framing = Framing(region=Framing.of(project.framing).region)
     readers = readers_of(run, images, framing.source_side(SIDE))
     pixels = np.stack([model_input(read, SIDE, framing) for read in readers])

@@ -8,6 +8,8 @@ from sqlalchemy import select
 
 from fewlabels_core.accuracy import independence
 from fewlabels_core.arrays import Arrays
+from fewlabels_core.blobs.integrity import DamagedFile
+from fewlabels_core.damage import report_damage
 from fewlabels_core.digests import NOTHING, stamp_of
 from fewlabels_core.finishing.planning import Outlook
 from fewlabels_core.reserve import reserve_limit
@@ -74,7 +76,12 @@ def _without_trained_network(run: Run, state: ProjectState) -> ProjectState:
     )
     with run.backend.read() as session:
         snapshot_id = session.scalar(earlier.order_by(ModelVersion.number.desc()).limit(1))
-    return (read_state(run, (None, snapshot_id)) if snapshot_id else None) or state
+    try:
+        return (read_state(run, (None, snapshot_id)) if snapshot_id else None) or state
+    except DamagedFile as damaged:
+        if report_damage(run.backend, damaged.key) is None:
+            raise
+        return state
 
 
 def _trend(state: ProjectState) -> dict[str, float] | None:

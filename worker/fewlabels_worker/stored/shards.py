@@ -14,6 +14,7 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import BlobStore
 from fewlabels_core.linked.files import count_missing
 from fewlabels_core.tables import EmbeddingShard, FeatureSnapshot, Image, Project, new_id
+from fewlabels_worker.stored import Outdated
 from fewlabels_worker.stored.tensors import Tensors, read_tensors
 
 _NUMBERS_AT_ONCE = 10_000
@@ -35,9 +36,14 @@ class Embedded:
 
 
 def write_shard(
-    blobs: BlobStore, project_id: str, images: Sequence[Image], embeddings: NDArray[np.float16]
+    blobs: BlobStore,
+    project_id: str,
+    images: Sequence[Image],
+    embeddings: NDArray[np.float16],
+    key: str | None = None,
 ) -> str:
-    key = f"projects/{project_id}/embeddings/{new_id()}.safetensors"
+    """A `key` is that of a damaged shard with the same images."""
+    key = key or f"projects/{project_id}/embeddings/{new_id()}.safetensors"
     numbers = np.array([image.number for image in images], np.int64)
     keys = np.array([image.own_key or image.random_key for image in images], np.float64)
     write_arrays(blobs, key, vars(Embedded(embeddings, numbers, keys)))
@@ -60,21 +66,24 @@ def add_shard(session: Session, project: Project, images: Sequence[Image], key: 
         count_missing(session, project)
 
 
-def _shards_of(backend: Backend, snapshot: FeatureSnapshot) -> Sequence[EmbeddingShard]:
+def shards_of(backend: Backend, snapshot: FeatureSnapshot) -> Sequence[EmbeddingShard]:
     with backend.read() as session:
-        return session.scalars(
+        shards = session.scalars(
             select(EmbeddingShard)
             .filter_by(project_id=snapshot.project_id, encoder_version=snapshot.encoder_version)
             .where(EmbeddingShard.first_row < snapshot.row_count)
             .order_by(EmbeddingShard.first_row)
         ).all()
+    if sum(shard.row_count for shard in shards) != snapshot.row_count:
+        raise Outdated
+    return shards
 
 
 def row_reader(
     backend: Backend, snapshot: FeatureSnapshot
 ) -> Callable[[NDArray[np.int64]], NDArray[np.float16]]:
     """Gives the embeddings of a few rows, without holding those of the whole pool."""
-    shards = _shards_of(backend, snapshot)
+    shards = shards_of(backend, snapshot)
     starts = np.array([shard.first_row for shard in shards])
     mapped = lru_cache(_MAPPED_SHARDS)(lambda at: read_tensors(backend.blobs, shards[at].blob_key))
 
@@ -86,11 +95,16 @@ def row_reader(
 
 
 def read_shards(backend: Backend, snapshot: FeatureSnapshot) -> Embedded:
+    return join_shards(backend.blobs, shards_of(backend, snapshot))
+
+
+def join_shards(blobs: BlobStore, shards: Sequence[EmbeddingShard]) -> Embedded:
     joined: Tensors = {}
-    for shard in _shards_of(backend, snapshot):
-        for name, part in read_tensors(backend.blobs, shard.blob_key).items():
+    rows = sum(shard.row_count for shard in shards)
+    for shard in shards:
+        for name, part in read_tensors(blobs, shard.blob_key).items():
             if name not in joined:
-                joined[name] = np.empty((snapshot.row_count, *part.shape[1:]), part.dtype)
+                joined[name] = np.empty((rows, *part.shape[1:]), part.dtype)
             joined[name][shard.first_row : shard.first_row + shard.row_count] = part
     return Embedded(**joined)
 

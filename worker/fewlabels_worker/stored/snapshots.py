@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 
 from fewlabels_core.arrays import write_arrays
 from fewlabels_core.backend import Backend
-from fewlabels_core.blobs.integrity import DamagedFile
+from fewlabels_core.blobs.integrity import DamagedFile, is_stored_intact
 from fewlabels_core.blobs.keys import graph_key, snapshot_folder
-from fewlabels_core.tables import FeatureSnapshot, new_id
+from fewlabels_core.damage import report_damage
+from fewlabels_core.tables import FeatureSnapshot, Project, new_id
 from fewlabels_ml.features import PoolFeatures, pool_features
 from fewlabels_ml.graph import PoolGraph, build_graph
+from fewlabels_worker.stored import Outdated
 from fewlabels_worker.stored.shards import Embedded, read_shards
-from fewlabels_worker.stored.tensors import Tensors, read_tensors
+from fewlabels_worker.stored.tensors import MappedFile, Tensors, read_tensors
 
 # Raise this when the features' layout or meaning changes: older caches are then made again.
 FEATURES_LAYOUT = 1
@@ -39,12 +41,16 @@ class Groups(NamedTuple):
 class Pool:
     """A snapshot in memory."""
 
-    def __init__(self, tensors: Tensors) -> None:
+    def __init__(self, tensors: Tensors, file: MappedFile | None = None) -> None:
+        self._file = file
         self.numbers: NDArray[np.int64] = tensors.pop("image.numbers")
         self.keys: NDArray[np.float64] = tensors.pop("image.keys")
         self.features = PoolFeatures.from_tensors(tensors)
         # By row, if any image is in a group. One that is alone is its own.
         self.groups: NDArray[np.int64] | None = None
+
+    def is_still_intact(self) -> bool:
+        return self._file is None or self._file.is_still_intact()
 
     def grouped(self, groups: Groups) -> "Pool":
         if not len(groups.numbers):
@@ -98,29 +104,40 @@ def write_snapshot(
         id=new_id(), project_id=project_id, encoder_version=encoder_version, row_count=row_count
     )
     embedded = read_shards(backend, snapshot)
-    graph = build_graph(embedded.embeddings, _read_graph(backend, previous) if previous else None, device)
-    write_arrays(backend.blobs, graph_key(project_id, snapshot.id), graph.to_tensors())
-    write_arrays(backend.blobs, features_key(snapshot), _features(embedded, graph, device))
+    graph = build_graph(embedded.embeddings, read_graph(backend, previous) if previous else None, device)
+    write_files(backend, snapshot, embedded, graph, device)
     return snapshot
+
+
+def write_files(
+    backend: Backend, snapshot: FeatureSnapshot, embedded: Embedded, graph: PoolGraph, device: str
+) -> None:
+    write_arrays(backend.blobs, graph_key(snapshot.project_id, snapshot.id), graph.to_tensors())
+    write_arrays(backend.blobs, features_key(snapshot), _features(embedded, graph, device))
 
 
 def load_pool(backend: Backend, snapshot_id: str, device: str) -> Pool:
     with backend.read() as session:
-        snapshot = session.get_one(FeatureSnapshot, snapshot_id)
+        if (snapshot := session.get(FeatureSnapshot, snapshot_id)) is None:
+            raise Outdated
+        is_in_use = session.get_one(Project, snapshot.project_id).snapshot_id == snapshot_id
     try:
-        return Pool(read_tensors(backend.blobs, features_key(snapshot)))
-    except DamagedFile:
-        return Pool(_features(read_shards(backend, snapshot), _read_graph(backend, snapshot), device))
+        file = MappedFile(backend.blobs, features_key(snapshot))
+        return Pool(file.tensors, file)
+    except DamagedFile as damaged:
+        if is_in_use:  # the others' caches are pruned
+            report_damage(backend, damaged.key)
+    return Pool(_features(read_shards(backend, snapshot), read_graph(backend, snapshot), device))
 
 
 def restore_features(backend: Backend, snapshot: FeatureSnapshot, device: str) -> None:
-    """For a snapshot that comes back into use after its cache was pruned."""
-    if not backend.blobs.exists(features_key(snapshot)):
-        features = _features(read_shards(backend, snapshot), _read_graph(backend, snapshot), device)
+    """For a snapshot in use whose cache was pruned or is damaged."""
+    if not is_stored_intact(backend.blobs, features_key(snapshot)):
+        features = _features(read_shards(backend, snapshot), read_graph(backend, snapshot), device)
         write_arrays(backend.blobs, features_key(snapshot), features)
 
 
-def _read_graph(backend: Backend, snapshot: FeatureSnapshot) -> PoolGraph:
+def read_graph(backend: Backend, snapshot: FeatureSnapshot) -> PoolGraph:
     return PoolGraph.from_tensors(read_tensors(backend.blobs, graph_key(snapshot.project_id, snapshot.id)))
 
 

@@ -24,13 +24,16 @@ def update_comparison(session: Session, project: Project) -> Comparison:
     """Judges the undecided one, and says which images it needs next."""
     comparison = session.get_one(Comparison, (project.id, project.candidate_version))
     images = session.execute(
-        select(Image.number, Image.id, Image.state, Label.class_id)
+        select(Image.number, Image.id, Image.state, Label.class_id, Image.missing)
         .outerjoin(Label, Label.image_id == Image.id)
         .where(Image.project_id == project.id, Image.number.in_(planned_images(comparison.plan)))
     ).all()
     codes = {named.id: index for index, named in enumerate(project.classes)}
+    # One without a file can get no answer. Like a removed one, it counts for neither model.
     answers = {
-        n: codes.get(named or "", NO_CLASS) for n, _, state, named in images if state not in UNANSWERED
+        n: codes.get(named or "", NO_CLASS)
+        for n, _, state, named, missing in images
+        if state not in UNANSWERED or missing
     }
     verdict = judge(comparison.plan, answers)
     comparison.answered, comparison.wins, comparison.losses = verdict.answered, verdict.wins, verdict.losses
@@ -38,7 +41,7 @@ def update_comparison(session: Session, project: Project) -> Comparison:
     if verdict.state != "undecided":
         end_comparison(session, project, verdict.state, comparison.reason)
         return comparison
-    ids = {number: image_id for number, image_id, _, _ in images}
+    ids = {number: image_id for number, image_id, *_ in images}
     session.execute(delete(ComparisonImage).filter_by(project_id=project.id))
     session.execute(
         insert(ComparisonImage),

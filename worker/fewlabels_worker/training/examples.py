@@ -9,11 +9,12 @@ import torch
 from numpy.typing import NDArray
 
 from fewlabels_core.framing import Framing
+from fewlabels_core.originals import FileGone
 from fewlabels_core.reserve import reserve_limit
 from fewlabels_ml.fitting import fit
 from fewlabels_ml.training import NO_CLASS, Examples
-from fewlabels_worker.embedding import model_input
-from fewlabels_worker.originals import images_by_number, readers_of
+from fewlabels_worker.decoders import model_input
+from fewlabels_worker.originals import images_by_number, mark_missing, readers_of
 from fewlabels_worker.project_state import ProjectState, Rows
 from fewlabels_worker.run import Run
 
@@ -79,7 +80,13 @@ def decode(
             run.check_claim()
             images = images_by_number(run, numbers[done : done + _CHUNK].tolist())
             readers = readers_of(run, images, framing.source_side(side))
-            for picture in decoders.map(lambda read: model_input(read, side, framing), readers):
-                pixels[done] = picture.transpose(2, 0, 1)
-                done += 1
+            try:
+                for picture in decoders.map(lambda read: model_input(read, side, framing), readers):
+                    pixels[done] = picture.transpose(2, 0, 1)
+                    done += 1
+            except FileGone:
+                # The job will start over without it, and should not have to for each of the others.
+                for start in range(done + 1, len(numbers), _CHUNK):
+                    mark_missing(run, images_by_number(run, numbers[start : start + _CHUNK].tolist()))
+                raise
     return torch.from_numpy(pixels[:done])

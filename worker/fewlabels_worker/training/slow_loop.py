@@ -2,6 +2,7 @@
 
 import math
 import time
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -10,6 +11,7 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.blobs import job_folder
+from fewlabels_core.blobs.integrity import DamagedFile
 from fewlabels_core.errors import Conflict
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import Job, TrainedNetwork
@@ -62,7 +64,7 @@ def _train(run: Run, state: ProjectState) -> bool:
     with run.publish() as session:
         report_stage(run, session, "Preparing the images")
     choices, course, label_count = gently(_prepare, run, state)
-    if blobs.exists(checkpoint):
+    with suppress(DamagedFile):  # without a whole checkpoint it begins anew
         course.restore(*read_torch(blobs, checkpoint))
     saved_at = course.seconds
     while not course.is_done:
@@ -100,13 +102,10 @@ def _train(run: Run, state: ProjectState) -> bool:
 def _prepare(run: Run, state: ProjectState) -> tuple[Choices, Course, int]:
     """The examples are stored, so that a resumed run sees the same ones whatever was labeled since."""
     blobs, key = run.backend.blobs, f"{job_folder(run.job_id)}/examples"
-    if blobs.exists(key):
+    try:
         tensors, facts = read_torch(blobs, key)
-        choices, examples = Choices(facts["options"]), Examples(**tensors)
-        network = (
-            choices.adapter(examples) if is_on_embeddings(run.params["method"]) else choices.network(run)
-        )
-    else:
+    except DamagedFile:
+        blobs.delete(job_folder(run.job_id))  # a checkpoint goes with the examples that it was made on
         started = time.monotonic()
         choices, network, examples = _gather(run, state)
         facts = {
@@ -116,6 +115,11 @@ def _prepare(run: Run, state: ProjectState) -> tuple[Choices, Course, int]:
         }
         write_torch(
             blobs, key, {name: part for name, part in vars(examples).items() if part is not None}, facts
+        )
+    else:
+        choices, examples = Choices(facts["options"]), Examples(**tensors)
+        network = (
+            choices.adapter(examples) if is_on_embeddings(run.params["method"]) else choices.network(run)
         )
     recipe, student = choices.recipe(facts["seconds"]), partial(choices.student, run)
     return choices, Course(network, examples, recipe, run.resources.device, student), facts["labels"]

@@ -1,0 +1,46 @@
+"""The files of arrays that a project reads today."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from fewlabels_core.blobs.keys import graph_key, network_key
+from fewlabels_core.finishing.certificates import IN_FORCE, cover_key, granted_key
+from fewlabels_core.tables import (
+    Certificate,
+    EmbeddingShard,
+    FeatureSnapshot,
+    ModelVersion,
+    PoolDigest,
+    Project,
+    TrainedNetwork,
+)
+
+
+def files_of(session: Session, project: Project) -> set[str]:
+    """Their keys, without the feature caches."""
+    own = {"project_id": project.id}
+    shards = session.execute(select(EmbeddingShard.blob_key, EmbeddingShard.encoder_version).filter_by(**own))
+    encoder_of = dict(shards.all())
+    keys: set[str | None] = {
+        *encoder_of,
+        *(graph_key(project.id, one) for one in session.scalars(select(FeatureSnapshot.id).filter_by(**own))),
+        *session.scalars(select(ModelVersion.weights_key).filter_by(**own).distinct()),
+        *session.scalars(select(PoolDigest.blob_key).filter_by(**own)),
+        project.framing.get("backdrop"),
+        (project.inheritance or {}).get("head_key"),
+    }
+    in_use = {*encoder_of.values(), f"network-{project.network_id}"}
+    for network in session.scalars(select(TrainedNetwork).filter_by(**own)):
+        if f"network-{network.id}" in in_use:
+            keys |= files_of_network(network)
+    for certificate in session.scalars(select(Certificate).filter_by(**own)):
+        if certificate.cover_id:
+            keys.add(cover_key(certificate))
+        if certificate.state in (*IN_FORCE, "qualified"):
+            keys.add(granted_key(certificate))
+    return {key for key in keys if key}
+
+
+def files_of_network(network: TrainedNetwork) -> set[str]:
+    backdrop = network.recipe.get("framing", {}).get("backdrop")
+    return {network_key(network.project_id, network.id), *([backdrop] if backdrop else [])}

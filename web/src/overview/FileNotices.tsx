@@ -1,0 +1,22 @@
+import { Link } from "react-router";
+import type { Status } from "../api/types";
+import { plural } from "../lib/format";
+import { Notice } from "../ui/Notice";
+
+/** Images without a good file, and other stored files that are damaged. */
+export function FileNotices({ status, inPlace }: { status: Status; inPlace: boolean }) {
+  const { missing_files: missing, damage } = status;
+  return (
+    <>
+      {missing > 0 && (
+        <Notice>
+          {plural(missing, "image has", "images have")} a file that is gone, damaged or changed. Labels are kept, and uploading an image again repairs it.{" "}
+          <Link to={inPlace ? "images" : "gallery?missing_file=true"}>See which</Link>
+        </Notice>
+      )}
+      {damage.map((text) => (
+        <Notice key={text}>{text}</Notice>
+      ))}
+    </>
+  );
+}

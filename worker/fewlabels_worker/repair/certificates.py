@@ -1,0 +1,80 @@
+"""Makes a certificate's machine labels again, from its frozen predictions or from its frozen model."""
+
+from contextlib import suppress
+
+import numpy as np
+from sqlalchemy import select
+
+from fewlabels_core.arrays import Arrays, read_arrays, write_arrays
+from fewlabels_core.blobs.integrity import DamagedFile
+from fewlabels_core.finishing.certificates import UNDECIDED, cover_key, granted_key, merged_positions
+from fewlabels_core.tables import Certificate, CertificateDraw, Image, LabelClass, ModelVersion
+from fewlabels_worker.pool_predictions import predict_pool
+from fewlabels_worker.project_state import read_state
+from fewlabels_worker.run import Run
+from fewlabels_worker.stored.snapshots import ABSENT
+
+
+def repair_certificates(run: Run, damaged: set[str]) -> None:
+    with run.backend.read() as session:
+        certificates = session.scalars(select(Certificate).filter_by(project_id=run.project_id)).all()
+    for certificate in certificates:
+        is_whole = granted_key(certificate) not in damaged
+        if not is_whole and (granted := _granted(run, certificate)):
+            write_arrays(run.backend.blobs, granted_key(certificate), granted)
+            is_whole = True
+        if cover_key(certificate) in damaged and is_whole and certificate.state not in UNDECIDED:
+            with run.publish() as session:
+                session.get_one(Certificate, certificate.id).cover_id = None  # its audit is over
+
+
+def _granted(run: Run, certificate: Certificate) -> Arrays | None:
+    with suppress(DamagedFile):
+        return _from_cover(run, certificate)
+    with suppress(DamagedFile):
+        return (
+            run.resources.gently(_from_model, run, certificate) if certificate.state == "certified" else None
+        )
+    return None
+
+
+def _from_cover(run: Run, certificate: Certificate) -> Arrays:
+    cover, holds = (
+        read_arrays(run.backend.blobs, cover_key(certificate)),
+        Image.certificate_id == certificate.id,
+    )
+    if certificate.state != "certified":  # not all of its images have its mark yet
+        holds |= Image.state == "open"
+    with run.backend.read() as session:
+        numbers = session.scalars(select(Image.number).where(Image.project_id == run.project_id, holds)).all()
+    places = np.flatnonzero(np.isin(cover["numbers"][: (certificate.verdict or {})["covered"]], numbers))
+    places = places[np.argsort(cover["numbers"][places])]
+    return {name: cover[name][places] for name in ("numbers", "classes", "confidence")}
+
+
+def _from_model(run: Run, certificate: Certificate) -> Arrays | None:
+    """None unless the model says of every drawn image what the audit judged."""
+    with run.backend.read() as session:
+        version = session.get_one(ModelVersion, (run.project_id, certificate.model_version))
+        marked = select(Image.number).filter_by(certificate_id=certificate.id).order_by(Image.number)
+        numbers = np.array(session.scalars(marked).all(), np.int64)
+        draws = (
+            select(Image.number, LabelClass.position)
+            .select_from(CertificateDraw)
+            .join(Image)
+            .join(LabelClass)
+        )
+        drawn, said = np.array(
+            session.execute(draws.where(CertificateDraw.certificate_id == certificate.id)).all()
+        ).T
+    if not version.weights_key or not (state := read_state(run, (version.network_id, version.snapshot_id))):
+        return None
+    predicted, heirs = predict_pool(run, state, version, []), merged_positions(state.project)
+    rows, checked = state.pool.rows_of(numbers), state.pool.rows_of(drawn)
+    if ABSENT in rows or ABSENT in checked or (heirs[predicted.classes[checked]] != heirs[said]).any():
+        return None
+    classes, confidence = (
+        predicted.classes[rows].astype(np.int16),
+        predicted.confidence[rows].astype(np.float16),
+    )
+    return {"numbers": numbers, "classes": classes, "confidence": confidence}

@@ -1,0 +1,40 @@
+"""What follows from a file that cannot be computed again, and what an admin can do."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from fewlabels_core.blobs.integrity import DamagedFile
+from fewlabels_core.blobs.keys import role_of
+from fewlabels_core.maintenance.inventory import files_of_network
+from fewlabels_core.reembedding import embed_afresh
+from fewlabels_core.tables import ModelVersion, Project
+
+_OLD_MODELS = "Older models that rest on it cannot be exported or put in use."
+_CONSEQUENCES = {
+    "trained network": "Its models cannot be used, and the project goes on without them. Train again, or",
+    "usual tiles": "The network that was trained on them cannot be used. Train again, or",
+    "inherited model": "New images get no suggestions from it. To have them,",
+    "analysis": "The gallery lacks the outliers by density. Train `flow` again, or",
+    "machine labels": "They cannot be shown or exported. Revoke the certificate, or",
+    "certificate's sample": "Its audit cannot be judged. Cancel the certificate, or",
+}
+
+
+def loss_in_words(session: Session, project: Project, key: str) -> str:
+    consequence = _CONSEQUENCES.get(role_of(key), f"{_OLD_MODELS} To have them,")
+    if number := session.scalar(
+        select(ModelVersion.number).filter_by(project_id=project.id, weights_key=key)
+    ):
+        consequence = f"Model {number} cannot be exported. Put it in use to fit it on today's labels, or"
+    return (
+        f"{DamagedFile(key)} It cannot be computed again. {consequence} take the file from a backup with "
+        "`fewlabels doctor --from-backup DIR`."
+    )
+
+
+def leave_a_lost_network(session: Session, project: Project, lost: set[str]) -> None:
+    """New images could not be embedded. A rollback returns to the network once its file is back."""
+    if project.network and files_of_network(project.network) & lost:
+        if current := session.get(ModelVersion, (project.id, project.model_version or 0)):
+            current.kept, project.previous_version = True, current.number
+        embed_afresh(session, project, None, "The file of the network in use was lost.")

@@ -1,0 +1,133 @@
+"""Makes graphs and feature caches again.
+
+A model's weights hold only on the basis of its snapshot, and workers keep snapshots in memory by their id.
+So a snapshot that does not come out the same gets a new id, and its models are fitted again if need be.
+"""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from fewlabels_core.arrays import write_arrays
+from fewlabels_core.blobs.integrity import DamagedFile
+from fewlabels_core.blobs.keys import graph_key, snapshot_folder
+from fewlabels_core.jobs import states
+from fewlabels_core.projects import get_project, setup_changed
+from fewlabels_core.tables import EmbeddingShard, FeatureSnapshot, Job, ModelVersion, Project
+from fewlabels_core.training.promotion import end_comparison
+from fewlabels_ml.graph import PoolGraph, build_graph
+from fewlabels_worker.run import Run
+from fewlabels_worker.stored.shards import join_shards, shards_of
+from fewlabels_worker.stored.snapshots import features_key, restore_features, write_files
+from fewlabels_worker.stored.tensors import read_tensors
+from fewlabels_worker.stored.versions import new_weights_key
+
+# These take a snapshot for granted.
+_ON_A_SNAPSHOT = ("rank", "survey", "atlas", "curve")
+
+
+class Redrawn(NamedTuple):
+    snapshot: FeatureSnapshot
+    has_same_basis: bool
+
+
+def repair_snapshots(run: Run, damaged: set[str]) -> None:
+    with run.backend.read() as session:
+        in_use = get_project(session, run.project_id).snapshot_id
+        snapshots = session.scalars(select(FeatureSnapshot).filter_by(project_id=run.project_id)).all()
+    for snapshot in snapshots:
+        with suppress(DamagedFile):  # its embeddings are lost
+            if graph_key(run.project_id, snapshot.id) in damaged and not _restore_graph(run, snapshot):
+                new = redraw(run, snapshot, shards_of(run.backend, snapshot))
+                with run.publish() as session:
+                    replace_snapshot(session, get_project(session, run.project_id, lock=True), snapshot, new)
+                drop_files(run, snapshot)
+            elif features_key(snapshot) in damaged and snapshot.id == in_use:
+                run.resources.gently(restore_features, run.backend, snapshot, run.resources.device)
+            elif features_key(snapshot) in damaged:
+                run.backend.blobs.delete(features_key(snapshot))
+
+
+def _restore_graph(run: Run, snapshot: FeatureSnapshot) -> bool:
+    if graph := _surviving_graph(run, snapshot):
+        write_arrays(run.backend.blobs, graph_key(run.project_id, snapshot.id), graph.to_tensors())
+    return graph is not None
+
+
+def _surviving_graph(run: Run, snapshot: FeatureSnapshot) -> PoolGraph | None:
+    """The feature cache holds a copy of it."""
+    for key in (graph_key(run.project_id, snapshot.id), features_key(snapshot)):
+        with suppress(DamagedFile):
+            return PoolGraph.from_tensors(read_tensors(run.backend.blobs, key))
+    return None
+
+
+def redraw(run: Run, old: FeatureSnapshot, shards: Sequence[EmbeddingShard]) -> Redrawn | None:
+    """Stores the files of a snapshot of these shards, to stand in for the old one. None without shards."""
+    if not shards:
+        return None
+    gently, device, rows = run.resources.gently, run.resources.device, sum(s.row_count for s in shards)
+    # An id begins with its time, by which snapshots are ordered.
+    new = FeatureSnapshot(
+        id=old.id[:-12] + secrets.token_hex(6),
+        project_id=old.project_id,
+        encoder_version=old.encoder_version,
+        row_count=rows,
+        created_at=old.created_at,
+    )
+    if start := _surviving_graph(run, old):
+        # The graph of the first row alone, which is then extended on the old basis.
+        links = {name: getattr(start, name)[:, :1, :0] for name in ("neighbours", "similarities")}
+        start = replace(start, basis_rows=rows, **links)
+    embedded = gently(join_shards, run.backend.blobs, shards)
+    gently(
+        write_files,
+        run.backend,
+        new,
+        embedded,
+        gently(build_graph, embedded.embeddings, start, device),
+        device,
+    )
+    return Redrawn(new, has_same_basis=start is not None)
+
+
+def replace_snapshot(session: Session, project: Project, old: FeatureSnapshot, new: Redrawn | None) -> None:
+    gone = delete(FeatureSnapshot).filter_by(id=old.id).returning(FeatureSnapshot.id)
+    if session.scalar(gone) is None:
+        return  # pruned meanwhile
+    for version in session.scalars(select(ModelVersion).filter_by(project_id=project.id, snapshot_id=old.id)):
+        if new is None:
+            _release(session, project, version)
+            continue
+        version.snapshot_id = new.snapshot.id
+        if version.weights_key and not new.has_same_basis:
+            version.weights_key = new_weights_key(project.id)  # no such file, so it is fitted again
+    if new:
+        session.add(new.snapshot)
+    if project.snapshot_id != old.id:
+        return
+    project.snapshot_id = new.snapshot.id if new else None
+    if new is None:
+        project.ranked_setup_revision = 0
+        active = select(Job).filter_by(project_id=project.id).where(Job.state.in_(states.ACTIVE))
+        for job in session.scalars(active.where(Job.kind.in_(_ON_A_SNAPSHOT))).all():
+            states.cancel(job)
+    setup_changed(session, project)
+
+
+def _release(session: Session, project: Project, version: ModelVersion) -> None:
+    """None of its images has a file or an embedding any more."""
+    version.weights_key, version.kept = None, False
+    if project.model_version == version.number:
+        project.model_version = None
+    if project.candidate_version == version.number:
+        end_comparison(session, project, "closed", "The candidate's embeddings were lost.")
+
+
+def drop_files(run: Run, replaced: FeatureSnapshot) -> None:
+    run.backend.blobs.delete(snapshot_folder(replaced.project_id, replaced.id))

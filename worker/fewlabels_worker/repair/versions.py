@@ -1,0 +1,100 @@
+"""Fits a model version again, on the labels that the log had when it was made."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import product
+
+import numpy as np
+from sqlalchemy import select
+
+from fewlabels_core.blobs.integrity import DamagedFile
+from fewlabels_core.labels.ballots import EVENTS, Event, ballot_of, standing_among, weighed_winner
+from fewlabels_core.projects import get_project
+from fewlabels_core.reserve import reserve_limit
+from fewlabels_core.tables import Image, LabelEvent, ModelVersion, Project
+from fewlabels_ml.fitting import fit
+from fewlabels_ml.ranking import Labels, Model
+from fewlabels_worker.project_state import ProjectState, Rows, read_state
+from fewlabels_worker.run import Run
+from fewlabels_worker.stored.snapshots import ABSENT
+from fewlabels_worker.stored.versions import write_weights
+
+_NONE_OF_THESE = -1
+
+
+def repair_versions(run: Run, damaged: set[str]) -> None:
+    own = select(ModelVersion).filter_by(project_id=run.project_id).where(ModelVersion.weights_key > "")
+    with run.backend.read() as session:
+        versions = [version for version in session.scalars(own) if version.weights_key in damaged]
+    for then in versions:
+        model = None
+        with suppress(DamagedFile):  # its features are lost too
+            model = run.resources.gently(_refit, run, then)
+        key = write_weights(run.backend.blobs, run.project_id, model) if model else None
+        with run.publish() as session:
+            project = get_project(session, run.project_id, lock=True)
+            version = session.get_one(ModelVersion, (project.id, then.number))
+            if model and version.weights_key:
+                version.weights_key, version.recipe = key, model.recipe
+            elif not version.kept:
+                version.weights_key = None  # as pruning would soon
+            if not model and project.model_version == version.number:
+                project.model_version = None  # the next ranking makes a new one
+
+
+def _refit(run: Run, version: ModelVersion) -> Model | None:
+    """None unless the log gives as many labels as it had."""
+    state = read_state(run, (version.network_id, version.snapshot_id))
+    assert state
+    for labels, rejected in _possible_labels(run, state, version):
+        if len(labels.rows) == version.label_count:
+            fitted = fit(
+                state.pool.features, labels, rejected, version.method, version.seed, run.resources.device
+            )
+            return fitted.model if fitted else None
+    return None
+
+
+def _possible_labels(run: Run, state: ProjectState, version: ModelVersion) -> Iterator[tuple[Labels, Rows]]:
+    """The log does not say when an image was removed, nor when the pool grew large enough for a reserve."""
+    pool, outputs = state.pool, [named.id for named in state.project.outputs_of(version)]
+    numbers, classes, is_removed = np.array(_answers(run, state.project, version), np.int64).reshape(-1, 3).T
+    rows, hints = pool.rows_of(numbers), state.labels.hints if outputs == state.class_ids else None
+    for limit, with_removed in product((reserve_limit(state.project), 0), (False, True)):
+        teaches = (rows != ABSENT) & (pool.keys[rows] >= limit) & ((is_removed == 0) | with_removed)
+        named = teaches & (classes != _NONE_OF_THESE)
+        groups = None if pool.groups is None else pool.groups[rows[named]]
+        yield Labels(rows[named], classes[named], len(outputs), groups, hints), rows[teaches & ~named]
+
+
+def _answers(run: Run, project: Project, version: ModelVersion) -> list[tuple[int, int, bool]]:
+    """In the order given: the image's number, its place among the outputs, and whether it is removed now."""
+    outputs = project.outputs_of(version)
+    places = {named.id: place for place, named in enumerate(outputs)}
+    # A class that had been merged by then counts for the output that shares its heir.
+    heirs = {named.stands_for: named.id for named in reversed(outputs) if named.stands_for}
+    heirs |= {named.id: named.id for named in outputs}
+    events = (
+        EVENTS.add_columns(LabelEvent.class_id, Image.number, Image.state == "removed")
+        .join(Image, Image.id == LabelEvent.image_id)
+        .where(LabelEvent.project_id == project.id, LabelEvent.number <= version.label_revision)
+    )
+    histories: defaultdict[tuple[int, bool], list[Event]] = defaultdict(list)
+    with run.backend.read() as session:
+        for *fields, given, number, is_removed in session.execute(events):
+            event = Event(*fields)
+            output = given if given in places else heirs.get(event.class_id or "")
+            then = event._replace(class_id=output, class_is_retired=bool(given) and not output, heir_id=None)
+            histories[number, is_removed].append(then)
+    answers = []
+    for (number, is_removed), history in histories.items():
+        ballot = ballot_of(standing_among(history))
+        winner = ballot.ruling or (
+            weighed_winner(ballot.votes, len(outputs)) if ballot.votes else ballot.fallback
+        )
+        if winner and winner.kind != "skip":
+            answers.append(
+                (winner.number, number, places.get(winner.class_id or "", _NONE_OF_THESE), is_removed)
+            )
+    return [answer[1:] for answer in sorted(answers)]
