@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from safetensors.numpy import load, save
 from typer.testing import CliRunner
 
 from fewlabels.cli import app
@@ -15,6 +16,7 @@ from fewlabels_core import space
 from fewlabels_core.backend import Backend
 from fewlabels_core.backups.folder import held
 from fewlabels_core.blobs import original_key
+from fewlabels_core.blobs.integrity import is_intact
 from fewlabels_core.deletion import purge
 from fewlabels_core.tables import EmbeddingShard
 from fewlabels_migrations import upgrade
@@ -210,6 +212,19 @@ def test_damage_on_either_side_never_costs_the_good_copy(site, project, elsewher
     assert outcome(site, "backup", backup.with_name("first"), exits=3)["missing"][0] == keys[0]
 
 
+def test_a_file_without_a_checksum_of_its_own_is_held_to_the_backup_s(site, project, backup):
+    path = site.backend.blobs.path(key := site.rows(EmbeddingShard)[0].blob_key)
+    path.write_bytes(good := save(load(path.read_bytes())))
+    copy, lowest_bit = backup / "blobs" / key, -2
+    run(site, "backup", backup)
+    flip(copy, lowest_bit)
+    assert is_intact(key, copy) and outcome(site, "backup", backup)["mended"] == [key]
+    flip(path, lowest_bit)
+    assert outcome(site, "backup", backup, exits=3)["damaged"] == [key]
+    as_released(backup)
+    assert outcome(site, "backup", backup, exits=3)["damaged"] == [key] and copy.read_bytes() == good
+
+
 def test_a_quick_backup_reads_only_what_it_would_copy(site, backup):
     first, second = (site.backend.blobs.path(original_key(i.sha256)) for i in site.project(images=2).images())
     run(site, "backup", backup)
@@ -289,7 +304,8 @@ def test_images_read_in_place_are_restored_without_their_folder(site, linked, ph
     assert outcome(site, "backup", backup)["copied_files"] == 9 and contents(photos) == before
     assert "read in place" in run(site, "backup", photos / "backup", exits=1)
     moved = photos.rename(photos.with_name("moved"))
-    assert len(outcome(site, "backup", backup, exits=3)["damaged"]) == 9
+    said = outcome(site, "backup", backup, exits=3)
+    assert len(said["damaged"]) == 9 and f"{photos} is gone" in said["notes"][0]
 
     restored = elsewhere("restored", backup)
     assert_whole(restored, linked)

@@ -9,7 +9,7 @@ from fewlabels_core.deletion import purge
 from fewlabels_core.errors import Conflict, InvalidInput, NotFound
 from fewlabels_core.tables import Base, ModelVersion
 from fewlabels_worker.stored import pruning
-from tests.installation import Installation, ProjectUnderTest, ok, storage_settings
+from tests.installation import Installation, ProjectUnderTest, ok, on, storage_settings
 from tests.pictures import pool
 
 
@@ -66,10 +66,14 @@ def test_a_data_folder_is_restored_with_what_only_its_write_ahead_log_holds(site
     assert all_rows(restored) == all_rows(site.backend)
 
 
+@on("sqlite", "postgres+s3")
 def test_a_second_backup_copies_only_what_is_new_and_drops_what_was_deleted(site, tmp_path):
     first, folder = site.project(images=5), tmp_path / "backup"
     assert backups.back_up(site.backend, folder, quiet).copied_files == 5
     site.project().upload(pool(4, 3))
+    first.label_truly(first.images())
+    backups.back_up(site.backend, tmp_path / "other", quiet)
+    assert backups.back_up(site.backend, tmp_path / "other", quiet).copied_files == 0
     ok(site.admin.delete(first.path))
     purge(site.backend)
     again = backups.back_up(site.backend, folder, quiet)

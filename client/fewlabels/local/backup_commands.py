@@ -11,7 +11,7 @@ from fewlabels.commands.output import Exit, print_table, progress_bar
 from fewlabels.local.installation import DEFAULT_DATA, DataOption, opened, plain_errors
 
 if TYPE_CHECKING:
-    from fewlabels.local.backups import Outcome
+    from fewlabels_core.backups.outcome import Outcome
 
 _LISTED = 10
 _IN_PLACE = "--in-place-images/--no-in-place-images"
@@ -91,7 +91,7 @@ def _report(
         for heading, keys in zip(headings, (outcome.missing, outcome.damaged, outcome.mended), strict=True):
             _list(heading, keys, outcome.names)
         for line in filter(None, [*outcome.notes, advice]):
-            print(line)
+            print_table([(line,)])
     if outcome.missing or outcome.damaged:
         raise typer.Exit(Exit.PARTLY)
 

@@ -5,19 +5,20 @@ import sqlite3
 import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from sqlalchemy import Connection, func, inspect, select, table
+from sqlalchemy import inspect
 from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
+from fewlabels.local.backup_claims import claim
 from fewlabels_core.backend import Backend
 from fewlabels_core.backups import folder as folders
 from fewlabels_core.backups.copier import Copier, Progress, has_size
-from fewlabels_core.backups.history import TOMBSTONES, History, gap_to, history_of
+from fewlabels_core.backups.history import TOMBSTONES, history_of
 from fewlabels_core.backups.in_place import adopt_copies
-from fewlabels_core.backups.manifest import MANIFEST, Manifest, read_manifest, write_manifest
-from fewlabels_core.backups.needs import Needs, image_names, linked_folders, needs_of
+from fewlabels_core.backups.manifest import Manifest, read_manifest, write_manifest
+from fewlabels_core.backups.needs import Needs, linked_folders, needs_of
+from fewlabels_core.backups.outcome import Outcome, outcome_of
 from fewlabels_core.blobs.folder import FolderStore, sync
 from fewlabels_core.blobs.integrity import sha256_of
 from fewlabels_core.blobs.keys import project_of
@@ -25,30 +26,11 @@ from fewlabels_core.database import SQLITE_FILE, Sqlite
 from fewlabels_core.database.copying import replace_rows
 from fewlabels_core.errors import Conflict, DiskFull, InvalidInput, NotFound
 from fewlabels_core.jobs.workers import start_afresh
+from fewlabels_core.linked.files import is_there, stored_path
 from fewlabels_core.tables import now
 from fewlabels_migrations import stored_revision, upgrade
 
 _SNAPSHOT_TRIES = 5
-_NAMED_GAPS = 4
-
-
-class Outcome(NamedTuple):
-    projects: int
-    images: int
-    label_events: int
-    copied_files: int
-    copied_bytes: int
-    # Keys that rows name, and of which the target has no good copy.
-    missing: list[str]
-    # Other files that are damaged in the source, or that a backup's source has lost.
-    damaged: list[str]
-    # Damaged in the target, and replaced.
-    mended: list[str]
-    # Images that are read in place, and were not copied.
-    left_out: int
-    # Of the images among those keys.
-    names: dict[str, str]
-    notes: list[str]
 
 
 def back_up(
@@ -58,30 +40,38 @@ def back_up(
     revision, is_sound = _inspect_source(backend, folder)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with folders.held(folder, to_write=True):
-        manifest, was_damaged = _claim(backend, folder, is_sound)
+        manifest, was_damaged = claim(backend, folder, is_sound)
         files = FolderStore(folder / "blobs")
         copier = Copier(backend.blobs, files, manifest.checksums, show, quick)
         needs = _draft(backend, revision, copier, folder / "draft")
         manifest = _publish(folder, manifest, revision, copier)
 
-        # Last, because they can take hours, or more room than there is: the labels are safe by now.
-        notes, left_out = [], set() if in_place else needs.in_place.keys() - needs.stored - copier.sound
+        notes, linked_only = [], needs.in_place.keys() - needs.stored - copier.sound
+        left_out, unexamined = (set(), set()) if in_place else (linked_only, linked_only)
         if in_place:
+            # Last, because they can take hours, or more room than there is: the labels are safe by now.
             try:
                 copier.copy_in_place(needs.in_place)
             except DiskFull as error:
-                notes.append(f"Everything is backed up but the images that are read in place. {error}")
+                notes.append(f"The images that are read in place do not fit. {error}")
+                unexamined = linked_only
             copier.check_copies(needs.in_place)
-        wanted = needs.keys - needs.written_off - left_out
-        lost = set() if notes else wanted - copier.sound
+
         files.delete_files(outdated := _outdated(copier, needs))
         files.clear_scratch()
         manifest.checksums = {key: found for key, found in copier.checksums.items() if key not in outdated}
         write_manifest(folder, manifest)
-        copier.mended.update([SQLITE_FILE] * was_damaged)
+
+        wanted = needs.keys - needs.written_off - left_out
+        damaged = wanted - copier.sound - unexamined | (set() if is_sound else {SQLITE_FILE})
+        copier.mended |= {SQLITE_FILE} if was_damaged else set()
         with folders.reading(folder / SQLITE_FILE) as connection:
-            damaged = lost | {SQLITE_FILE} if not is_sound else lost
-            return _outcome(connection, copier, needs, wanted, damaged, len(left_out), notes)
+            notes += [
+                f"The folder {linked} is gone or empty. Plug its drive in, or use `fewlabels relink`."
+                for linked in linked_folders(connection).values()
+                if in_place and linked and not is_there(stored_path(linked))
+            ]
+            return outcome_of(connection, copier, needs, wanted, damaged, len(left_out), notes)
 
 
 def _inspect_source(backend: Backend, folder: Path) -> tuple[str, bool]:
@@ -96,56 +86,6 @@ def _inspect_source(backend: Backend, folder: Path) -> tuple[str, bool]:
             if folder.is_relative_to(linked):
                 raise InvalidInput(f"The backup cannot lie in {linked}, whose images are read in place.")
         return revision, not backend.database.is_embedded or folders.is_sound(connection)
-
-
-def _claim(backend: Backend, folder: Path, is_sound: bool) -> tuple[Manifest, bool]:
-    """Refuses, with nothing written, unless the installation has all the work that the folder holds.
-
-    Also tells whether the folder's database is damaged.
-    """
-    folders.require_backup_or_empty(folder)
-    manifest = read_manifest(folder)
-    history, was_damaged = _held_history(folder, manifest)
-    with backend.read() as session:
-        if history is None:
-            write_manifest(folder, manifest := Manifest(history=history_of(session.connection())))
-            return manifest, False
-        if not is_sound and (folder / SQLITE_FILE).exists():
-            raise Conflict(
-                f"{backend.database} is damaged, so the backup in {folder} stays as it is. Run "
-                "`fewlabels doctor --full`, or save what can be read into another folder."
-            )
-        gap = gap_to(history, session.connection(), backend.blobs)
-    if gap.lacking:
-        whose = (
-            "work that this installation lacks" if gap.is_related else "the backup of another installation"
-        )
-        what = ", ".join(gap.lacking[:_NAMED_GAPS]) + " and more" * (len(gap.lacking) > _NAMED_GAPS)
-        raise Conflict(
-            f"{folder} holds {whose}: {what}. Nothing was changed. Check that {backend.database} is the one "
-            "that you mean (--data), or choose another folder."
-        )
-    return manifest or Manifest(), was_damaged
-
-
-def _held_history(folder: Path, manifest: Manifest | None) -> tuple[History | None, bool]:
-    """None for a folder in which no backup has begun. Also whether its database is damaged."""
-    database = folder / SQLITE_FILE
-    if manifest and manifest.history and manifest.database == [sha256_of(database)]:
-        return manifest.history, False
-    if database.exists():
-        with suppress(DatabaseError), folders.reading(database) as connection:
-            if folders.is_sound(connection) and stored_revision(connection):
-                is_changed = manifest and manifest.database and sha256_of(database) not in manifest.database
-                return history_of(connection), bool(is_changed)
-    if manifest and manifest.history:
-        return manifest.history, manifest.made_at is not None
-    if database.exists() or (manifest.made_at if manifest else (folder / MANIFEST).exists()):
-        raise Conflict(
-            f"The database of the backup in {folder} is damaged or gone, so nothing tells whose it is. "
-            "Nothing was changed. Choose another folder."
-        )
-    return None, False
 
 
 def _draft(backend: Backend, revision: str, copier: Copier, draft: Path) -> Needs:
@@ -242,7 +182,7 @@ def restore_from(folder: Path, backend: Backend, show: Progress, *, in_place: bo
                     {SQLITE_FILE} if is_changed else set(),
                 )
                 left_out = len(at_hand - copier.whole)
-                return _outcome(source.connection(), copier, needs, wanted, damaged, left_out, notes)
+                return outcome_of(source.connection(), copier, needs, wanted, damaged, left_out, notes)
 
 
 def _copy_sound_database(folder: Path, target: Path) -> None:
@@ -260,25 +200,3 @@ def _require_empty(backend: Backend, session: Session) -> None:
         history = history_of(connection)
         if history.projects or any(history.users.values()):
             raise Conflict(f"{backend.database} already has projects or users. Restore into an empty one.")
-
-
-def _outcome(
-    connection: Connection,
-    copier: Copier,
-    needs: Needs,
-    wanted: set[str],
-    damaged: set[str],
-    left_out: int,
-    notes: list[str],
-) -> Outcome:
-    projects, images, events = (
-        connection.scalar(select(func.count()).select_from(table(name))) or 0
-        for name in ("projects", "images", "label_events")
-    )
-    missing, in_use = wanted - copier.whole, needs.keys - needs.written_off
-    damaged = damaged | {
-        key for key in copier.damaged if key in in_use or project_of(key) in needs.project_ids
-    }
-    lists = sorted(missing), sorted(damaged - missing), sorted(copier.mended)
-    names = image_names(connection, missing | damaged | copier.mended)
-    return Outcome(projects, images, events, copier.files, copier.bytes, *lists, left_out, names, notes)

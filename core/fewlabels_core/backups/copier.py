@@ -128,7 +128,8 @@ class Copier:
             self.sound.add(key)
         if checksum:
             self.whole.add(key)
-            if checksum != _UNREAD and not key.startswith(IMAGES):
+            # A copy that the source does not confirm may be the one that went bad.
+            if verdict.source not in (None, _UNREAD) and not key.startswith(IMAGES):
                 self.checksums[key] = checksum
         if verdict.is_staged:
             if key in self.in_target and not verdict.copy:
