@@ -10,6 +10,7 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.backups.history import tombstone_key
 from fewlabels_core.blobs import job_folder, original_key, project_folder
 from fewlabels_core.jobs import states
+from fewlabels_core.original_locks import deleting_originals, earlier_uploads_have_ended
 from fewlabels_core.renditions import LARGE_PIXELS
 from fewlabels_core.tables import (
     Base,
@@ -40,17 +41,25 @@ def hide_project(session: Session, project: Project) -> None:
 
 def purge(backend: Backend) -> None:
     """Some steps toward emptying the hidden projects. It may stop, or be killed, anywhere."""
+    with backend.read() as session:
+        hidden = list(session.scalars(select(Project.id).where(Project.deleted)))
+    if not hidden or not earlier_uploads_have_ended(backend):
+        return
     for _ in range(_STEPS_A_TURN):
-        with backend.read() as session:
-            project_id = session.scalar(select(Project.id).where(Project.deleted).limit(1))
-            job_ids = session.scalars(select(Job.id).filter_by(project_id=project_id or "")).all()
-        if project_id is None:
-            return
-        if not (_delete_images(backend, project_id) or _delete_batches(backend, project_id)):
+        project_id = hidden[-1]
+        with deleting_originals(backend) as may_delete:
+            if not may_delete:
+                return
+            had_images = _delete_images(backend, project_id)
+        if not (had_images or _delete_batches(backend, project_id)):
+            with backend.read() as session:
+                job_ids = session.scalars(select(Job.id).filter_by(project_id=project_id)).all()
             for folder in (project_folder(project_id), *map(job_folder, job_ids)):
                 backend.blobs.delete(folder)
             backend.blobs.put_many({tombstone_key(project_id): b""})
-            _delete_the_rest(backend, project_id)
+            _delete_the_rest(backend, hidden.pop())
+        if not hidden:
+            return
         time.sleep(_PAUSE_SECONDS)
 
 
@@ -64,15 +73,17 @@ def drop_late_files(backend: Backend, project_id: str, job_id: str) -> None:
 
 
 def _delete_images(backend: Backend, project_id: str) -> bool:
-    # Runs alone, so that no upload comes to rely on a file between the look and its deletion.
-    with backend.write() as session:
+    """Files go first: till the rows go, they tell uploads what is being deleted, and a retry what is left."""
+    with backend.read() as session:
         own = select(Image.id, Image.sha256, Image.width, Image.height).filter_by(project_id=project_id)
         images = session.execute(own.limit(_CHUNK)).all()
         hashes = {image.id: image.sha256 for image in images}
+        others = select(Image.sha256).where(Image.sha256.in_(hashes.values()), Image.project_id != project_id)
+        shared = set(session.scalars(others))
+    backend.blobs.delete_files(map(original_key, set(hashes.values()) - shared))
+    with backend.write(project_id) as session:
         _delete_rows(session, "image_id", list(hashes))
         session.execute(delete(Image).where(Image.id.in_(hashes)))
-        shared = set(session.scalars(select(Image.sha256).where(Image.sha256.in_(hashes.values()))))
-        backend.blobs.delete_files(map(original_key, set(hashes.values()) - shared))
     for image in images:
         if image.width * image.height >= LARGE_PIXELS:
             backend.renditions.forget(image.sha256)

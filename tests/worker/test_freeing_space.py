@@ -1,13 +1,18 @@
 """Deleting a project, and pruning what is old."""
 
+from concurrent.futures import ThreadPoolExecutor, wait
+from unittest.mock import Mock
+
+import pytest
 from sqlalchemy import func, select
 
 from fewlabels_core import deletion
 from fewlabels_core.blobs import store
 from fewlabels_core.blobs.needed import needed_keys
+from fewlabels_core.errors import StorageUnavailable
 from fewlabels_core.ingest.files import Ingest
 from fewlabels_core.jobs.sweep import sweep
-from fewlabels_core.tables import Base, EmbeddingShard, Job
+from fewlabels_core.tables import Base, EmbeddingShard, Job, Project
 from fewlabels_core.tidying import tidy
 from fewlabels_worker.jobs import embed
 from fewlabels_worker.stored import pruning
@@ -79,19 +84,55 @@ def test_a_job_that_outlives_its_project_leaves_no_file(site, monkeypatch):
     assert site.work() == ["embed"] and files(site) == set()
 
 
-def test_an_upload_keeps_a_file_whose_only_project_is_purged_meanwhile(site, monkeypatch):
-    doomed, other = site.project(images=2), site.project()
-    ok(site.admin.delete(doomed.path))
-    record = Ingest._record
+@on("sqlite", "postgres")
+@pytest.mark.parametrize("deleted", ["before the upload", "during it"])
+def test_a_purge_leaves_the_files_that_an_upload_is_about_to_name(site, monkeypatch, deleted):
+    doomed, other, record = site.project(images=3), site.project(), Ingest._record
+    if deleted == "before the upload":
+        ok(site.admin.delete(doomed.path))
 
     def purge_first(*arguments):
+        site.admin.delete(doomed.path)
         deletion.purge(site.backend)
-        assert files(site) == set()
         record(*arguments)
 
     monkeypatch.setattr(Ingest, "_record", purge_first)
     other.upload(pool(2))
+    deletion.purge(site.backend)
     assert len(files(site)) == 2 and not lacking(site)
+
+
+@on("sqlite", "postgres")
+def test_a_slow_delete_holds_up_only_an_upload_of_the_same_images(site, monkeypatch):
+    doomed, other, blobs = site.project(images=2), site.project(), site.backend.blobs
+    ok(site.admin.delete(doomed.path))
+    delete_files, same_images = blobs.delete_files, []
+
+    def work_goes_on():
+        site.project().upload(pool(1, 100))
+        deletion.purge(site.backend)  # as a second server would
+
+    def slowly(keys):
+        threads.submit(work_goes_on).result(timeout=30)
+        same_images.append(threads.submit(other.upload, pool(2)))
+        assert not wait(same_images, timeout=0.5).done
+        delete_files(keys)
+        monkeypatch.setattr(blobs, "delete_files", delete_files)
+
+    monkeypatch.setattr(blobs, "delete_files", slowly)
+    with ThreadPoolExecutor(2) as threads:
+        deletion.purge(site.backend)
+    assert len(same_images[0].result()) == len(other.images()) == 2
+    assert len(files(site)) == 3 and not lacking(site)
+
+
+def test_a_purge_whose_storage_fails_is_finished_by_the_next(site, monkeypatch):
+    ok(site.admin.delete(site.project(images=2).path))
+    with monkeypatch.context() as outage, pytest.raises(StorageUnavailable):
+        outage.setattr(site.backend.blobs, "delete_files", Mock(side_effect=StorageUnavailable))
+        deletion.purge(site.backend)
+    deletion.purge(site.backend)
+    assert files(site) == set() and site.rows(Project) == []
 
 
 @on("sqlite", "postgres+s3")

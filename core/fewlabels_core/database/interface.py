@@ -41,6 +41,17 @@ class Database(ABC):
         One that is not `durable` may save the wait for the disk; only a power cut can then undo it.
         """
 
+    @abstractmethod
+    def shared_lock(self, name: str) -> AbstractContextManager[object]:
+        """Waits until no thread or process has the named lock alone. Take it outside any write.
+
+        Named locks hold up no transaction, and end with their process.
+        """
+
+    @abstractmethod
+    def try_exclusive_lock(self, name: str) -> AbstractContextManager[bool]:
+        """Whether it was free, and is now held alone. It never waits, so nobody queues behind it."""
+
     def close(self) -> None:
         for engine in (self.reader, self._looker, self._jotter, self.writer):
             engine.dispose()

@@ -3,7 +3,7 @@
 import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any
 
 from sqlalchemy import Engine, create_engine, event, make_url
@@ -12,13 +12,15 @@ from sqlalchemy.orm import Session
 from fewlabels_core.database.interface import Database
 
 # Advisory locks go by two numbers. The first says what kind of lock it is.
-_EVERYTHING, _ONE_PROJECT = 0x666C0000, 0x666C0001
+_EVERYTHING, _ONE_PROJECT, _NAMED = 0x666C0000, 0x666C0001, 0x666C0002
 _LOCK_EVERYTHING = f"pg_advisory_xact_lock({_EVERYTHING}, 0)"
 _LOCK_PROJECT = (
     f"pg_advisory_xact_lock_shared({_EVERYTHING}, 0), pg_advisory_xact_lock({_ONE_PROJECT}, %s::int)"
 )
 _WRITERS = 8
 _CONNECTING = {"connect_timeout": 5, "keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
+# The server's side of that, which frees the named locks of a host that vanished.
+_WATCHING = {"tcp_keepalives_idle": "15", "tcp_keepalives_interval": "5", "tcp_keepalives_count": "3"}
 
 
 class Postgres(Database):
@@ -26,7 +28,7 @@ class Postgres(Database):
 
     def __init__(self, url: str, silence_seconds: float) -> None:
         self._url = make_url(url).set(drivername="postgresql+psycopg")
-        reader = self._engine("REPEATABLE READ", default_transaction_read_only="on")
+        reader = self._engine("REPEATABLE READ", default_transaction_read_only="on", **_WATCHING)
         # A process that is frozen or cut off inside a transaction must not hold its lock for ever.
         patience = str(round(1000 * max(silence_seconds, 5)))
         writer = self._engine("READ COMMITTED", idle_in_transaction_session_timeout=patience)
@@ -40,7 +42,7 @@ class Postgres(Database):
 
     @contextmanager
     def write(self, project_id: str | None = None, *, durable: bool = True) -> Iterator[Session]:
-        number = zlib.crc32(project_id.encode(errors="replace")) >> 1 if project_id else 0
+        number = _lock_number(project_id) if project_id else 0
         locks, values = (_LOCK_PROJECT, (number,)) if project_id else (_LOCK_EVERYTHING, ())
         with (
             self._turns[number % _WRITERS],
@@ -50,6 +52,20 @@ class Postgres(Database):
             # Always synced: or a crash of PostgreSQL could undo a lease, and two would get its image.
             session.connection().exec_driver_sql(f"SELECT {locks}", values)
             yield session
+
+    def shared_lock(self, name: str) -> AbstractContextManager[object]:
+        return self._named_lock("pg_advisory_xact_lock_shared", name)
+
+    def try_exclusive_lock(self, name: str) -> AbstractContextManager[bool]:
+        return self._named_lock("pg_try_advisory_xact_lock", name)
+
+    @contextmanager
+    def _named_lock(self, function: str, name: str) -> Iterator[bool]:
+        """It lasts as long as a transaction of its own, which going back to the pool ends."""
+        with closing(self.reader.raw_connection()) as connection:
+            cursor = connection.cursor()
+            cursor.execute(f"SELECT {function}({_NAMED}, %s::int)", (_lock_number(name),))
+            yield cursor.fetchone() == (True,)
 
     def _engine(self, isolation: str, **parameters: str) -> Engine:
         engine = create_engine(
@@ -71,3 +87,7 @@ class Postgres(Database):
             connection.commit()
 
         return engine
+
+
+def _lock_number(name: str) -> int:
+    return zlib.crc32(name.encode(errors="replace")) >> 1

@@ -1,11 +1,12 @@
 """One file, one writer at a time."""
 
+import fcntl
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.orm import Session
@@ -45,6 +46,24 @@ class Sqlite(Database):
         engine = self.writer if durable else self._unsynced
         with self._write_lock, Session(engine, expire_on_commit=False) as session, session.begin():
             yield session
+
+    @contextmanager
+    def shared_lock(self, name: str) -> Iterator[None]:
+        with self._lock_file(name) as file:
+            fcntl.flock(file, fcntl.LOCK_SH)
+            yield
+
+    @contextmanager
+    def try_exclusive_lock(self, name: str) -> Iterator[bool]:
+        with self._lock_file(name) as file:
+            is_held = False
+            with suppress(BlockingIOError):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                is_held = True
+            yield is_held
+
+    def _lock_file(self, name: str) -> BinaryIO:
+        return self._path.with_name(f"{name}.lock").open("a+b")
 
 
 def _engine(path: Path, begin: str, pragmas: list[str]) -> Engine:

@@ -23,6 +23,7 @@ from fewlabels_core.ingest.rows import add_rows, ids_by_hash
 from fewlabels_core.linked.files import FolderGone, add_links
 from fewlabels_core.metadata.fields import set_fields
 from fewlabels_core.missing import gone_among, in_threads, mark_stored
+from fewlabels_core.original_locks import keeping_originals
 from fewlabels_core.originals import read_stored
 from fewlabels_core.paths import clean_path, is_ignored
 from fewlabels_core.projects import get_project
@@ -133,26 +134,21 @@ class Ingest:
             return
         # Known images are checked too: uploading one again repairs a file that is gone or damaged.
         copied = {candidate.sha256: candidate.data for candidate in good if not candidate.link}
-        whole = self._stored_whole(copied)
-        unstored = {sha256: data for sha256, data in copied.items() if sha256 not in whole}
-        repaired = self._without_a_file(known, unstored) if known else set()
-        self.backend.blobs.require_room(sum(map(len, unstored.values())))
-        self.backend.blobs.put_many({original_key(sha256): data for sha256, data in unstored.items()})
-        self._record(good, [c for c in good if c.sha256 not in known and c.sha256 in whole])
+        with keeping_originals(self.backend, {candidate.sha256 for candidate in good}):
+            whole = self._stored_whole(copied)
+            unstored = {sha256: data for sha256, data in copied.items() if sha256 not in whole}
+            repaired = self._without_a_file(known, unstored) if known else set()
+            self.backend.blobs.require_room(sum(map(len, unstored.values())))
+            self.backend.blobs.put_many({original_key(sha256): data for sha256, data in unstored.items()})
+            self._record(good)
         for outcome in (candidate.outcome for candidate in good):
             if outcome.id in repaired:
                 outcome.status = "repaired"
                 repaired.remove(outcome.id)
 
-    def _record(self, candidates: list[Candidate], borrowing: Sequence[Candidate] = ()) -> None:
-        """The files of those `borrowing` were there already, and may since have gone with their project."""
+    def _record(self, candidates: list[Candidate]) -> None:
         with self.transaction() as session:
             project = get_project(session, self.project_id, lock=True)
-            if borrowing:
-                owned = select(Image.sha256).where(Image.sha256.in_([c.sha256 for c in borrowing]))
-                safe = set(session.scalars(owned))
-                blobs = {original_key(c.sha256): c.data for c in borrowing if c.sha256 not in safe}
-                self.backend.blobs.put_many({key: blobs[key] for key in self.backend.blobs.missing(blobs)})
             in_pool = add_rows(session, project, candidates, self.stream_score)
             if links := [(str(c.outcome.id), c.link) for c in candidates if c.link]:
                 add_links(session, project, links)
