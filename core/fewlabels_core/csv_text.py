@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from fewlabels_core.paths import without_controls
 
 # Also in full width, which spreadsheets in East Asia accept.
-_SIGN = r"[=+\-@\uff1d\uff0b\uff0d\uff20]"
+SIGN = r"[=+\-@\uff1d\uff0b\uff0d\uff20]"
 # A name that looks escaped is escaped once more, or it could not be told from one that was.
-_AT_START = rf"(?='*\s*{_SIGN})"
+_AT_START = rf"(?='*\s*{SIGN})"
 # Where the decimal mark is a comma, a spreadsheet splits at semicolons, and takes no notice of our quotes.
-_INSIDE = rf"""(?=['"\s]*{_SIGN})"""
+_INSIDE = rf"""(?=['"\s]*{SIGN})"""
 _NEEDS_MARK = re.compile(rf"^{_AT_START}|(?<=;){_INSIDE}")
 _FIRST_MARK, _INNER_MARK = re.compile(rf"^'{_AT_START}"), re.compile(rf"(?<=;)'{_INSIDE}")
 _LACKS_INNER_MARK = re.compile(rf";(?!'){_INSIDE}")

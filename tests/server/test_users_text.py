@@ -53,6 +53,8 @@ def test_no_cell_is_a_formula_wherever_a_spreadsheet_splits(site):
     table = project.download("csv", provenance=True, metadata=True)
     in_zip = zipfile.ZipFile(io.BytesIO(project.download("folders", metadata=True))).read("labels.csv")
     assert formulas_in(table) == formulas_in(in_zip) == []
+    members = zipfile.ZipFile(io.BytesIO(project.download("imagefolder"))).namelist()
+    assert formulas_in("\n".join(members).replace(",", "").encode()) == []
     assert formulas_in(project.download("csv", verbatim=True))
     assert imported(site, files, table) == project.labels()
 

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from fewlabels_core.printable import printable
+
 if TYPE_CHECKING:
     from fewlabels_core.backend import Backend
     from fewlabels_core.settings import Settings
@@ -34,7 +36,7 @@ def plain_errors() -> Iterator[None]:
         yield
     except Exception as error:
         if named := named_failure(error):
-            sys.exit(f"fewlabels: {named}")
+            sys.exit(f"fewlabels: {printable(named)}")
         if isinstance(error, DBAPIError):
             sys.exit(f"fewlabels: The database refused: {error.orig}")
         raise

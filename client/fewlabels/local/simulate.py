@@ -11,6 +11,8 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
+from fewlabels_core.printable import printable
+
 
 def simulate(
     dataset: Annotated[Path, typer.Argument(help="A folder that holds pool/<class>/ and test/<class>/.")],
@@ -47,7 +49,7 @@ def simulate(
             )
         report = simulate_folder(dataset, strategy, method, _whole_numbers(budgets), batch, seeds)
     except FewlabelsError as error:
-        sys.exit(f"fewlabels: {error}")
+        sys.exit(f"fewlabels: {printable(error)}")
     if as_json:
         print(json.dumps({"budgets": report.budgets, "accuracy": report.accuracy, "mean": report.mean}))
         return

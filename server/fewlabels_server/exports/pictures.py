@@ -7,6 +7,7 @@ from typing import Literal
 from PIL import Image
 
 from fewlabels_core.backend import Backend
+from fewlabels_core.csv_text import SIGN
 from fewlabels_core.decoding import decode_image
 from fewlabels_core.errors import Conflict
 from fewlabels_core.missing import mark_gone
@@ -26,7 +27,7 @@ _LOADABLE = {
 _EXTENSIONS = _LOADABLE | {"image/gif": (".gif",), "image/avif": (".avif",), "image/heif": (".heic", ".heif")}
 _LOSSY = ("image/avif", "image/heif")
 # `datasets` reads a name with brackets or "::" as a pattern, and a spreadsheet one with a sign as a formula.
-_UNSAFE = re.compile(r'[\\:*?"<>|\[\]]|^[\s\'=+\-@]')
+_UNSAFE = re.compile(rf"""[\\:*?"<>|\[\]]|^[\s']|^{SIGN}|;(?=[\s']*{SIGN})""")
 
 
 def picture_of(backend: Backend, row: Row, wanted: Pictures) -> tuple[bytes, str]:

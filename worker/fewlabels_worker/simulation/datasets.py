@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fewlabels_core.decoding import inspect_image
 from fewlabels_core.errors import BadImage, InvalidInput
 from fewlabels_core.paths import is_ignored
+from fewlabels_core.printable import printable
 from fewlabels_core.settings import load_settings
 from fewlabels_worker.simulation.cache import EmbeddingCache
 
@@ -73,7 +74,7 @@ def labeled_files(folder: Path) -> list[LabeledFile]:
                 data = path.read_bytes()
                 inspect_image(data, max_pixels)
             except (BadImage, OSError) as error:
-                log.warning("Left out %s: %s", path, error)
+                log.warning("Left out %s: %s", printable(path), error)
                 continue
             sha256 = hashlib.sha256(data).hexdigest()
             files.setdefault(sha256, LabeledFile(sha256, path, class_folder.name))
