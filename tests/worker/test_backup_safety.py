@@ -11,6 +11,7 @@ from safetensors.numpy import load, save
 from typer.testing import CliRunner
 
 from fewlabels.cli import app
+from fewlabels.local.full_check import check_arrays
 from fewlabels.local.pools import Pools
 from fewlabels_core import space
 from fewlabels_core.backend import Backend
@@ -18,6 +19,7 @@ from fewlabels_core.backups.folder import held
 from fewlabels_core.blobs import original_key
 from fewlabels_core.blobs.integrity import is_intact
 from fewlabels_core.deletion import purge
+from fewlabels_core.maintenance.rechecking import recheck
 from fewlabels_core.tables import EmbeddingShard
 from fewlabels_migrations import upgrade
 from tests.installation import Installation, ProjectUnderTest, ok
@@ -221,6 +223,8 @@ def test_a_file_without_a_checksum_of_its_own_is_held_to_the_backup_s(site, proj
     assert is_intact(key, copy) and outcome(site, "backup", backup)["mended"] == [key]
     flip(path, lowest_bit)
     assert outcome(site, "backup", backup, exits=3)["damaged"] == [key]
+    assert check_arrays(site.backend, backup).repaired == [f"p: {key}"] and path.read_bytes() == good
+    flip(path, lowest_bit)
     as_released(backup)
     assert outcome(site, "backup", backup, exits=3)["damaged"] == [key] and copy.read_bytes() == good
 
@@ -333,6 +337,12 @@ def test_files_that_left_the_folder_come_back_with_a_restore(site, linked, photo
     status = within(restored, linked).get("status")
     assert ok(restored.admin.get(linked.path))["in_place"] and status["missing_files"] == 0
     assert status["embedded"] == status["images"]
+
+    (photos / "blue/2.png").unlink()
+    ok(restored.admin.post(f"{linked.path}/linked-folder/check"))
+    restored.work()
+    recheck(restored.backend)
+    assert within(restored, linked).get("status")["missing_files"] == 0
 
 
 def test_an_image_that_no_one_has_is_named_until_it_is_removed(site, linked, photos, backup):

@@ -13,6 +13,8 @@ from sqlalchemy import select
 
 from fewlabels.local.findings import Finding
 from fewlabels_core.backend import Backend
+from fewlabels_core.backups.copier import checksum_if_good
+from fewlabels_core.backups.manifest import read_manifest
 from fewlabels_core.blobs import original_key
 from fewlabels_core.blobs.integrity import DamagedFile, is_intact
 from fewlabels_core.damage import report_damage
@@ -66,10 +68,21 @@ def check_images(backend: Backend, backup: Path | None, show: Progress) -> Findi
 
 def check_arrays(backend: Backend, backup: Path | None) -> Finding:
     repaired, lost, count = list[str](), list[str](), 0
+    checksums = manifest.checksums if backup and (manifest := read_manifest(backup)) else {}
+
+    def good_copies(key: str) -> list[Path]:
+        return [path for path in _in_backup(backup, key) if checksum_if_good(key, path, checksums.get(key))]
+
+    def has_changed(key: str) -> bool:
+        """In a file with no checksum of its own, only the backup's shows a small change."""
+        with backend.blobs.fetched(key) as path:
+            return not checksum_if_good(key, path, checksums[key]) and bool(good_copies(key))
+
     for project in _projects(backend):
         count += len(files := stored_files(backend, project.id))
         found, error = _damaged_now(backend, project, files), None
-        if left := [key for key in sorted(found) if not _copy_in(backend, key, _in_backup(backup, key))]:
+        found |= set(filter(has_changed, files & checksums.keys() - found))
+        if left := [key for key in sorted(found) if not _copy_in(backend, key, good_copies(key))]:
             for key in left:
                 report_damage(backend, key, again=True)
             error = _repair(backend, project).error

@@ -89,16 +89,16 @@ class Copier:
             return _Verdict(_UNREAD if _may_be_there(file) else None, _UNREAD)
         if key in self.in_target:
             with self._target.fetched(key) as path:
-                copy = _checksum_if_good(key, path, known)
+                copy = checksum_if_good(key, path, known)
         for place in [None] if file.paths is None else _readable(file):
             if copy:
                 with self._opened(key, place) as path:
-                    if (source := _checksum_if_good(key, path, copy)) == copy:
+                    if (source := checksum_if_good(key, path, copy)) == copy:
                         return _Verdict(source, copy)
                 if source is None:
                     continue
             # What is judged is the staged file, so that the source cannot change in between.
-            if self._stage(key, place, staged) and (source := _checksum_if_good(key, staged, known)):
+            if self._stage(key, place, staged) and (source := checksum_if_good(key, staged, known)):
                 return _Verdict(source, copy, is_staged=True)
         return _Verdict(None, copy)
 
@@ -139,7 +139,7 @@ class Copier:
             self.bytes += file.size
 
 
-def _checksum_if_good(key: str, path: Path, known: str | None) -> str | None:
+def checksum_if_good(key: str, path: Path, known: str | None) -> str | None:
     """A file that cannot vouch for itself must have the `known` SHA-256, since it is never written again."""
     if not is_intact(key, path):
         return None
