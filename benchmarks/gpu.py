@@ -108,7 +108,8 @@ def _uploaded(backend: Backend, dataset: Path, count: int) -> str:
 
 def _embedding_rates(backend: Backend, project_id: str) -> tuple[int, float, float]:
     """The images; the seconds until all vectors are stored; and until the graph and the features are too."""
-    started, seconds = time.monotonic(), {}
+    started = time.monotonic()
+    seconds: dict[str, float] = {}
     with backend.write() as session:
         count = get_project(session, project_id).image_count
         job_id = ensure_job(session, "embed", project_id).id

@@ -30,6 +30,21 @@ class Original(Protocol):
     def byte_size(self) -> int: ...
 
 
+class PoolImage(NamedTuple):
+    """What embedding needs of an image's row, at a fraction of the cost of loading and pickling that."""
+
+    id: str
+    number: int
+    name: str
+    sha256: str
+    byte_size: int
+    width: int
+    height: int
+    random_key: float
+    own_key: float | None
+    missing: bool
+
+
 class FileGone(NotFound):
     """No file has an image's bytes any more. `states` are those of its files in a linked folder."""
 

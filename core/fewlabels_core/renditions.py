@@ -7,7 +7,7 @@ from PIL.Image import Resampling
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.decoding import decode_image
-from fewlabels_core.originals import read_original
+from fewlabels_core.originals import PoolImage, read_original
 from fewlabels_core.tables import Image
 
 THUMBNAIL_SIDE = 256
@@ -48,7 +48,7 @@ def render(data: bytes, size: Size, max_side: int) -> tuple[bytes, str]:
     return encoded.getvalue(), "image/jpeg"
 
 
-def working_copy(backend: Backend, image: Image, at_least: int) -> bytes:
+def working_copy(backend: Backend, image: Image | PoolImage, at_least: int) -> bytes:
     """A file of the picture whose sides have `at_least` pixels, if the original's have."""
     size = image.width, image.height
     if not _factors(size, at_least):
@@ -70,7 +70,7 @@ def keep_working_copy(backend: Backend, sha256: str, picture: Picture, size: Siz
     return encoded.getvalue()
 
 
-def _cached_copy(backend: Backend, image: Image, at_least: int) -> bytes | None:
+def _cached_copy(backend: Backend, image: Image | PoolImage, at_least: int) -> bytes | None:
     kinds = (f"by{factor}" for factor in _factors((image.width, image.height), at_least))
     return next(filter(None, (backend.renditions.get(image.sha256, kind) for kind in kinds)), None)
 

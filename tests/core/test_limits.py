@@ -55,6 +55,7 @@ def test_without_a_quota_every_core_is_used(large_host, files):
     assert limits.usable_cores() == 64
 
 
+@pytest.mark.slow
 def test_a_worker_in_a_real_cgroup_starts_no_more_threads_than_it_may_run():
     wanted = {
         "cpu": {"cpu.max": "100000 100000", "cpu.cfs_quota_us": "100000"},

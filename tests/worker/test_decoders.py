@@ -85,6 +85,7 @@ def test_a_killed_process_costs_no_picture(processes, readers):
         assert np.array_equal(found, expected)
 
 
+@pytest.mark.slow
 def test_the_processes_end_with_a_killed_worker(tmp_path):
     (tmp_path / "a.png").write_bytes(pool(1)[0][1])
     program = f"""

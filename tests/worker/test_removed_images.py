@@ -14,7 +14,7 @@ from fewlabels_ml.export.standalone import portable_head
 from fewlabels_ml.features import pool_features
 from fewlabels_ml.graph import build_graph
 from fewlabels_ml.ranking import Labels, fit_model
-from fewlabels_worker.embedding import model_input
+from fewlabels_worker.decoders import model_input
 from fewlabels_worker.jobs import export_model, export_predictions
 from fewlabels_worker.stored.tensors import read_torch, write_torch
 from tests.installation import ok, refused

@@ -38,7 +38,6 @@ class Embedder:
     # Turns the encoder's embeddings, whose version is `base_version`, into its own.
     adapter: Adapter | None = None
     base_version: str | None = None
-    decoders: Decoders = decode_on_threads
 
     @property
     def source_side(self) -> int:
@@ -48,8 +47,8 @@ class Embedder:
     def smallest_chunk(self) -> int:
         return max(1, SMALLEST_CHUNK // self.framing.tiles**2)
 
-    def embed(self, readers: Sequence[Reader]) -> NDArray[np.float16]:
-        embeddings = embed_files(self.encoder, readers, self.framing, self.backdrop, self.decoders)
+    def embed(self, readers: Sequence[Reader], decoders: Decoders = decode_on_threads) -> NDArray[np.float16]:
+        embeddings = embed_files(self.encoder, readers, self.framing, self.backdrop, decoders)
         return self.adapter.adapt(embeddings) if self.adapter else embeddings
 
 

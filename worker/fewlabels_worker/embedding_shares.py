@@ -1,33 +1,20 @@
 """Shares a pool's embedding among workers. Each holds the chunk that it is at work on."""
 
-from typing import NamedTuple
-
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.jobs import states
 from fewlabels_core.jobs.workers import live_workers
+from fewlabels_core.originals import PoolImage
 from fewlabels_core.tables import Image, Job, Project
+from fewlabels_worker.originals import images_by_number
 from fewlabels_worker.run import Run
 
 # A helper has to load the encoder first.
 _CHUNKS_WORTH_A_HELPER = 3
 
 
-class PoolImage(NamedTuple):
-    id: str
-    number: int
-    name: str
-    sha256: str
-    byte_size: int
-    width: int
-    height: int
-    random_key: float
-    own_key: float | None
-    missing: bool
-
-
-def hold_next_images(run: Run, count: int) -> list[Image]:
+def hold_next_images(run: Run, count: int) -> list[PoolImage]:
     """Answered images first, then in the order that they are served while there is no ranking."""
     with run.publish() as session:
         others = select(Job.held_images).filter_by(project_id=run.project_id, state="running", queue="embed")
@@ -43,11 +30,7 @@ def hold_next_images(run: Run, count: int) -> list[Image]:
                 found = session.scalars(waiting.order_by(Image.random_key.desc()).limit(room + len(held)))
                 numbers += [number for number in found if number not in held][:room]
         run.job(session).held_images = numbers
-    with run.backend.read() as session:
-        columns = select(*(getattr(Image, name) for name in PoolImage._fields))
-        rows = session.execute(columns.where(Image.project_id == run.project_id, Image.number.in_(numbers)))
-        found = {row.number: PoolImage(*row) for row in rows}
-    return [found[number] for number in numbers]
+    return images_by_number(run, numbers)
 
 
 def call_helpers(run: Run, session: Session, project: Project, chunk_size: int) -> int:

@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from fewlabels_core.framing import USUAL_INPUT_SIZE
 from fewlabels_core.missing import gone_among, mark_gone
-from fewlabels_core.originals import FileGone
+from fewlabels_core.originals import FileGone, PoolImage
 from fewlabels_core.renditions import working_copy
 from fewlabels_core.tables import Image
 from fewlabels_worker.decoders import Reader
@@ -19,17 +19,19 @@ from fewlabels_worker.embedding import Embedder
 from fewlabels_worker.run import Run
 
 Result = TypeVar("Result")
+Row = TypeVar("Row", bound=Image | PoolImage)
 
 
-def images_by_number(run: Run, numbers: Sequence[int]) -> list[Image]:
+def images_by_number(run: Run, numbers: Sequence[int]) -> list[PoolImage]:
     """In the order given. At most a few thousand at a time."""
     with run.backend.read() as session:
-        wanted = select(Image).where(Image.project_id == run.project_id, Image.number.in_(numbers))
-        found = {image.number: image for image in session.scalars(wanted)}
+        columns = select(*(getattr(Image, name) for name in PoolImage._fields))
+        rows = session.execute(columns.where(Image.project_id == run.project_id, Image.number.in_(numbers)))
+        found = {image.number: image for image in map(PoolImage._make, rows)}
     return [found[number] for number in numbers]
 
 
-def readers_of(run: Run, images: Sequence[Image], at_least: int) -> list[Reader]:
+def readers_of(run: Run, images: Sequence[Row], at_least: int) -> list[Reader]:
     """A large picture comes reduced, to sides of no less than `at_least`."""
     # The copy made at the import serves every smaller need too.
     side = max(at_least, USUAL_INPUT_SIZE)
@@ -37,8 +39,8 @@ def readers_of(run: Run, images: Sequence[Image], at_least: int) -> list[Reader]
 
 
 def with_files(
-    run: Run, images: Sequence[Image], work: Callable[[list[Image]], Result]
-) -> tuple[list[Image], Result]:
+    run: Run, images: Sequence[Row], work: Callable[[list[Row]], Result]
+) -> tuple[list[Row], Result]:
     """Does the work on those whose file is whole. The others are marked as missing."""
     present = [image for image in images if not image.missing]
     with suppress(FileGone):
@@ -47,7 +49,7 @@ def with_files(
     return with_files(run, [image for image in present if image.id not in gone], work)
 
 
-def mark_missing(run: Run, images: Sequence[Image]) -> set[str]:
+def mark_missing(run: Run, images: Sequence[Row]) -> set[str]:
     """Reads their files, and returns the ids of those that have no good one."""
     faults = gone_among(run.backend, images)
     mark_gone(run.backend, faults)
@@ -55,6 +57,7 @@ def mark_missing(run: Run, images: Sequence[Image]) -> set[str]:
 
 
 def embed_images(
-    run: Run, embedder: Embedder, images: Sequence[Image]
-) -> tuple[list[Image], NDArray[np.float16]]:
-    return with_files(run, images, lambda some: embedder.embed(readers_of(run, some, embedder.source_side)))
+    run: Run, embedder: Embedder, images: Sequence[Row]
+) -> tuple[list[Row], NDArray[np.float16]]:
+    side, decoders = embedder.source_side, run.resources.decoders
+    return with_files(run, images, lambda some: embedder.embed(readers_of(run, some, side), decoders))

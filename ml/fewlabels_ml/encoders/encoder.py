@@ -49,9 +49,8 @@ class Encoder:
         [:, 0] is the final class token; [:, 1] is the mean patch token at two thirds of the depth.
         """
         side = self.input_size
-        if not isinstance(pixels, Pictures) and (pixels.dtype, pixels.shape[1:]) != (
-            np.uint8,
-            (side, side, 3),
+        if not isinstance(pixels, Pictures) and (
+            pixels.dtype != np.uint8 or pixels.shape[1:] != (side, side, 3)
         ):
             raise ValueError(
                 f"expected uint8 pixels [N, {side}, {side}, 3], got {pixels.dtype} {list(pixels.shape)}"

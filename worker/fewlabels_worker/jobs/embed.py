@@ -2,7 +2,6 @@
 
 import time
 from contextlib import suppress
-from dataclasses import replace
 
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
@@ -110,7 +109,7 @@ def _embed_chunk(run: Run, encoder: Embedder) -> bool:
         return False
     pace = run.resources.images_per_second.get(encoder.version, 0)
     started = time.monotonic()
-    images, embeddings = embed_images(run, replace(encoder, decoders=run.resources.decoders), images)
+    images, embeddings = embed_images(run, encoder, images)
     if not images:
         return True
     if len(images) >= encoder.smallest_chunk:

@@ -13,6 +13,7 @@ from fewlabels_core.arrays import write_arrays
 from fewlabels_core.backend import Backend
 from fewlabels_core.blobs import BlobStore
 from fewlabels_core.linked.files import count_missing
+from fewlabels_core.originals import PoolImage
 from fewlabels_core.tables import EmbeddingShard, FeatureSnapshot, Image, Project, new_id
 from fewlabels_worker.stored import Outdated
 from fewlabels_worker.stored.tensors import Tensors, read_tensors
@@ -38,7 +39,7 @@ class Embedded:
 def write_shard(
     blobs: BlobStore,
     project_id: str,
-    images: Sequence[Image],
+    images: Sequence[Image | PoolImage],
     embeddings: NDArray[np.float16],
     key: str | None = None,
 ) -> str:
@@ -50,7 +51,7 @@ def write_shard(
     return key
 
 
-def add_shard(session: Session, project: Project, images: Sequence[Image], key: str) -> None:
+def add_shard(session: Session, project: Project, images: Sequence[Image | PoolImage], key: str) -> None:
     session.add(
         EmbeddingShard(
             project_id=project.id,

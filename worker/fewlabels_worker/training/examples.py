@@ -1,8 +1,8 @@
 """Chooses and decodes the images of a run. The reserve's are never among them."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -75,18 +75,18 @@ def decode(
 ) -> torch.Tensor:
     deadline, done = time.monotonic() + seconds, 0
     pixels = np.empty((len(numbers), 3, side, side), np.uint8)
-    with ThreadPoolExecutor(torch.get_num_threads(), "decode") as decoders:
-        while done < len(numbers) and (done < at_least or time.monotonic() < deadline):
-            run.check_claim()
-            images = images_by_number(run, numbers[done : done + _CHUNK].tolist())
-            readers = readers_of(run, images, framing.source_side(side))
-            try:
-                for picture in decoders.map(lambda read: model_input(read, side, framing), readers):
-                    pixels[done] = picture.transpose(2, 0, 1)
-                    done += 1
-            except FileGone:
-                # The job will start over without it, and should not have to for each of the others.
-                for start in range(done + 1, len(numbers), _CHUNK):
-                    mark_missing(run, images_by_number(run, numbers[start : start + _CHUNK].tolist()))
-                raise
+    read = partial(model_input, side=side, framing=framing)
+    while done < len(numbers) and (done < at_least or time.monotonic() < deadline):
+        run.check_claim()
+        images = images_by_number(run, numbers[done : done + _CHUNK].tolist())
+        try:
+            pictures = run.resources.decoders(read, readers_of(run, images, framing.source_side(side)))
+        except FileGone:
+            # The job will start over without it, and should not have to for each of the others.
+            for start in range(done, len(numbers), _CHUNK):
+                mark_missing(run, images_by_number(run, numbers[start : start + _CHUNK].tolist()))
+            raise
+        for picture in pictures:
+            pixels[done] = picture.transpose(2, 0, 1)
+            done += 1
     return torch.from_numpy(pixels[:done])

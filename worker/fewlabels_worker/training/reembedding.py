@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
 
-from fewlabels_core.tables import EmbeddingShard, FeatureSnapshot, Image
+from fewlabels_core.originals import PoolImage
+from fewlabels_core.tables import EmbeddingShard, FeatureSnapshot
 from fewlabels_worker.embedding import CHUNK_SECONDS, LARGEST_CHUNK, Embedder
 from fewlabels_worker.originals import embed_images, images_by_number
 from fewlabels_worker.run import Run
@@ -46,8 +47,8 @@ def embed_missing(run: Run, encoder: Embedder, numbers: NDArray[np.int64], stage
 
 
 def _embed(
-    run: Run, embedder: Embedder, images: list[Image], base: Embedded | None
-) -> tuple[list[Image], NDArray[np.float16]]:
+    run: Run, embedder: Embedder, images: list[PoolImage], base: Embedded | None
+) -> tuple[list[PoolImage], NDArray[np.float16]]:
     """An adapter needs no pixels where its encoder's embeddings are stored."""
     if embedder.adapter and base and (stored := base.of([image.number for image in images])) is not None:
         return images, run.resources.gently(embedder.adapter.adapt, stored)
