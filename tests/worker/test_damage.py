@@ -84,6 +84,7 @@ def test_files_that_are_made_from_each_other_heal_together(site, grown, parts):
     before = predictions(site, grown, number)
     for key in (key for part in parts for key in keys_of(grown, part)):
         harm(site, key, "cut")
+    site.runner.resources._pools.clear()  # its copy from S3 is whole
     predicts(site, grown)
     after = predictions(site, grown, number)
     assert (after.argmax(1) == before.argmax(1)).all()

@@ -57,7 +57,11 @@ function QueueEnd({ queue }: { queue: LabelingQueue }) {
   }
   if (status.remaining > 0 && status.remaining <= status.missing_files && !revisit) {
     return (
-      <Empty icon={ImageOff} title="The rest has no file" actions={adminLink("../gallery?missing_file=true", "See which")}>
+      <Empty
+        icon={ImageOff}
+        title="The rest has no file"
+        actions={adminLink("../explore?missing_file=true", "See which")}
+      >
         {plural(status.remaining, "image is", "images are")} gone, damaged or changed.
       </Empty>
     );

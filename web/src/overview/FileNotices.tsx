@@ -10,8 +10,9 @@ export function FileNotices({ status, inPlace }: { status: Status; inPlace: bool
     <>
       {missing > 0 && (
         <Notice>
-          {plural(missing, "image has", "images have")} a file that is gone, damaged or changed. Labels are kept, and uploading an image again repairs it.{" "}
-          <Link to={inPlace ? "images" : "gallery?missing_file=true"}>See which</Link>
+          {plural(missing, "image has", "images have")} a file that is gone, damaged or changed. Labels are
+          kept, and uploading an image again repairs it.{" "}
+          <Link to={inPlace ? "images" : "explore?missing_file=true"}>See which</Link>
         </Notice>
       )}
       {damage.map((text) => (
