@@ -12,6 +12,7 @@ from fewlabels_core.tables import Job, TrainedNetwork
 from fewlabels_ml.training.course import Course
 from fewlabels_worker.stored.networks import read_network
 from fewlabels_worker.training import examples, slow_loop
+from tests.damaging import harm
 from tests.installation import ok, refused
 from tests.ml.training.toys import weights_of
 from tests.pictures import COLOURS, pool
@@ -69,6 +70,24 @@ def test_a_killed_worker_s_job_resumes_from_its_checkpoint_with_the_same_example
     site.work()
     assert site.job(job["id"])["state"] == "done" and not site.backend.blobs.exists(f"inputs/{job['id']}")
     assert torch.equal(*(weights_of(read_network(site.backend, made["id"])) for made in (job, unbroken)))
+
+
+@pytest.mark.parametrize("file", ["checkpoint", "examples"])
+def test_a_job_whose_own_file_is_damaged_begins_again(site, project, at_step, file):
+    def die():
+        raise SystemExit
+
+    site.settings.checkpoint_seconds = 1e-9
+    job, begun = ok(site.admin.post(f"{project.path}/train", json=QUICK)), []
+    at_step[2] = die
+    with pytest.raises(SystemExit):
+        site.work()
+    harm(site, f"inputs/{job['id']}/{file}")
+    with site.backend.write() as session:
+        workers.bury(session, "test-worker")
+    at_step[0] = lambda: begun.append(True)
+    site.work()
+    assert site.job(job["id"])["state"] == "done" and begun
 
 
 def test_failures_say_why_and_leave_the_current_model(site, project):
