@@ -27,11 +27,11 @@ COMPUTED = ("features-*", "granted-*", "digests/survey-*", "models/*")
 @on_each_archive
 @pytest.mark.slow
 def test_its_files_pass_as_whole_and_damaged_ones_are_made_again(expected):
-    postpone_expiry("data/fewlabels.db")
     with closing(
         Backend(Settings(data_dir=Path("data").resolve(), cache_dir="cache", **store.MODELS))
     ) as backend:
         upgrade(backend.database)
+        postpone_expiry(backend)
         with backend.write() as session:
             in_place = session.get_one(Project, expected["projects"]["in_place"]["id"])
             link_folder(session, in_place, Path("photos").resolve(), backend.settings.data_dir)

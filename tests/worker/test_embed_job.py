@@ -14,7 +14,7 @@ from fewlabels_worker.jobs import embed
 from fewlabels_worker.runner import Runner
 from fewlabels_worker.stored.shards import embedded_numbers
 from fewlabels_worker.stored.snapshots import write_snapshot
-from tests.installation import ok, on
+from tests.installation import on
 from tests.pictures import pool
 
 
@@ -47,9 +47,9 @@ def test_a_missing_file_is_named_and_embedding_resumes_once_it_is_back(site):
     lost = project.images()[0]
     site.backend.blobs.delete(original_key(lost.sha256))
     site.work()
-    assert lost.name in project.get("status")["notice"]
+    assert [item["name"] for item in project.get("images?missing_file=true")["items"]] == [lost.name]
+    assert project.get("status")["embedded"] == 2
     project.upload(pool(3))
-    ok(site.admin.post(f"/jobs/{site.rows(Job, kind='embed')[0].id}/retry"))
     site.work()
     assert (project.get("status")["embedded"], project.get("status")["notice"]) == (3, None)
 
