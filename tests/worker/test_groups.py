@@ -139,8 +139,10 @@ def test_regrouping_withdraws_the_estimate_and_a_network_that_may_have_seen_the_
         "model_version"
     ]
     assert project.get("report")["accuracy"]
-    assert project.change(grouping=BURSTS)["method"] == "head" and project.get("report")["accuracy"] is None
+    project.change(grouping=BURSTS)
+    assert project.get("report")["accuracy"] is None
     site.work()
+    assert ok(site.admin.get(project.path))["method"] == "head"
     assert project.get("report")["accuracy"]["groups"] < project.get("report")["accuracy"]["audited"]
     assert "another grouping" in refused(site.admin.post(f"{project.path}/models/{number}/promote"), 409)
 

@@ -58,8 +58,7 @@ def test_a_certificate_outlasts_an_undo_only_if_its_audit_knew_the_class(site):
     assert project.export(provenance=True) == before
 
 
-@pytest.mark.slow
-def test_groups_dissolve_with_their_import_and_so_does_a_network_that_learned_under_them(site):
+def test_groups_dissolve_with_their_import(site):
     project = site.project(images=60, auto_train=False, grouping={"by": "field", "field": "part"})
     project.label_truly(project.images()[:12])
     site.work()
@@ -72,10 +71,8 @@ def test_groups_dissolve_with_their_import_and_so_does_a_network_that_learned_un
     before = groups()
     table = "file,part\n" + "".join(f"{image.name},{image.number % 6}\n" for image in project.images())
     import_id = ok(project.import_fields(table))["id"]
-    trained = project.train(method="finetune", steps=2, batch_size=4, promote="always")["result"]
-    assert groups()[1] == 6 and site.rows(Project)[0].network_id
+    site.work()
+    assert groups()[1] == 6
     ok(site.admin.post(f"/field-imports/{import_id}/undo"))
     site.work()
-    assert groups() == before and site.rows(Project)[0].network_id is None
-    promotion = site.admin.post(f"{project.path}/models/{trained['model_version']}/promote")
-    assert "import that was undone" in refused(promotion, 409)
+    assert groups() == before

@@ -7,7 +7,6 @@ from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from fewlabels_core.jobs.states import ensure_job
-from fewlabels_core.reembedding import embed_afresh
 from fewlabels_core.tables import ModelVersion, Project
 from fewlabels_core.training.promotion import end_comparison
 
@@ -24,7 +23,6 @@ class Grouping:
 
 
 def set_grouping(session: Session, project: Project, grouping: Grouping) -> None:
-    """The reserve changes with it, and may then hold images that a trained network has learned from."""
     if grouping == Grouping(**project.grouping):
         return
     project.grouping, project.curve = {} if grouping == Grouping() else asdict(grouping), None
@@ -32,8 +30,6 @@ def set_grouping(session: Session, project: Project, grouping: Grouping) -> None
         update(ModelVersion).filter_by(project_id=project.id, kept=True).values(audit_predictions=None)
     )
     end_comparison(session, project, "closed", "The images were grouped anew.")
-    if project.network and project.network.label_count:
-        embed_afresh(session, project, None, "")
     request_grouping(session, project, grouping.by)
 
 

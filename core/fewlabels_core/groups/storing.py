@@ -6,8 +6,10 @@ from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from fewlabels_core.projects import setup_changed
-from fewlabels_core.reserve import REPORTING
+from fewlabels_core.reembedding import entered_the_reserve
+from fewlabels_core.reserve import REPORTING, reserve_limit
 from fewlabels_core.tables import Image, Project
+from fewlabels_core.training.exposure import record_seen
 
 IS_GROUPED = Image.group_number.is_not(None)
 
@@ -25,7 +27,7 @@ def move_images(session: Session, project: Project, groups: Mapping[int, int | N
         Image.number, Image.id, Image.state, Image.random_key, func.coalesce(Image.own_key, Image.random_key)
     )
     found = session.execute(rows.where(Image.project_id == project.id, Image.number.in_(wanted))).all()
-    own_keys, changes = {number: own_key for number, *_, own_key in found}, []
+    own_keys, changes, entering = {number: own_key for number, *_, own_key in found}, [], []
     for number, image_id, state, old_key, own_key in found:
         if number not in groups:
             continue
@@ -39,8 +41,12 @@ def move_images(session: Session, project: Project, groups: Mapping[int, int | N
                 "own_key": None if group is None else own_key,
             }
         )
+        if key < reserve_limit(project) <= old_key:
+            entering.append(number)
         joins = (key < REPORTING[1]) - (old_key < REPORTING[1])
         project.reporting_count += joins * (state != "removed")
         project.reporting_answered_count += joins * (state in ("answered", "skipped"))
+    record_seen(session, project)
     session.execute(update(Image), changes)
+    entered_the_reserve(session, project, entering)
     setup_changed(session, project)

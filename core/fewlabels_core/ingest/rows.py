@@ -10,8 +10,10 @@ from sqlalchemy.orm import Session
 from fewlabels_core.groups.setting import request_grouping
 from fewlabels_core.ingest.records import Candidate, Outcome
 from fewlabels_core.jobs.states import ensure_job
-from fewlabels_core.reserve import CHOOSING, REPORTING
+from fewlabels_core.reembedding import entered_the_reserve
+from fewlabels_core.reserve import CHOOSING, MIN_POOL, REPORTING
 from fewlabels_core.tables import Image, ImagePath, Project, new_id, now
+from fewlabels_core.training.exposure import reserve_numbers
 
 _keys = random.SystemRandom()
 
@@ -47,6 +49,8 @@ def add_rows(
         session.execute(insert(Image), images)
         project.image_count += len(images)
         project.reporting_count += sum(image["random_key"] < REPORTING[1] for image in images)
+        if project.image_count - len(images) < MIN_POOL <= project.image_count:
+            entered_the_reserve(session, project, reserve_numbers(session, project))
         ensure_job(session, "embed", project.id)
         request_grouping(session, project, "time")
     outcomes = [candidate.outcome for candidate in candidates]

@@ -14,9 +14,7 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.errors import Conflict, NotFound
 from fewlabels_core.metadata.fields import CAPTURED_AT, fields_by_image, with_names, write_fields
 from fewlabels_core.projects import get_project
-from fewlabels_core.reembedding import embed_afresh
 from fewlabels_core.tables import FieldImport, Image, ImageField, Project, ReplacedFields, now
-from fewlabels_core.training.promotion import has_lost_its_groups
 
 ByImage = Mapping[str, Mapping[str, str]]
 
@@ -55,11 +53,9 @@ def withdraw_import(backend: Backend, import_id: str) -> None:
         record = session.get(FieldImport, import_id)
         if record is None:
             raise NotFound(f"There is no import of fields with the id {import_id!r}.")
-        project = get_project(session, record.project_id, lock=True)
+        get_project(session, record.project_id, lock=True)  # refuses a deleted one
         if record.undone_at is None:
             record.undone_at, record.undoing = now(), True
-            if project.network and has_lost_its_groups(session, project.network):
-                embed_afresh(session, project, None, "The images were grouped anew.")
 
 
 def restore_some_fields(backend: Backend, import_id: str) -> bool:

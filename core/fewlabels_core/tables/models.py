@@ -33,7 +33,7 @@ class FeatureSnapshot(Base):
 
 
 class TrainedNetwork(Base):
-    """What the slow loop made, which serves as an encoder. Immutable; it has the id of its job."""
+    """What the slow loop made, which serves as an encoder. Its weights are immutable; it has its job's id."""
 
     __tablename__ = "networks"
 

@@ -10,6 +10,7 @@ from fewlabels_core.jobs.states import enqueue
 from fewlabels_core.projects import get_project
 from fewlabels_core.reserve import REPORTING, answered_prefix
 from fewlabels_core.tables import Comparison, ModelVersion, Project, TrainedNetwork, User
+from fewlabels_core.training.exposure import SEEN
 from fewlabels_core.training.promotion import end_comparison, request_promotion, usable_version
 from fewlabels_server.jobs.schemas import JobView
 from fewlabels_server.models.schemas import ComparisonView, ModelView
@@ -86,7 +87,7 @@ class _Viewer:
             in_use=version.number == project.model_version,
             replaced_last=version.number == project.previous_version,
             head=version.recipe,
-            network=network.recipe if network else None,
+            network={k: v for k, v in network.recipe.items() if k != SEEN} if network else None,
             losses=network.losses if network else [],
             accuracy=Audited(**accuracy) if accuracy else None,
             comparison=ComparisonView.model_validate(comparison) if comparison else None,

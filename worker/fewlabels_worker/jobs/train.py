@@ -10,6 +10,7 @@ from fewlabels_core.errors import Conflict
 from fewlabels_core.jobs.states import ACTIVE, latest_job
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import TrainedNetwork
+from fewlabels_core.training.exposure import has_seen_the_reserve
 from fewlabels_core.training.methods import is_on_embeddings, is_quick, needs_labels
 from fewlabels_ml.training.gpu import GpuBusy, holding_gpu
 from fewlabels_worker.project_state import ProjectState, read_state
@@ -107,7 +108,9 @@ def _add_candidate(run: Run, state: ProjectState) -> None:
     with run.publish() as session:
         project = get_project(session, run.project_id, lock=True)
         number = outcome["model_version"] = add_version(session, candidate.version)
-        if plan:
+        if has_seen_the_reserve(session, project, state.network_id):
+            outcome |= {"promoted": False, "reason": "Images that it learned from now measure accuracy."}
+        elif plan:
             found = start_comparison(session, project, number, plan)
             outcome |= {
                 "promoted": found.state == "better",

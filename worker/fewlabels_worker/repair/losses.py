@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from fewlabels_core.blobs.integrity import DamagedFile
 from fewlabels_core.blobs.keys import role_of
 from fewlabels_core.maintenance.inventory import files_of_network
-from fewlabels_core.reembedding import embed_afresh
+from fewlabels_core.reembedding import set_network_aside
 from fewlabels_core.tables import ModelVersion, Project
 
 _OLD_MODELS = "Older models that rest on it cannot be exported or put in use."
@@ -33,8 +33,6 @@ def loss_in_words(session: Session, project: Project, key: str) -> str:
 
 
 def leave_a_lost_network(session: Session, project: Project, lost: set[str]) -> None:
-    """New images could not be embedded. A rollback returns to the network once its file is back."""
+    """New images could not be embedded."""
     if project.network and files_of_network(project.network) & lost:
-        if current := session.get(ModelVersion, (project.id, project.model_version or 0)):
-            current.kept, project.previous_version = True, current.number
-        embed_afresh(session, project, None, "The file of the network in use was lost.")
+        set_network_aside(session, project, "The file of the network in use was lost.")

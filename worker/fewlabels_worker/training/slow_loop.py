@@ -7,6 +7,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
+import numpy as np
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
@@ -14,7 +15,9 @@ from fewlabels_core.blobs import job_folder
 from fewlabels_core.blobs.integrity import DamagedFile
 from fewlabels_core.errors import Conflict
 from fewlabels_core.projects import get_project
+from fewlabels_core.reserve import reserve_limit
 from fewlabels_core.tables import Job, TrainedNetwork
+from fewlabels_core.training.exposure import SEEN, packed, seen_by
 from fewlabels_core.training.methods import is_on_embeddings, is_quick
 from fewlabels_ml.networks import Network
 from fewlabels_ml.training import Examples, TrainingFailed
@@ -108,6 +111,7 @@ def _prepare(run: Run, state: ProjectState) -> tuple[Choices, Course, int]:
         blobs.delete(job_folder(run.job_id))  # a checkpoint goes with the examples that it was made on
         started = time.monotonic()
         choices, network, examples = _gather(run, state)
+        choices = Choices(choices.options | {SEEN: _seen(run, state, choices)})
         facts = {
             "options": choices.options,
             "seconds": time.monotonic() - started,
@@ -123,6 +127,15 @@ def _prepare(run: Run, state: ProjectState) -> tuple[Choices, Course, int]:
         )
     recipe, student = choices.recipe(facts["seconds"]), partial(choices.student, run)
     return choices, Course(network, examples, recipe, run.resources.device, student), facts["labels"]
+
+
+def _seen(run: Run, state: ProjectState, choices: Choices) -> str:
+    """All outside the reserve, and what the networks saw that it starts from or is taught by."""
+    teacher = None if choices.options.get("teacher", "none") == "none" else state.network_id
+    with run.backend.read() as session:
+        handed_on = [seen_by(session, state.project, one) for one in (run.params.get("network_id"), teacher)]
+    own = state.pool.numbers[state.pool.keys >= reserve_limit(state.project)]
+    return packed(np.concatenate([own, *handed_on]))
 
 
 def _gather(run: Run, state: ProjectState) -> tuple[Choices, Network, Examples]:
