@@ -73,6 +73,22 @@ def test_a_value_from_a_later_upload_stays(project):
     assert [row["captured_at"] for row in rows] == ["2026-05-01T06:30:00", "", ""]
 
 
+def test_what_an_upload_does_to_known_images_is_one_import_that_can_be_undone(project):
+    before, wrong = everything(project), ["camera=south", "captured_at=2020-01-01 00:00"]
+    first = photo(1, taken=datetime(2026, 5, 1, 6, 30), size=(8, 8))
+    project.upload([("red/a.jpg", first)], field=["camera=north"])
+    assert project.get("field-imports")["items"] == []
+    for files in ([("red/a.jpg", first)], pool(1, start=1), [("red/a.jpg", first)]):
+        project.upload(files, field=wrong)
+    offered = [{"name": image.name, "sha256": image.sha256} for image in project.images()]
+    ok(project.admin.post(f"{project.path}/images/offer", json={"files": offered, "field": wrong}))
+    assert [row["camera"] for row in project.export(metadata=True)] == ["south"] * 3
+    [listed] = project.get("field-imports")["items"]
+    assert listed["images"] == 3 and "camera=south" in listed["name"]
+    undo(project, listed["id"])
+    assert everything(project) == before
+
+
 def test_a_table_sent_twice_is_one_import_and_a_dry_run_is_none(project):
     before = everything(project)
     assert ok(project.import_fields(TABLES[0], dry_run=True))["id"] is None

@@ -21,7 +21,7 @@ from fewlabels_core.ingest.folder_labels import label_from_folders
 from fewlabels_core.ingest.records import Candidate, IncomingFile, Outcome
 from fewlabels_core.ingest.rows import add_rows, ids_by_hash
 from fewlabels_core.linked.files import FolderGone, add_links
-from fewlabels_core.metadata.fields import set_fields
+from fewlabels_core.metadata.imports import store_uploaded
 from fewlabels_core.missing import gone_among, in_threads, mark_stored
 from fewlabels_core.original_locks import keeping_originals
 from fewlabels_core.originals import read_stored
@@ -153,7 +153,9 @@ class Ingest:
             if links := [(str(c.outcome.id), c.link) for c in candidates if c.link]:
                 add_links(session, project, links)
             if self.fields:
-                set_fields(session, project, {str(c.outcome.id): self.fields for c in candidates})
+                ids = {str(c.outcome.id) for c in candidates}
+                added = {str(c.outcome.id) for c in candidates if c.outcome.status == "added"}
+                store_uploaded(session, project, self.fields, added, ids - added)
             if self.class_folders:
                 label_from_folders(session, project, self.user_id, self.class_folders, in_pool)
         mark_stored(self.backend, {c.sha256 for c in candidates if not c.link})

@@ -10,7 +10,7 @@ from fewlabels_core.errors import InvalidInput
 from fewlabels_core.groups.setting import request_grouping
 from fewlabels_core.metadata.times import iso_time
 from fewlabels_core.projects import MAX_NAME_LENGTH, clean_name, setup_changed
-from fewlabels_core.tables import Image, ImageField, Project, ReplacedFields
+from fewlabels_core.tables import Image, ImageField, Project
 
 MAX_FIELDS = 32
 # Names where images come from, such as a camera or a style.
@@ -68,13 +68,6 @@ def with_names(project: Project, names: Iterable[str]) -> list[str]:
             f"A project can have at most {MAX_FIELDS} fields, and this would make {len(every)}."
         )
     return every
-
-
-def set_fields(session: Session, project: Project, by_image: Mapping[str, Mapping[str, str]]) -> None:
-    """For uploads. Their values are newer than any table's, so undoing an import leaves them alone."""
-    for row in session.scalars(select(ReplacedFields).where(ReplacedFields.image_id.in_(by_image))):
-        row.before = {name: value for name, value in row.before.items() if name not in by_image[row.image_id]}
-    write_fields(session, project, by_image)
 
 
 def write_fields(session: Session, project: Project, by_image: Mapping[str, Mapping[str, str]]) -> None:

@@ -1,4 +1,4 @@
-"""Stores a table of fields together with the values that it replaces, and puts those back."""
+"""Stores a table's or an upload's fields together with the values that they replace, and puts those back."""
 
 import hashlib
 import json
@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from fewlabels_core.backend import Backend
 from fewlabels_core.errors import Conflict, NotFound
 from fewlabels_core.metadata.fields import CAPTURED_AT, fields_by_image, with_names, write_fields
+from fewlabels_core.paths import shortened
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import FieldImport, Image, ImageField, Project, ReplacedFields, now
 
@@ -24,16 +25,12 @@ _PAUSE_SECONDS = 0.01
 
 
 def store_import(backend: Backend, project_id: str, file_name: str, by_image: ByImage) -> str:
-    """Returns the import's id. Sending the last table again continues its import, so one undo is enough."""
-    digest = hashlib.sha256(json.dumps(by_image, sort_keys=True).encode()).hexdigest()
+    """Returns the import's id."""
     names = list(dict.fromkeys(name for fields in by_image.values() for name in fields))
+    digest = _digest(by_image)
     with backend.write(project_id) as session:
         with_names(get_project(session, project_id, lock=True), names)
-        standing = select(FieldImport).filter_by(project_id=project_id, undone_at=None)
-        record = session.scalar(standing.order_by(FieldImport.id.desc()).limit(1))
-        if record is None or record.digest != digest:
-            record = FieldImport(project_id=project_id, name=file_name, digest=digest, field_names=names)
-            session.add(record)
+        record = _open_import(session, project_id, file_name, digest, names)
     rest = iter(by_image.items())
     while some := dict(islice(rest, _IMAGES_AT_ONCE)):
         with backend.write(project_id) as session:
@@ -45,6 +42,27 @@ def store_import(backend: Backend, project_id: str, file_name: str, by_image: By
             write_fields(session, project, some)
         time.sleep(_PAUSE_SECONDS)
     return record.id
+
+
+def store_uploaded(
+    session: Session,
+    project: Project,
+    fields: Mapping[str, str],
+    added: Collection[str],
+    known: Collection[str],
+) -> None:
+    """Takes image ids. What an upload does to images that the pool had already counts as an import."""
+    present, histories = _present(session, project, known), _histories(session, known)
+    changed = {
+        image_id: fields
+        for image_id, values in present.items()
+        if histories[image_id] or any(values.get(name, "") != value for name, value in fields.items())
+    }
+    if changed:
+        name = shortened("an upload with " + ", ".join(f"{name}={value}" for name, value in fields.items()))
+        record = _open_import(session, project.id, name, _digest(fields), list(fields))
+        _keep_replaced(session, project, record, changed)
+    write_fields(session, project, dict.fromkeys(added, fields) | changed)
 
 
 def withdraw_import(backend: Backend, import_id: str) -> None:
@@ -84,6 +102,29 @@ def restore_some_fields(backend: Backend, import_id: str) -> bool:
         return True
 
 
+def _digest(values: Mapping[str, object]) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+
+
+def _open_import(session: Session, project_id: str, name: str, digest: str, names: list[str]) -> FieldImport:
+    """The same values as the last time continue that import, so one undo is enough."""
+    standing = select(FieldImport).filter_by(project_id=project_id, undone_at=None)
+    record = session.scalar(standing.order_by(FieldImport.id.desc()).limit(1))
+    if record is None or record.digest != digest:
+        session.add(record := FieldImport(project_id=project_id, name=name, digest=digest, field_names=names))
+        session.flush()
+    return record
+
+
+def _present(session: Session, project: Project, image_ids: Collection[str]) -> dict[str, dict[str, str]]:
+    present = fields_by_image(session, project, list(image_ids))
+    for image_id, moment in session.execute(
+        select(Image.id, Image.captured_at).where(Image.id.in_(image_ids))
+    ):
+        present[image_id][CAPTURED_AT] = moment or ""
+    return present
+
+
 def _histories(session: Session, image_ids: Collection[str]) -> defaultdict[str, list[ReplacedFields]]:
     """By image id, oldest first."""
     histories = defaultdict(list)
@@ -95,12 +136,7 @@ def _histories(session: Session, image_ids: Collection[str]) -> defaultdict[str,
 
 def _keep_replaced(session: Session, project: Project, record: FieldImport, by_image: ByImage) -> None:
     """Also a value that stays the same: the undo of an earlier import must leave it alone."""
-    present, histories = fields_by_image(session, project, list(by_image)), _histories(session, by_image)
-    if CAPTURED_AT in record.field_names:
-        for image_id, moment in session.execute(
-            select(Image.id, Image.captured_at).where(Image.id.in_(by_image))
-        ):
-            present[image_id][CAPTURED_AT] = moment or ""
+    present, histories = _present(session, project, by_image), _histories(session, by_image)
     for image_id, fields in by_image.items():
         before, history = {name: present[image_id].get(name, "") for name in fields}, histories[image_id]
         if own := next((row for row in history if row.import_id == record.id), None):

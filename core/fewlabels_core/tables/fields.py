@@ -8,7 +8,7 @@ from fewlabels_core.tables.base import Base, Count, CreatedAt, Id, ImageId, Proj
 
 
 class FieldImport(Base):
-    """One table of fields."""
+    """One table of fields, or an upload's fields for images that the pool had already."""
 
     __tablename__ = "field_imports"
 
