@@ -96,6 +96,11 @@ def require_reviewer(link: Link, user: User, project_id: str) -> None:
         raise Forbidden("Only a reviewer or an admin may do this.")
 
 
+def cause_for(user: User, error: str) -> str:
+    """A job's own words can hold the server's paths and the names of other people's files."""
+    return error if user.role == "admin" else "The cause is shown to admins."
+
+
 class AdminRoute(SignedInRoute):
     def permit(self, link: Link, user: User, path: dict[str, str]) -> None:
         if user.role != "admin":

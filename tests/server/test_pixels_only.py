@@ -7,6 +7,7 @@ import pytest
 from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
 from fewlabels.local.pools import Pools
+from fewlabels_core.jobs import states
 from tests.installation import ProjectUnderTest, ok, refused
 from tests.pictures import encoded, pool, write_folder
 
@@ -99,3 +100,25 @@ def test_only_admins_learn_where_a_lost_folder_was(site, tmp_path):
     shutil.rmtree(folder)
     assert "ward-7" in refused(site.admin.get(path), 503)
     assert "ward-7" not in refused(annotator.get(path), 503) + annotator.get(f"{project.path}/status").text
+
+
+@pytest.mark.parametrize(
+    ("kind", "code", "view"),
+    [
+        ("embed", "internal", "status"),
+        ("embed", "no-encoder", "status"),
+        ("rank", "internal", "status"),
+        ("survey", "internal", "grid"),
+    ],
+)
+def test_only_admins_read_why_a_job_failed(site, kind, code, view):
+    project = site.project(images=3)
+    project.label_truly(project.images())
+    site.work()
+    project.get(view)
+    with site.backend.write() as session:
+        states.fail(states.ensure_job(session, kind, project.id), "/srv/ward-7 is unreadable.", code)
+    assert "ward-7" in project.get(view)["notice"]
+    for member in (site.annotator("a", project), site.reviewer("r", project)):
+        notice = ok(member.get(f"{project.path}/{view}"))["notice"]
+        assert "admin" in notice and "ward-7" not in notice

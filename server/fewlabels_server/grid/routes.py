@@ -7,8 +7,8 @@ routes = Routers("grid")
 
 
 @routes.member.get("/projects/{project_id}/grid")
-def list_grid_classes(backend: TheBackend, project_id: str) -> GridClasses:
-    return service.list_classes(backend, project_id)
+def list_grid_classes(backend: TheBackend, caller: Caller, project_id: str) -> GridClasses:
+    return service.list_classes(backend, caller, project_id)
 
 
 @routes.member.post("/projects/{project_id}/grid/lease")

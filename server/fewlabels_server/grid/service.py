@@ -8,6 +8,7 @@ from fewlabels_core.labels.leasing import free_images, hold
 from fewlabels_core.missing import missing_numbers
 from fewlabels_core.projects import lock_project
 from fewlabels_core.tables import Lease, User
+from fewlabels_server.access import cause_for
 from fewlabels_server.gallery.index import OPEN
 from fewlabels_server.gallery.pool import PoolView, by_confidence
 from fewlabels_server.grid.schemas import GridClass, GridClasses, GridRequest
@@ -24,12 +25,14 @@ def _open_predictions(pool: PoolView) -> NDArray[np.int16]:
     return predicted
 
 
-def list_classes(backend: Backend, project_id: str) -> GridClasses:
+def list_classes(backend: Backend, caller: User, project_id: str) -> GridClasses:
     with backend.read() as session:
         pool = PoolView(backend, session, project_id)
         counts = np.bincount(_open_predictions(pool) + 1, minlength=len(pool.project.all_classes) + 1)[1:]
         items = [GridClass(id=c.id, name=c.name, images=counts[c.position]) for c in pool.project.classes]
-        return GridClasses(items=items, **pool.freshness)
+        found = GridClasses(items=items, **pool.freshness)
+    found.notice = found.notice and f"The predictions could not be updated: {cause_for(caller, found.notice)}"
+    return found
 
 
 def lease_page(backend: Backend, caller: User, project_id: str, body: GridRequest) -> Leased:

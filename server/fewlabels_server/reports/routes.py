@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import Query
 
-from fewlabels_server.access import Routers, TheBackend
+from fewlabels_server.access import Caller, Routers, TheBackend
 from fewlabels_server.reports import service
 from fewlabels_server.reports.breakdown import FOLDER, accuracy_by
 from fewlabels_server.reports.progress import project_progress
@@ -23,8 +23,8 @@ routes = Routers("reports")
 
 
 @routes.member.get("/projects/{project_id}/status")
-def get_status(backend: TheBackend, project_id: str) -> Status:
-    return project_status(backend, project_id)
+def get_status(backend: TheBackend, caller: Caller, project_id: str) -> Status:
+    return project_status(backend, caller, project_id)
 
 
 @routes.admin.get("/projects/{project_id}/report")

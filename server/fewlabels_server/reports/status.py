@@ -8,18 +8,19 @@ from fewlabels_core.jobs.states import latest_job
 from fewlabels_core.jobs.workers import live_workers, served_queues
 from fewlabels_core.linked.files import is_there
 from fewlabels_core.projects import get_project
-from fewlabels_core.tables import Damage, FeatureSnapshot, Project
+from fewlabels_core.tables import Damage, FeatureSnapshot, Project, User
+from fewlabels_server.access import cause_for
 from fewlabels_server.reports.schemas import Order, Status
 
 _LISTED_LOSSES = 5
 
 
-def project_status(backend: Backend, project_id: str) -> Status:
+def project_status(backend: Backend, caller: User, project_id: str) -> Status:
     with backend.read() as session:
         project = get_project(session, project_id)
         workers = live_workers(session, backend.settings)
         stale = _is_stale(session, project)
-        order, notice = _order(session, project, served_queues(workers))
+        order, notice = _order(session, caller, project, served_queues(workers))
         damage = _damage(session, project)
     return Status(
         images=project.pool_size,
@@ -76,7 +77,7 @@ def _is_stale(session: Session, project: Project) -> bool:
     return not whole or project.ranked_setup_revision < project.setup_revision
 
 
-def _order(session: Session, project: Project, served: set[str]) -> tuple[Order, str | None]:
+def _order(session: Session, caller: User, project: Project, served: set[str]) -> tuple[Order, str | None]:
     ranked = project.ranked_setup_revision > 0
     usual: Order = "random" if project.strategy == "random" else "ranked"
     unembedded = project.embedded_count < project.embeddable_count
@@ -84,13 +85,15 @@ def _order(session: Session, project: Project, served: set[str]) -> tuple[Order,
         then = "follow the last ranking, then come at random" if ranked else "come in random order"
         return "no-worker", f"No worker is running, so images {then}. Your labels are saved."
     if (job := latest_job(session, "embed", project.id)) and (unembedded or job.error):
+        error = job.error and cause_for(caller, job.error)
         if job.error_code == "no-encoder":
-            return "no-encoder", job.error
-        if job.error or job.state == "cancelled":
-            cause = f"failed: {job.error}" if job.error else "was cancelled."
+            return "no-encoder", error if caller.role == "admin" else f"No model could be loaded. {error}"
+        if error or job.state == "cancelled":
+            cause = f"failed: {error}" if error else "was cancelled."
             return usual if ranked else "embedding", f"Embedding {cause} An admin can start it again."
     if (job := latest_job(session, "rank", project.id)) and job.error:
-        return "random", f"Ranking failed, so images come at random once the last one runs out: {job.error}"
+        error = cause_for(caller, job.error)
+        return "random", f"Ranking failed, so images come at random once the last one runs out: {error}"
     if project.image_count and not ranked:
         return "embedding", "The model is taking its first look at the pool. Until then the order is random."
     return usual, None
