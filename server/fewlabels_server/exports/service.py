@@ -62,7 +62,7 @@ def _chunks(rows: Rows, options: ExportOptions) -> Iterator[bytes]:
         case "folders":
             return zip_chunks(data_sets.class_folders(rows, options.pictures, options.verbatim))
         case "imagefolder":
-            return zip_chunks(data_sets.image_folder(rows, options.pictures))
+            return zip_chunks(data_sets.image_folder(rows, options.pictures, options.verbatim))
 
 
 def contents(backend: Backend, project_id: str, options: ExportOptions) -> ExportContents:
