@@ -2,6 +2,7 @@
 
 import pytest
 
+from fewlabels_core.groups.storing import move_images
 from fewlabels_core.tables import Project, TrainedNetwork
 from fewlabels_core.training.exposure import SEEN
 from fewlabels_worker.training import slow_loop
@@ -81,7 +82,14 @@ def test_an_undo_sets_aside_a_network_that_learned_under_the_imports_groups(site
 
 def test_a_network_is_not_put_in_use_if_the_reserve_moved_while_it_trained(site, monkeypatch):
     project, store = labeled(site), slow_loop._store
-    monkeypatch.setattr(slow_loop, "_store", lambda *a: (group(project, pair(project, True)), store(*a)))
+    first, later = pair(project, True)
+
+    def store_after_a_move(*arguments):
+        with site.backend.write() as session:
+            move_images(session, session.get_one(Project, project.id), {later.number: first.number})
+        store(*arguments)
+
+    monkeypatch.setattr(slow_loop, "_store", store_after_a_move)
     result = project.train(**QUICKLY)["result"]
     assert not result["promoted"] and "now measure accuracy" in result["reason"] and in_use(site) is None
 
