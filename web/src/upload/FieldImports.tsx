@@ -1,10 +1,13 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
 import { allPages, api, inProject, unwrap } from "../api/client";
 import { refresh } from "../api/queryClient";
 import { dateTime, plural } from "../lib/format";
+import { useStore } from "../lib/store";
 import { useProject } from "../projects/queries";
 import { ErrorNotice } from "../ui/Notice";
 import { UndoRow } from "../ui/UndoRow";
+import { uploaderOf } from "./uploaders";
 
 export function fieldsChanged(projectId: string): Promise<unknown> {
   return Promise.all(["field-imports", "project", "fields"].map((key) => refresh(key, projectId)));
@@ -12,6 +15,9 @@ export function fieldsChanged(projectId: string): Promise<unknown> {
 
 export function FieldImports({ onUndo }: { onUndo: () => void }) {
   const { id } = useProject();
+  // An upload's domain can replace that of images which the pool had already.
+  const { phase } = useStore(uploaderOf(id));
+  useEffect(() => void fieldsChanged(id), [id, phase]);
   const imports = useQuery({
     queryKey: ["field-imports", id],
     queryFn: () =>
