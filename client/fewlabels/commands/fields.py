@@ -8,7 +8,7 @@ import typer
 
 from fewlabels.client import DEFAULT_URL, Client
 from fewlabels.commands.connection import JsonOption, ProjectOption, TokenOption, UrlOption, find_project
-from fewlabels.commands.output import Exit, print_table, progress_bar
+from fewlabels.commands.output import Exit, print_imports, progress_bar
 from fewlabels_core.printable import printable
 
 
@@ -47,22 +47,12 @@ def import_fields(
 def field_imports(
     project: ProjectOption, token: TokenOption, url: UrlOption = DEFAULT_URL, as_json: JsonOption = False
 ) -> None:
-    """List the tables of fields that were imported, newest first."""
+    """List the tables of fields, and the uploads that changed known images' fields, newest first."""
     with Client(url, token) as client:
         found = list(client.field_imports(find_project(client, project)))
     if as_json:
         return print(json.dumps(found))
-    rows = [
-        (
-            one["id"],
-            one["created_at"][:16].replace("T", " "),
-            one["name"],
-            ", ".join(one["fields"]),
-            "undone" if one["undone_at"] else one["images"],
-        )
-        for one in found
-    ]
-    print_table([("id", "when (UTC)", "file", "fields", "images"), *rows])
+    print_imports(found, ("fields", "images"), lambda one: (", ".join(one["fields"]), one["images"]))
 
 
 def undo_field_import(

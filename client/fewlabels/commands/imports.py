@@ -9,7 +9,7 @@ import typer
 from fewlabels.answers import ImportResult
 from fewlabels.client import DEFAULT_URL, Client
 from fewlabels.commands.connection import JsonOption, ProjectOption, TokenOption, UrlOption, find_project
-from fewlabels.commands.output import Exit, print_table, progress_bar
+from fewlabels.commands.output import Exit, print_imports, progress_bar
 from fewlabels_core.printable import printable
 
 _COLUMN = "A title, or a number from 1."
@@ -88,16 +88,7 @@ def list_imports(
         found = list(client.imports(find_project(client, project)))
     if as_json:
         return print(json.dumps(found))
-    rows = [
-        (
-            one["id"],
-            one["created_at"][:16].replace("T", " "),
-            one["name"],
-            "undone" if one["undone_at"] else one["imported"],
-        )
-        for one in found
-    ]
-    print_table([("id", "when (UTC)", "file", "labels"), *rows])
+    print_imports(found, ("labels",), lambda one: (one["imported"],))
 
 
 def undo_import(

@@ -83,3 +83,13 @@ def print_table(rows: Sequence[Sequence[Any]]) -> None:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def print_imports(found: Sequence[Any], titles: Sequence[str], cells: Callable[[Any], Sequence[Any]]) -> None:
+    """The last of an import's own `cells` is its count, which an undone one has no more."""
+    rows = [("id", "when (UTC)", "file", *titles)]
+    for one in found:
+        *about, count = cells(one)
+        when = one["created_at"][:16].replace("T", " ")
+        rows.append((one["id"], when, one["name"], *about, "undone" if one["undone_at"] else count))
+    print_table(rows)
