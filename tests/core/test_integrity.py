@@ -29,6 +29,7 @@ def test_every_changed_byte_and_every_cut_of_a_file_of_arrays_is_noticed(backend
     [
         ({}, True),
         ({"embeddings": np.full((3, 2, 4), np.nan, np.float16)}, False),
+        ({"embeddings": SHARD["embeddings"] * np.float16([1, 0, 1])[:, None, None]}, False),
         ({"numbers": np.array([0, 1, 1])}, False),
         ({"numbers": np.array([0, 1, 2**40])}, False),
         ({"keys": np.full(3, 7.0)}, False),

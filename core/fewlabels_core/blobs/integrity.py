@@ -155,6 +155,8 @@ def _is_in_range(name: str, array: NDArray[Any], role: str) -> bool:
     if not array.size:
         return True
     low, high = array.min(), array.max()
+    if name == "embeddings" and not array.reshape(len(array), -1).any(axis=1).all():
+        return False  # a lost block of the disk reads as zeros
     if name == "neighbours":
         return bool(low >= 0 and high < array.shape[1])
     if name in ("numbers", "image.numbers"):
