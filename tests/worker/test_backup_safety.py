@@ -11,7 +11,8 @@ from safetensors.numpy import load, save
 from typer.testing import CliRunner
 
 from fewlabels.cli import app
-from fewlabels.local.full_check import check_arrays
+from fewlabels.local import full_check
+from fewlabels.local.full_check import check_arrays, check_images
 from fewlabels.local.pools import Pools
 from fewlabels_core import space
 from fewlabels_core.backend import Backend
@@ -227,6 +228,11 @@ def test_a_file_without_a_checksum_of_its_own_is_held_to_the_backup_s(site, proj
     flip(path, lowest_bit)
     as_released(backup)
     assert outcome(site, "backup", backup, exits=3)["damaged"] == [key] and copy.read_bytes() == good
+    [doubt] = check_arrays(site.backend, backup).lost
+    assert "differs from" in doubt and str(copy) in doubt and path.read_bytes() != good
+    path.unlink()
+    assert check_arrays(site.backend, backup).ok and path.read_bytes() == good
+    run(site, "backup", backup)
 
 
 def test_a_quick_backup_reads_only_what_it_would_copy(site, backup):
@@ -237,6 +243,8 @@ def test_a_quick_backup_reads_only_what_it_would_copy(site, backup):
     cut(second)
     assert outcome(site, "backup", backup, "--quick", exits=3)["damaged"] == [original_key(second.name)]
     assert contents(backup / "blobs") == before
+    (backup / "blobs" / original_key(second.name)).write_bytes(b"")
+    assert outcome(site, "backup", backup, "--quick", exits=3)["missing"] == [original_key(second.name)]
 
 
 def test_a_storage_that_is_not_mounted_empties_no_backup(site, project, backup):
@@ -280,6 +288,15 @@ def test_a_damaged_database_replaces_no_backup_but_can_be_saved_elsewhere(site, 
     assert "is damaged" in refuses(site, backup)
     assert outcome(site, "backup", backup.with_name("saved"), exits=3)["damaged"] == ["fewlabels.db"]
     assert outcome(backup.with_name("new"), "restore", backup.with_name("saved"))["images"] == 3
+
+
+@pytest.mark.parametrize("harm", [cut, lambda path: path.write_bytes(b"rotten" * 999)])
+def test_a_database_that_does_not_open_is_called_damaged(site, backup, harm):
+    run(site, "backup", backup)
+    run(data := backup.with_name("broken"), "restore", backup)
+    harm(data / "fewlabels.db")
+    for said in (refuses(data, backup), run(data, "restore", backup, exits=1)):
+        assert "is damaged" in said and "new data folder" in said
 
 
 @pytest.fixture
@@ -353,6 +370,42 @@ def test_an_image_that_no_one_has_is_named_until_it_is_removed(site, linked, pho
     [gone] = [image.id for image in linked.images() if image.missing]
     ok(site.admin.post(f"{linked.path}/images/remove", json={"image_ids": [gone]}))
     run(site, "backup", backup)
+
+
+def test_one_image_that_the_backup_lacks_ties_no_project_to_a_lost_folder(
+    site, linked, photos, elsewhere, backup
+):
+    good = (photos / "red/0.png").read_bytes()
+    flip(photos / "red/0.png")
+    run(site, "backup", backup, exits=3)
+    moved = photos.rename(photos.with_name("moved"))
+    restored = elsewhere("restored", backup, exits=3)
+    restored.work()
+    status = within(restored, linked).get("status")
+    assert (status["embedded"], status["missing_files"]) == (8, 1)
+    (moved / "red/0.png").write_bytes(good)
+    run(restored, "relink", moved, "--project", linked.id)
+    assert_whole(restored, linked)
+
+
+def test_a_restore_counts_on_no_file_in_the_folder_that_has_changed(site, linked, photos, elsewhere, backup):
+    run(site, "backup", less := backup.with_name("less"), "--no-in-place-images")
+    run(site, "backup", backup)
+    flip(photos / "red/0.png")
+    assert list(outcome(backup.with_name("a"), "restore", less, exits=3)["names"].values()) == ["red/0.png"]
+    assert_whole(elsewhere("b", backup, "--no-in-place-images"), linked)
+
+
+def test_doctor_takes_all_that_a_backup_has_of_a_lost_folder(site, linked, photos, backup, monkeypatch):
+    monkeypatch.setattr(full_check, "_IMAGES_AT_ONCE", 2)
+    (photos / (first := linked.images()[0]).name).unlink()
+    run(site, "backup", backup, exits=3)
+    shutil.rmtree(photos)
+    found = check_images(site.backend, backup, lambda *_: None)
+    [lost] = found.lost
+    assert len(found.repaired) == 8 and first.name in lost and "relink" in lost
+    ok(site.admin.post(f"{linked.path}/images/remove", json={"image_ids": [first.id]}))
+    assert check_images(site.backend, None, lambda *_: None).ok
 
 
 def test_the_operator_may_ask_for_less(site, linked, photos, elsewhere, backup, tmp_path):

@@ -32,7 +32,7 @@ def claim(backend: Backend, folder: Path, is_sound: bool) -> tuple[Manifest, boo
         if not is_sound and (folder / SQLITE_FILE).exists():
             raise Conflict(
                 f"{backend.database} is damaged, so the backup in {folder} stays as it is. Run "
-                "`fewlabels doctor --full`, or save what can be read into another folder."
+                "`fewlabels doctor --full`, or try another folder."
             )
         gap = gap_to(history, session.connection(), backend.blobs)
     if gap.lacking:

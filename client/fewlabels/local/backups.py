@@ -13,9 +13,9 @@ from sqlalchemy.orm import Session
 from fewlabels.local.backup_claims import claim
 from fewlabels_core.backend import Backend
 from fewlabels_core.backups import folder as folders
-from fewlabels_core.backups.copier import Copier, Progress, has_size
+from fewlabels_core.backups.copier import Copier, Progress
 from fewlabels_core.backups.history import TOMBSTONES, history_of
-from fewlabels_core.backups.in_place import adopt_copies
+from fewlabels_core.backups.in_place import adopt_copies, in_their_folders
 from fewlabels_core.backups.manifest import Manifest, read_manifest, write_manifest
 from fewlabels_core.backups.needs import Needs, linked_folders, needs_of
 from fewlabels_core.backups.outcome import Outcome, outcome_of
@@ -162,27 +162,28 @@ def restore_from(folder: Path, backend: Backend, show: Progress, *, in_place: bo
             upgrade(backend.database)
             with copy.read() as session:
                 needs = needs_of(session.connection())
-            at_hand = frozenset(
-                key
-                for key, image in needs.in_place.items()
-                if key not in needs.stored and any(has_size(path, image.size) for path in image.paths)
-            )
             copier = Copier(FolderStore(folder / "blobs"), backend.blobs, manifest.checksums, show, False)
-            advice = "Make room, or leave images in their folder with --no-in-place-images."
-            copier.copy_stored(frozenset() if in_place else at_hand, advice if in_place and at_hand else "")
-            copier.check_copies(needs.keys)
+            at_hand = _restore_files(copier, needs, in_place)
             with copy.read() as source:
                 with backend.write() as target:
                     _require_empty(backend, target)
                     replace_rows(source.connection(), target.connection())
                     start_afresh(target)
                     notes += adopt_copies(target, copier.whole)
-                wanted, damaged = (
-                    needs.keys - needs.written_off - at_hand,
-                    {SQLITE_FILE} if is_changed else set(),
-                )
+                wanted = needs.keys - needs.written_off - at_hand
+                damaged = {SQLITE_FILE} if is_changed else set()
                 left_out = len(at_hand - copier.whole)
                 return outcome_of(source.connection(), copier, needs, wanted, damaged, left_out, notes)
+
+
+def _restore_files(copier: Copier, needs: Needs, in_place: bool) -> set[str]:
+    """Returns the images that are left to their linked folders, where they are whole."""
+    linked = needs.in_place.keys() - needs.stored
+    at_hand = set() if in_place else in_their_folders(needs.in_place, linked)
+    advice = "Make room. If a folder that is read in place is still there, --no-in-place-images needs less."
+    copier.copy_stored(at_hand, advice if in_place and linked else "")
+    copier.check_copies(needs.keys)
+    return in_their_folders(needs.in_place, linked - copier.whole) if in_place else at_hand
 
 
 def _copy_sound_database(folder: Path, target: Path) -> None:

@@ -12,9 +12,10 @@ from kombu.entity import Queue
 from sqlalchemy import func, select, update
 
 from fewlabels.local.findings import Finding, attempt
-from fewlabels.local.full_check import Progress, check_arrays, check_images, check_rows
+from fewlabels.local.full_check import check_arrays, check_images, check_rows
 from fewlabels.local.installation import require_database
 from fewlabels_core.backend import Backend
+from fewlabels_core.backups.copier import Progress
 from fewlabels_core.blobs import original_key
 from fewlabels_core.blobs.keys import INPUTS
 from fewlabels_core.errors import Unavailable

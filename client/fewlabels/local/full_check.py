@@ -4,7 +4,7 @@ import secrets
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -13,10 +13,10 @@ from sqlalchemy import select
 
 from fewlabels.local.findings import Finding
 from fewlabels_core.backend import Backend
-from fewlabels_core.backups.copier import checksum_if_good
+from fewlabels_core.backups.copier import Progress, checksum_if_good
 from fewlabels_core.backups.manifest import read_manifest
 from fewlabels_core.blobs import original_key
-from fewlabels_core.blobs.integrity import DamagedFile, is_intact
+from fewlabels_core.blobs.integrity import DamagedFile, is_intact, sha256_of
 from fewlabels_core.damage import report_damage
 from fewlabels_core.database.integrity import rebuild_indexes, structural_faults
 from fewlabels_core.errors import Unavailable
@@ -32,8 +32,7 @@ from fewlabels_core.tables import Damage, Image, ImagePath, Job, LinkedFile, Pro
 from fewlabels_worker.repair.job import damaged_among, stored_files
 from fewlabels_worker.runner import Runner
 
-Progress = Callable[[int, int], object]
-_IMAGES_AT_ONCE = 500
+_IMAGES_AT_ONCE, _NAMED_IMAGES = 500, 3
 
 
 def check_rows(backend: Backend) -> Finding:
@@ -55,12 +54,20 @@ def check_images(backend: Backend, backup: Path | None, show: Progress) -> Findi
     total = sum(project.image_count for project in _projects(backend))
     for project in _projects(backend):
         try:
+            stranded: list[str] = []
             for images in _chunks(backend, project):
-                mended, gone = _check_some(backend, project, images, backup)
+                mended, gone, unreached = _check_some(backend, project, images, backup)
                 repaired += [f"{project.name}: {image.name}" for image in mended]
                 removed = {image.id for image in images if image.state == "removed"}
                 lost += [f"{project.name}: {fault}" for fault in gone if fault.image.id not in removed]
+                stranded += [image.name for image in unreached if image.id not in removed]
                 show(done := done + len(images), total)
+            if stranded:
+                names = ", ".join(map(repr, stranded[:_NAMED_IMAGES]))
+                lost.append(
+                    f"{project.name}: Its folder is gone or empty, and the storage lacks {len(stranded):,} "
+                    f"of its images, such as {names}. Plug its drive in, or use `fewlabels relink`."
+                )
         except Unavailable as error:
             lost.append(f"{project.name}: {error}")
     return Finding("images", not lost, _summary(f"{done:,} images", repaired, lost), repaired, lost)
@@ -73,15 +80,24 @@ def check_arrays(backend: Backend, backup: Path | None) -> Finding:
     def good_copies(key: str) -> list[Path]:
         return [path for path in _in_backup(backup, key) if checksum_if_good(key, path, checksums.get(key))]
 
-    def has_changed(key: str) -> bool:
-        """In a file with no checksum of its own, only the backup's shows a small change."""
-        with backend.blobs.fetched(key) as path:
-            return not checksum_if_good(key, path, checksums[key]) and bool(good_copies(key))
+    def differs(key: str) -> bool:
+        """In a file with no checksum of its own, only the backup's copy shows a small change."""
+        for copy in good_copies(key):
+            with backend.blobs.fetched(key) as path:
+                return not checksum_if_good(key, path, sha256_of(copy))
+        return False
 
     for project in _projects(backend):
         count += len(files := stored_files(backend, project.id))
         found, error = _damaged_now(backend, project, files), None
-        found |= set(filter(has_changed, files & checksums.keys() - found))
+        different = set(filter(differs, files - found)) & stored_files(backend, project.id)
+        found |= different & checksums.keys()
+        lost += [
+            f"{project.name}: {key} differs from {copy}, and no checksum tells which is right. "
+            "Delete the one that you distrust, and run this again."
+            for key in sorted(different - found)
+            for copy in _in_backup(backup, key)
+        ]
         if left := [key for key in sorted(found) if not _copy_in(backend, key, good_copies(key))]:
             for key in left:
                 report_damage(backend, key, again=True)
@@ -108,21 +124,17 @@ def _damaged_now(backend: Backend, project: Project, keys: set[str]) -> set[str]
 
 def _check_some(
     backend: Backend, project: Project, images: Sequence[Image], backup: Path | None
-) -> tuple[list[Image], list[FileGone]]:
-    """Those that have a good file again, and those that have none."""
-    try:
-        faulty = {gone.image.id for gone in gone_among(backend, images)}
-    except FolderGone:
-        if backup is None:
-            raise
-        faulty = {image.id for image in images if not read_stored(backend, image.sha256)}
+) -> tuple[list[Image], list[FileGone], list[Image]]:
+    """Those that have a good file again, those that have none, and those whose folder is gone."""
+    gone, unreached = _without_a_file(backend, images)
+    faulty = {fault.image.id for fault in gone} | {image.id for image in unreached}
     doubtful = [image for image in images if image.id in faulty or image.missing]
     for image in (image for image in doubtful if image.id in faulty):
         key = original_key(image.sha256)
         _copy_in(backend, key, [*_in_backup(backup, key), *_other_copies(backend, project, image)])
-    gone = gone_among(backend, doubtful)
+    gone, unreached = _without_a_file(backend, doubtful)
     mark_gone(backend, gone)
-    still = {fault.image.id for fault in gone}
+    still = {fault.image.id for fault in gone} | {image.id for image in unreached}
     mended = [image for image in doubtful if image.id not in still]
     for image in mended:
         if read_stored(backend, image.sha256):
@@ -131,7 +143,15 @@ def _check_some(
         link = linked_file(backend, image).link
         with backend.write(project.id) as session:
             set_states(session, get_project(session, project.id, lock=True), [(image.id, link, "ok")])
-    return mended, gone
+    return mended, gone, unreached
+
+
+def _without_a_file(backend: Backend, images: Sequence[Image]) -> tuple[list[FileGone], list[Image]]:
+    """An image whose folder is gone is not called lost: its drive may only be unplugged."""
+    try:
+        return gone_among(backend, images), []
+    except FolderGone:
+        return [], [image for image in images if not read_stored(backend, image.sha256)]
 
 
 def _other_copies(backend: Backend, project: Project, image: Image) -> list[Path]:

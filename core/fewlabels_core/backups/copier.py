@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
@@ -50,7 +50,7 @@ class Copier:
         self.mended: set[str] = set()
         self.files = self.bytes = self._examined = 0
 
-    def copy_stored(self, but_for: frozenset[str] = frozenset(), advice: str = "") -> None:
+    def copy_stored(self, but_for: Container[str] = (), advice: str = "") -> None:
         """Called again, it looks only at what was written since."""
         earlier, self.in_source = self.in_source, {stored.key: stored for stored in _everything(self._source)}
         new = [
@@ -85,8 +85,9 @@ class Copier:
 
     def _examine(self, file: _File, staged: Path) -> _Verdict:
         key, known, copy = file.key, self.checksums.get(file.key), None
-        if self._quick and self.in_target.get(key) == file.size and not key.startswith(INPUTS):
-            return _Verdict(_UNREAD if _may_be_there(file) else None, _UNREAD)
+        sizes_agree = self.in_target.get(key) == file.size and _may_be_there(file)
+        if self._quick and sizes_agree and not key.startswith(INPUTS):
+            return _Verdict(_UNREAD, _UNREAD)
         if key in self.in_target:
             with self._target.fetched(key) as path:
                 copy = checksum_if_good(key, path, known)
@@ -156,14 +157,14 @@ def checksum_if_good(key: str, path: Path, known: str | None) -> str | None:
 
 
 def _readable(file: _File) -> list[Path]:
-    return [path for path in file.paths or () if has_size(path, file.size)]
+    return [path for path in file.paths or () if _has_size(path, file.size)]
 
 
 def _may_be_there(file: _File) -> bool:
     return file.paths is None or bool(_readable(file))
 
 
-def has_size(path: Path, size: int) -> bool:
+def _has_size(path: Path, size: int) -> bool:
     return os.access(path, os.R_OK) and path.is_file() and path.stat().st_size == size
 
 

@@ -1,32 +1,44 @@
 """What becomes of restored images whose files were elsewhere, or lost."""
 
-from collections.abc import Container
+from collections.abc import Collection, Container, Mapping
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from fewlabels_core.backups.needs import InPlace
 from fewlabels_core.blobs import original_key
 from fewlabels_core.jobs import states
-from fewlabels_core.linked.files import readable, real_path, settle
-from fewlabels_core.linked.folders import holds_the_images
-from fewlabels_core.tables import Image, Job, Project
+from fewlabels_core.linked.files import readable, real_path, set_states, settle
+from fewlabels_core.linked.folders import has_hash, holds_the_images
+from fewlabels_core.missing import in_threads
+from fewlabels_core.tables import Image, Job, LinkedFile, Project
 
 _AT_ONCE = 500
+
+
+def in_their_folders(images: Mapping[str, InPlace], keys: Collection[str]) -> set[str]:
+    """Those of the keys whose bytes a linked folder still has."""
+
+    def is_there(key: str) -> bool:
+        return any(has_hash(path, key.rpartition("/")[2]) for path in images[key].paths)
+
+    return {key for key, found in zip(keys, in_threads(is_there, keys), strict=True) if found}
 
 
 def adopt_copies(session: Session, stored: Container[str]) -> list[str]:
     """The storage has the `stored` keys whole. Returns what the operator should know.
 
-    A project whose folder is not on this machine lets go of it, if it can do without. It keeps the paths, by
-    which the folder is known again.
+    A project whose folder is not on this machine lets go of it, if most of its images were restored. It keeps
+    the paths, by which the folder is known again.
     """
     notes = []
     for project in session.scalars(select(Project).where(~Project.deleted)).all():
         own = select(Image.id, Image.sha256).filter_by(project_id=project.id)
         if (folder := project.linked_folder) and not holds_the_images(session, project, real_path(folder)):
             present = session.execute(own.filter_by(missing=False)).all()
-            if present and all(original_key(sha256) in stored for _, sha256 in present):
-                _let_go(session, project)
+            lacking = [image_id for image_id, sha256 in present if original_key(sha256) not in stored]
+            if 2 * len(lacking) < len(present):
+                _let_go(session, project, lacking)
                 notes.append(f"{project.name!r} now uses the restored images, and not {readable(folder)}.")
             elif present:
                 notes.append(
@@ -40,8 +52,12 @@ def adopt_copies(session: Session, stored: Container[str]) -> list[str]:
     return notes
 
 
-def _let_go(session: Session, project: Project) -> None:
+def _let_go(session: Session, project: Project, lacking: list[str]) -> None:
     project.linked_folder = None
+    for start in range(0, len(lacking), _AT_ONCE):
+        some = LinkedFile.image_id.in_(lacking[start : start + _AT_ONCE])
+        links = session.execute(select(LinkedFile.image_id, LinkedFile.path).where(some)).all()
+        set_states(session, project, [(image_id, path, "missing") for image_id, path in links])
     scans = select(Job).filter_by(project_id=project.id, kind="import-folder")
     for job in session.scalars(scans.where(Job.state.in_(states.ACTIVE))).all():
         states.cancel(job)

@@ -1,11 +1,12 @@
 """Linking a project to a folder, and to the same folder in a new place."""
 
-import hashlib
+import os
 from pathlib import Path
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from fewlabels_core.blobs.integrity import sha256_of
 from fewlabels_core.errors import Conflict, InvalidInput
 from fewlabels_core.jobs import states
 from fewlabels_core.linked.files import real_path, stored_path
@@ -36,17 +37,11 @@ def holds_the_images(session: Session, project: Project, folder: Path) -> bool:
     """Whether most of a sample of the project's files lie there, under their paths and with their bytes."""
     own = select(LinkedFile.path, Image.sha256).join(Image).where(Image.project_id == project.id)
     sample = session.execute(own.order_by(Image.missing, Image.sha256).limit(_SAMPLE)).all()
-    return 2 * sum(hash_of(folder / real_path(path)) == sha256 for path, sha256 in sample) > len(sample)
+    return 2 * sum(has_hash(folder / real_path(path), sha256) for path, sha256 in sample) > len(sample)
 
 
-def hash_of(path: Path) -> str | None:
-    if not path.is_file():
-        return None
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return None
+def has_hash(path: Path, sha256: str) -> bool:
+    return os.access(path, os.R_OK) and path.is_file() and sha256_of(path) == sha256
 
 
 def request_scan(session: Session, project: Project, labels_from_folders: bool = False) -> Job:
