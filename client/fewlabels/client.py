@@ -30,6 +30,7 @@ class Client:
         self.close()
 
     def close(self) -> None:
+        """Closes the connections, as leaving a `with` block does."""
         self._http.close()
 
     def call(self, method: str, path: str, body: Json | None = None, **params: Any) -> Any:
@@ -37,30 +38,36 @@ class Client:
         return self._http.call(method, path, json=body, params=params or None)
 
     def projects(self) -> Iterator[answers.Project]:
+        """The projects, newest first."""
         return self._http.items("/projects")
 
     def project(self, project_id: str) -> answers.Project:
+        """One project, with its classes."""
         return cast(answers.Project, self.call("GET", f"/projects/{project_id}"))
 
     def create_project(
         self, name: str, classes: Sequence[str] = (), *, start_from: str | None = None
     ) -> answers.Project:
-        """`start_from` is the id of a project whose model the new one begins from."""
+        """Creates a project. `start_from` is the id of a project whose model it begins from."""
         body = {"name": name, "classes": list(classes)} | (
             {"start_from_project": start_from} if start_from else {}
         )
         return cast(answers.Project, self.call("POST", "/projects", body))
 
     def delete_project(self, project_id: str) -> None:
+        """Deletes a project for good, with its labels and models."""
         self.call("DELETE", f"/projects/{project_id}")
 
     def status(self, project_id: str) -> answers.Status:
+        """A project's counts, and the state of its model."""
         return cast(answers.Status, self.call("GET", f"/projects/{project_id}/status"))
 
     def report(self, project_id: str) -> answers.Report:
+        """Labels per class, the estimated accuracy and the learning curve."""
         return cast(answers.Report, self.call("GET", f"/projects/{project_id}/report"))
 
     def limits(self) -> answers.Limits:
+        """The limits on uploads that are in force."""
         return cast(answers.Limits, self.call("GET", "/limits"))
 
     def upload(
@@ -71,7 +78,7 @@ class Client:
         fields: Mapping[str, str] | None = None,
         on_progress: Callable[[int, int], object] | None = None,
     ) -> list[FileResult]:
-        """Files and folders of any size. Repeat it after a break: what arrived is not sent again.
+        """Uploads files and folders of any size. Repeat it after a break: what arrived is not sent again.
 
         `fields`, such as a camera or a `domain`, go to every image. `on_progress` takes the files done
         and their total.
@@ -91,7 +98,7 @@ class Client:
         labels_from_folders: bool = False,
         fields: Mapping[str, str] | None = None,
     ) -> list[FileResult]:
-        """One request, of (relative path, bytes) pairs. Returns a result for each."""
+        """Uploads (relative path, bytes) pairs in one request. Returns a result for each."""
         return send_batch(self._http, project_id, files, upload_options(labels_from_folders, fields))
 
     def upload_archive(
@@ -104,7 +111,7 @@ class Client:
         fields: Mapping[str, str] | None = None,
         on_progress: OnBytes | None = None,
     ) -> Job:
-        """Returns the import's job."""
+        """Uploads a zip or tar archive. Returns the job that imports it."""
         options = upload_options(labels_from_folders, fields) | {"name_encoding": name_encoding}
         path = f"/projects/{project_id}/archives"
         return cast(Job, self._send_file(path, Path(archive), "max_upload_bytes", options, on_progress))
@@ -120,7 +127,7 @@ class Client:
         on_progress: OnBytes | None = None,
         **options: str | bool | None,
     ) -> answers.ImportResult:
-        """`options` are the route's others, such as `label_column`."""
+        """Imports a label file. `options` are the route's others, such as `label_column`."""
         options |= {"dry_run": dry_run, "create_classes": create_classes, "overwrite": overwrite}
         path = f"/projects/{project_id}/labels/import"
         answer = self._send_file(path, Path(file), "max_label_file_bytes", options, on_progress)
@@ -129,25 +136,27 @@ class Client:
     def import_fields(
         self, project_id: str, file: Path | str, *, dry_run: bool = False, **options: str | None
     ) -> answers.SidecarResult:
-        """A table with a row for each image. `options` are the route's others, such as `file_column`."""
+        """Imports a table of fields. `options` are the route's others, such as `file_column`."""
         path, given = f"/projects/{project_id}/fields/import", options | {"dry_run": dry_run}
         return cast(
             answers.SidecarResult, self._send_file(path, Path(file), "max_label_file_bytes", given, None)
         )
 
     def field_imports(self, project_id: str) -> Iterator[answers.FieldImport]:
-        """Newest first."""
+        """The imports of fields, newest first."""
         return self._http.items(f"/projects/{project_id}/field-imports")
 
     def undo_field_import(self, import_id: str) -> answers.FieldImport:
+        """Puts back the values that one import of fields replaced."""
         path = f"/field-imports/{import_id}/undo"
         return cast(answers.FieldImport, self._http.call("POST", path, retry=True))
 
     def imports(self, project_id: str) -> Iterator[answers.LabelImport]:
-        """Newest first."""
+        """The imports of labels, newest first."""
         return self._http.items(f"/projects/{project_id}/imports")
 
     def undo_import(self, import_id: str) -> answers.LabelImport:
+        """Takes back all the labels of one import."""
         return cast(answers.LabelImport, self._http.call("POST", f"/imports/{import_id}/undo", retry=True))
 
     def lease(self, project_id: str, count: int = 1) -> list[answers.QueueItem]:
@@ -166,10 +175,11 @@ class Client:
         return self._http.request("GET", f"/images/{image_id}/display").content
 
     def train(self, project_id: str, method: str = "head", **options: Any) -> Job:
+        """Starts training. `options` are the route's others, such as `minutes`."""
         return self._start(f"/projects/{project_id}/train", {"method": method, **options})
 
     def models(self, project_id: str) -> Iterator[answers.Model]:
-        """Newest first: the version in use, and the kept ones."""
+        """The model version in use and the kept ones, newest first."""
         return self._http.items(f"/projects/{project_id}/models")
 
     def promote(self, project_id: str, number: int) -> Job:
@@ -177,7 +187,7 @@ class Client:
         return self._start(f"/projects/{project_id}/models/{number}/promote")
 
     def export_model(self, project_id: str, number: int) -> Job:
-        """Once the job is done, `download` fetches its files."""
+        """Starts exporting a model version. Once the job is done, `download` fetches its files."""
         return self._start(f"/projects/{project_id}/models/{number}/export")
 
     def predict(self, project_id: str, files: Sequence[tuple[str, bytes]]) -> list[answers.Prediction]:
@@ -213,27 +223,30 @@ class Client:
         on_progress: OnBytes | None = None,
         **options: str | bool,
     ) -> None:
-        """`options` are the route's others: `verbatim`, `provenance`, `metadata` and `pictures`."""
+        """Saves an export. `options` may be `verbatim`, `provenance`, `metadata` and `pictures`."""
         options |= {"format": format, "machine_labels": machine_labels}
         self._http.save(f"/projects/{project_id}/export", Path(target), on_progress, **options)
 
     def export_predictions(
         self, project_id: str, format: Literal["csv", "jsonl"] = "csv", *, verbatim: bool = False
     ) -> Job:
-        """Once the job is done, its result names the file under `files`."""
+        """Starts predicting the whole pool. The job's result names the file under `files`."""
         return self._start(
             f"/projects/{project_id}/export/predictions", {"format": format, "verbatim": verbatim}
         )
 
     def download(self, job_id: str, name: str) -> bytes:
+        """One of the files that a job's result lists."""
         return self._http.request("GET", f"/jobs/{job_id}/files/{name}").content
 
     def save_download(
         self, job_id: str, name: str, target: Path | str, on_progress: OnBytes | None = None
     ) -> None:
+        """Saves one of a job's files, which appears only once it is whole."""
         self._http.save(f"/jobs/{job_id}/files/{name}", Path(target), on_progress)
 
     def cancel_job(self, job_id: str) -> Job:
+        """Cancels a job. What it has stored so far stays."""
         return self._start(f"/jobs/{job_id}/cancel")
 
     def wait_for_job(self, job_id: str, on_progress: Callable[[Job], object] | None = None) -> Job:
@@ -245,15 +258,17 @@ class Client:
         return job
 
     def users(self) -> Iterator[answers.User]:
+        """The users."""
         return self._http.items("/users")
 
     def create_user(self, name: str, password: str, role: answers.Role = "annotator") -> answers.User:
+        """Creates a user who signs in with a password."""
         return cast(
             answers.User, self.call("POST", "/users", {"name": name, "password": password, "role": role})
         )
 
     def create_token(self, user_id: str, name: str) -> str:
-        """It is shown this once."""
+        """A new token for the user. It is shown this once."""
         return str(self.call("POST", f"/users/{user_id}/tokens", {"name": name})["token"])
 
     def change_user(
@@ -265,16 +280,18 @@ class Client:
         disabled: bool | None = None,
         password: str | None = None,
     ) -> answers.User:
+        """Changes what is given, and leaves the rest."""
         changes = {"name": name, "role": role, "disabled": disabled, "password": password}
         return cast(answers.User, self.call("PATCH", f"/users/{user_id}", changes))
 
     def revoke_tokens(self, user_id: str) -> int:
-        """All of them, and their browser sessions. Returns how many there were."""
+        """Ends a user's tokens and browser sessions. Returns how many there were."""
         return int(self.call("DELETE", f"/users/{user_id}/tokens")["revoked"])
 
     def add_member(
         self, project_id: str, user_id: str, role: Literal["annotator", "reviewer"] | None = None
     ) -> None:
+        """Lets a user label in a project. With no `role`, a member keeps theirs."""
         self._http.call("PUT", f"/projects/{project_id}/members/{user_id}", json={"role": role}, retry=True)
 
     def set_aside(self, project_id: str, user_id: str, *, restore: bool = False) -> Job:
@@ -284,7 +301,7 @@ class Client:
         )
 
     def invite(self, project_id: str | None = None, role: answers.Role = "annotator") -> str:
-        """A link that is good for one person."""
+        """An invitation link that is good for one person."""
         return str(self.call("POST", "/invitations", {"project_id": project_id, "role": role})["url"])
 
     def _start(self, path: str, body: Json | None = None) -> Job:

@@ -30,42 +30,76 @@ def _user_cache() -> Path:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="FEWLABELS_", env_ignore_empty=True)
+    model_config = SettingsConfigDict(
+        env_prefix="FEWLABELS_", env_ignore_empty=True, use_attribute_docstrings=True
+    )
 
     data_dir: Path = Path("fewlabels-data")
+    """The data folder, as `--data` names it."""
     cache_dir: Path = Field(default_factory=_user_cache)
+    """Downloaded models and other caches. Follows `XDG_CACHE_HOME`."""
     encoder: str = "facebook/dinov2-small"
+    """The DINOv2 model that embeds images."""
     backbones: Annotated[list[str], NoDecode] = [SMALL_BACKBONE]
+    """The models that training may start from."""
     text_encoder: str = "google/siglip2-base-patch16-224"
+    """The SigLIP model for projects with text search."""
     device: str = "auto"
+    """`auto`, `cpu`, `cuda`, `cuda:N` or `mps`."""
 
     database_url: SecretStr | None = None
+    """PostgreSQL's URL. Without it, SQLite."""
     broker_url: SecretStr | None = None
+    """`redis://`, or `rediss://` for TLS. Without it, files in the data folder."""
     s3_url: str | None = Field(default=None, pattern=r"^s3://[^/]+")
+    """`s3://BUCKET/PREFIX`. Without it, the data folder."""
     s3_endpoint: str | None = Field(default=None, pattern=r"^https?://[^/]+")
+    """An S3-compatible server, if not Amazon's."""
     s3_region: str = "us-east-1"
+    """The bucket's region."""
     s3_access_key: str | None = None
+    """Needed with S3. Instance roles are not used."""
     s3_secret_key: SecretStr | None = Field(default=None, validate_default=True)
+    """Needed with S3."""
     s3_cache_bytes: PositiveInt = 20 * 2**30
+    """The cap on each host's local copies of features, weights and archives."""
 
     log_format: Literal["text", "json"] = "text"
+    """`text`, or `json` for JSON lines."""
     metrics_token: SecretStr | None = None
+    """A token that may read `/metrics`."""
     trusted_proxies: Annotated[list[str], NoDecode] = []
+    """The addresses or networks whose `X-Forwarded-*` headers count."""
     admin_token: SecretStr | None = None
+    """Seeds an admin's token at the start."""
     public_url: str | None = Field(default=None, pattern=r"^https?://[^/]+/?$")
+    """The address in invitations, such as `https://labels.example.org`."""
     allowed_hosts: Annotated[list[str], NoDecode] = []
+    """More host names to answer to."""
 
     lease_seconds: PositiveFloat = 600
+    """How long a leased image is kept from others."""
     worker_timeout_seconds: PositiveFloat = 15
+    """How long a worker may be silent before its job is given away."""
     checkpoint_seconds: PositiveFloat = 30
+    """How much training a crash can lose."""
     kept_models: PositiveInt = 20
+    """How many trained models keep their weights."""
     rendition_cache_bytes: PositiveInt = 2 * 2**30
+    """The cap on smaller copies of large photos."""
+
     max_image_bytes: PositiveInt = 256 * 2**20
+    """The size of one image's file."""
     max_image_pixels: PositiveInt = 200_000_000
+    """The pixels of one image."""
     max_upload_bytes: PositiveInt = 64 * 2**30
+    """The size of a request, and so an archive."""
     max_files_per_request: PositiveInt = 1000
+    """The files in one request."""
     max_unpacked_bytes: PositiveInt = 256 * 2**30
+    """The size of an archive's contents."""
     max_label_file_bytes: PositiveInt = 2**30
+    """The size of a label file, and of an unpacked workbook."""
 
     @field_validator("database_url", "broker_url")
     @classmethod

@@ -9,11 +9,13 @@ from fewlabels.client import Client
 from fewlabels.commands.output import Failure
 
 TOKEN_VARIABLES = ["FEWLABELS_TOKEN", "FEWLABELS_ADMIN_TOKEN"]
-ProjectOption = Annotated[str, typer.Option("--project", envvar="FEWLABELS_PROJECT", help="A name or id.")]
-TokenOption = Annotated[
-    str, typer.Option("--token", envvar=TOKEN_VARIABLES, help="An admin's.", show_default=False)
+ProjectOption = Annotated[
+    str, typer.Option("--project", envvar="FEWLABELS_PROJECT", help="The project's name or id.")
 ]
-UrlOption = Annotated[str, typer.Option("--url", envvar="FEWLABELS_URL")]
+TokenOption = Annotated[
+    str, typer.Option("--token", envvar=TOKEN_VARIABLES, help="An admin's API token.", show_default=False)
+]
+UrlOption = Annotated[str, typer.Option("--url", envvar="FEWLABELS_URL", help="The server's address.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the outcome as JSON.")]
 PasswordOption = Annotated[
     str,
@@ -23,7 +25,7 @@ PasswordOption = Annotated[
         prompt=True,
         hide_input=True,
         confirmation_prompt=True,
-        help="Asked for.",
+        help="The new password. Left out, it is asked for.",
     ),
 ]
 _LISTED = 20

@@ -24,16 +24,20 @@ def export(
     project: ProjectOption,
     token: TokenOption,
     url: UrlOption = DEFAULT_URL,
-    format: Annotated[ExportFormat | None, typer.Option(show_default="by the file's extension")] = None,
-    machine_labels: Annotated[bool, typer.Option(help="Whether certified labels are in.")] = True,
+    format: Annotated[
+        ExportFormat | None, typer.Option(help="What to write.", show_default="by the file's extension")
+    ] = None,
+    machine_labels: Annotated[bool, typer.Option(help="Include certified machine labels.")] = True,
     predictions: Annotated[
         bool, typer.Option("--predictions", help="Not labels, but every class's probability for every image.")
     ] = False,
-    provenance: Annotated[bool, typer.Option("--provenance", help="Who answered, when and how.")] = False,
-    metadata: Annotated[bool, typer.Option("--metadata", help="Capture time, group and fields.")] = False,
-    verbatim: Annotated[bool, typer.Option("--verbatim", help="No ' before =, +, - or @ in CSV.")] = False,
+    provenance: Annotated[bool, typer.Option("--provenance", help="Add who answered, when and how.")] = False,
+    metadata: Annotated[bool, typer.Option("--metadata", help="Add capture time, group and fields.")] = False,
+    verbatim: Annotated[
+        bool, typer.Option("--verbatim", help="In CSV, put no ' before =, +, - or @.")
+    ] = False,
     pictures: Annotated[
-        Literal["loadable", "original", "decoded"], typer.Option(help="In a zip.")
+        Literal["loadable", "original", "decoded"], typer.Option(help="The form of the images in a zip.")
     ] = "loadable",
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
     as_json: JsonOption = False,

@@ -56,7 +56,10 @@ def field_imports(
 
 
 def undo_field_import(
-    import_id: str, token: TokenOption, url: UrlOption = DEFAULT_URL, as_json: JsonOption = False
+    import_id: Annotated[str, typer.Argument(help="From `fewlabels field-imports`.")],
+    token: TokenOption,
+    url: UrlOption = DEFAULT_URL,
+    as_json: JsonOption = False,
 ) -> None:
     """Put back the values that one table of fields replaced. Newer values stay."""
     with Client(url, token) as client, progress_bar("Undoing"):

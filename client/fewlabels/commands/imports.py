@@ -12,7 +12,6 @@ from fewlabels.commands.connection import JsonOption, ProjectOption, TokenOption
 from fewlabels.commands.output import Exit, print_imports, progress_bar
 from fewlabels_core.printable import printable
 
-_COLUMN = "A title, or a number from 1."
 _LISTED = 50
 
 
@@ -27,15 +26,23 @@ def import_labels(
     token: TokenOption,
     url: UrlOption = DEFAULT_URL,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would happen.")] = False,
-    create_classes: Annotated[bool | None, typer.Option(show_default="if the project has none")] = None,
+    create_classes: Annotated[
+        bool | None, typer.Option(help="Create classes that are new.", show_default="if the project has none")
+    ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace labels that differ.")] = False,
     machine_labels: Annotated[
         bool, typer.Option("--machine-labels", help="Take an export's machine labels as if people gave them.")
     ] = False,
-    file_column: Annotated[str | None, typer.Option(help=_COLUMN)] = None,
-    label_column: Annotated[str | None, typer.Option(help=_COLUMN)] = None,
-    sheet: Annotated[str | None, typer.Option(help="Of a workbook.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="If not Unicode or Windows-1252.")] = None,
+    file_column: Annotated[
+        str | None, typer.Option(help="The images' column, by title or number from 1.")
+    ] = None,
+    label_column: Annotated[
+        str | None, typer.Option(help="The labels' column, by title or number from 1.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="Which sheet of a workbook to read.")] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="The file's encoding, if not Unicode or Windows-1252.")
+    ] = None,
     verbatim: Annotated[bool, typer.Option("--verbatim", help="Keep a ' before =, +, - or @.")] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -92,7 +99,10 @@ def list_imports(
 
 
 def undo_import(
-    import_id: str, token: TokenOption, url: UrlOption = DEFAULT_URL, as_json: JsonOption = False
+    import_id: Annotated[str, typer.Argument(help="From `fewlabels imports`.")],
+    token: TokenOption,
+    url: UrlOption = DEFAULT_URL,
+    as_json: JsonOption = False,
 ) -> None:
     """Take back all the labels of one import."""
     with Client(url, token) as client, progress_bar("Undoing"):

@@ -17,10 +17,10 @@ def train(
     project: ProjectOption,
     token: TokenOption,
     url: UrlOption = DEFAULT_URL,
-    method: Annotated[str, typer.Option(help="A wrong name lists them all.")] = "fixmatch",
+    method: Annotated[str, typer.Option(help="How to train. A wrong name lists them all.")] = "fixmatch",
     minutes: Annotated[float | None, typer.Option(help="The time budget.", show_default="5")] = None,
-    promote: Annotated[str, typer.Option(help="if-better, always or never.")] = "if-better",
-    seed: int = 0,
+    promote: Annotated[str, typer.Option(help="When to use it: if-better, always or never.")] = "if-better",
+    seed: Annotated[int, typer.Option(help="The random seed.")] = 0,
     option: Annotated[
         list[str] | None,
         typer.Option("--option", "-o", help="NAME=VALUE, such as swa=true; may be repeated."),
@@ -54,7 +54,9 @@ def export_model(
     project: ProjectOption,
     token: TokenOption,
     url: UrlOption = DEFAULT_URL,
-    version: Annotated[int | None, typer.Option(min=1, show_default="the one in use")] = None,
+    version: Annotated[
+        int | None, typer.Option(min=1, help="The model version to save.", show_default="the one in use")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Save a model as ONNX and as safetensors, with its model card."""

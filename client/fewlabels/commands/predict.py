@@ -32,7 +32,7 @@ def predict(
     project: Annotated[str | None, typer.Option(help="Use this project's current model instead.")] = None,
     token: TokenOption = "",
     url: UrlOption = DEFAULT_URL,
-    verbatim: Annotated[bool, typer.Option("--verbatim", help="No ' before =, +, - or @.")] = False,
+    verbatim: Annotated[bool, typer.Option("--verbatim", help="Put no ' before =, +, - or @.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Print `file_name,label,confidence` for each image."""

@@ -44,7 +44,7 @@ def create_project(
 
 @projects.command("delete")
 def delete_project(
-    project: Annotated[str, typer.Argument(help="A name or id.")],
+    project: Annotated[str, typer.Argument(help="The project's name or id.")],
     token: TokenOption,
     url: UrlOption = DEFAULT_URL,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,

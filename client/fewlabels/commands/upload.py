@@ -37,7 +37,9 @@ def upload(
     labels_from_folders: Annotated[
         bool, typer.Option("--labels-from-folders", help="Label each image with the name of its folder.")
     ] = False,
-    name_encoding: Annotated[str | None, typer.Option(help="Of an archive's names, if not UTF-8.")] = None,
+    name_encoding: Annotated[
+        str | None, typer.Option(help="The encoding of an archive's names, if not UTF-8.")
+    ] = None,
     pairs: Annotated[
         list[str] | None, typer.Option("--field", help="NAME=VALUE for every image; may be repeated.")
     ] = None,

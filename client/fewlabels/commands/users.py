@@ -18,9 +18,9 @@ from fewlabels.commands.connection import (
 from fewlabels.commands.output import follow, print_table
 
 users = typer.Typer(help="Create, invite and manage users.", no_args_is_help=True)
-UserArgument = Annotated[str, typer.Argument(help="A name or id.")]
-AdminOption = Annotated[bool, typer.Option("--admin", help="Otherwise an annotator.")]
-JoinOption = Annotated[str | None, typer.Option("--project", help="Where they may label.")]
+UserArgument = Annotated[str, typer.Argument(help="The user's name or id.")]
+AdminOption = Annotated[bool, typer.Option("--admin", help="Make them an admin, not an annotator.")]
+JoinOption = Annotated[str | None, typer.Option("--project", help="A project in which they may label.")]
 
 
 @users.command("list")

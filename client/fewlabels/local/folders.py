@@ -45,9 +45,9 @@ def export_folder(
     links: Annotated[
         Literal["symbolic", "hard", "none"], typer.Option(help="Hard ones need the same disk; none copies.")
     ] = "symbolic",
-    machine_labels: Annotated[bool, typer.Option(help="Whether certified labels are in.")] = True,
+    machine_labels: Annotated[bool, typer.Option(help="Include certified machine labels.")] = True,
     metadata: Annotated[
-        bool, typer.Option("--metadata", help="Time, group and fields in labels.csv.")
+        bool, typer.Option("--metadata", help="Add time, group and fields to labels.csv.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:

@@ -17,7 +17,7 @@ log = logging.getLogger("fewlabels")
 
 def server(
     host: Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
     data: DataOption = DEFAULT_DATA,
 ) -> None:
     """Run the server alone. It applies migrations first."""
@@ -46,14 +46,14 @@ def server(
 
 def worker(
     queues: Annotated[
-        str, typer.Option(help="Separated by commas. A worker runs one job at a time.")
+        str, typer.Option(help="The queues to serve, separated by commas.")
     ] = "infer,rank,embed,train",
     alive_file: Annotated[
-        Path | None, typer.Option(help="Touched with each heartbeat, for health checks.")
+        Path | None, typer.Option(help="A file to touch with each heartbeat, for health checks.")
     ] = None,
     data: DataOption = DEFAULT_DATA,
 ) -> None:
-    """Run one worker."""
+    """Run one worker, which does one job at a time."""
     from fewlabels_core.jobs.states import QUEUES
     from fewlabels_core.logs import log_to_stderr
     from fewlabels_core.tables import new_id

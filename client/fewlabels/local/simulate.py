@@ -29,7 +29,9 @@ def simulate(
             min=0.001, max=0.5, help="Label the whole pool to this error rate, and count the decisions."
         ),
     ] = None,
-    confidence: Annotated[float, typer.Option(min=0.5, max=0.9999, help="For --finish.")] = 0.95,
+    confidence: Annotated[
+        float, typer.Option(min=0.5, max=0.9999, help="The confidence for --finish.")
+    ] = 0.95,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,
 ) -> None:
     """Play the annotator from class folders, and report test accuracy by number of labels."""

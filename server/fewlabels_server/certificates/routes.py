@@ -39,7 +39,7 @@ def get_certificate(backend: TheBackend, certificate_id: str) -> CertificateView
 
 @routes.admin.get("/certificates/{certificate_id}/sample")
 def get_certificate_sample(backend: TheBackend, certificate_id: str) -> Page[Draw]:
-    """The audited images, in the order drawn."""
+    """The checked images, in the order drawn."""
     return service.get_sample(backend, certificate_id)
 
 

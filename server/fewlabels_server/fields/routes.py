@@ -12,6 +12,7 @@ routes = Routers("fields")
 
 @routes.admin.get("/projects/{project_id}/fields")
 def list_fields(backend: TheBackend, project_id: str) -> Page[FieldView]:
+    """The images' fields, and their values."""
     return service.list_fields(backend, project_id)
 
 

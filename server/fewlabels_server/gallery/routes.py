@@ -20,6 +20,7 @@ async def list_images(backend: TheBackend, project_id: str, filters: Annotated[F
 
 @routes.admin.get("/images/{image_id}")
 def get_image(backend: TheBackend, image_id: str) -> ImageDetails:
+    """An image with its history."""
     return service.details(backend, image_id)
 
 

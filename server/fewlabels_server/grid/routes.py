@@ -8,10 +8,11 @@ routes = Routers("grid")
 
 @routes.member.get("/projects/{project_id}/grid")
 def list_grid_classes(backend: TheBackend, caller: Caller, project_id: str) -> GridClasses:
+    """The open images, counted by predicted class."""
     return service.list_classes(backend, caller, project_id)
 
 
 @routes.member.post("/projects/{project_id}/grid/lease")
 def lease_grid_page(backend: TheBackend, caller: Caller, project_id: str, body: GridRequest) -> Leased:
-    """Images that the model puts in one class and that nobody holds. Never one that is to be audited."""
+    """Images that the model puts in one class and that nobody holds. Never one kept for a spot check."""
     return service.lease_page(backend, caller, project_id, body)

@@ -39,6 +39,7 @@ def offer_images(backend: TheBackend, caller: Caller, project_id: str, body: Off
 
 @routes.admin.get("/limits")
 def get_limits(backend: TheBackend) -> Limits:
+    """The limits on uploads that are in force."""
     return Limits.model_validate(backend.settings)
 
 
@@ -65,6 +66,7 @@ def display(
 
 @routes.member.get("/images/{image_id}/thumbnail", response_class=Response, responses=_PICTURE)
 def thumbnail(backend: TheBackend, caller: Caller, image_id: str) -> Response:
+    """The same pixels, at up to 256 a side."""
     return _rendition(backend, caller, image_id, THUMBNAIL_SIDE)
 
 

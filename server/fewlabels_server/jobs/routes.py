@@ -24,7 +24,7 @@ def get_job(backend: TheBackend, job_id: str) -> JobView:
 
 @routes.admin.get("/jobs/{job_id}/files/{name}", response_class=FileResponse)
 def download_job_file(backend: TheBackend, job_id: str, name: str) -> FileResponse:
-    """One of those that the job's result lists under `files`."""
+    """One of those that the job's result lists under `files`. They are kept for a day."""
     path = service.file_path(backend, job_id, name)
     return FileResponse(path, media_type="application/octet-stream", filename=name)
 

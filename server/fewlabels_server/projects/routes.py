@@ -29,6 +29,7 @@ def list_projects(backend: TheBackend, caller: Caller, paging: Paging) -> Page[P
 
 @routes.member.get("/projects/{project_id}")
 def get_project(backend: TheBackend, caller: Caller, project_id: str) -> OwnProjectView:
+    """Its classes and settings."""
     return service.get(backend, caller, project_id)
 
 
@@ -56,6 +57,7 @@ def list_folders(backend: TheBackend, project_id: str) -> Page[FolderView]:
 
 @routes.admin.get("/projects/{project_id}/members")
 def list_members(backend: TheBackend, project_id: str, paging: Paging) -> Page[MemberView]:
+    """Who may label here."""
     return service.list_members(backend, project_id, paging)
 
 
@@ -63,7 +65,7 @@ def list_members(backend: TheBackend, project_id: str, paging: Paging) -> Page[M
 def add_member(
     backend: TheBackend, via: CallerToken, project_id: str, user_id: str, body: NewMember | None = None
 ) -> MemberView:
-    """Lets the user label here."""
+    """Lets the user label here, with the `role` `annotator` or `reviewer`."""
     return service.add_member(backend, via, project_id, user_id, body.role if body else None)
 
 

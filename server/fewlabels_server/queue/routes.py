@@ -14,7 +14,7 @@ routes = Routers("queue")
 def peek_queue(
     backend: TheBackend, project_id: str, limit: Annotated[int, Query(ge=1, le=MAX_LEASE)] = 100
 ) -> Ranking:
-    """The top of the ranking, without leasing it."""
+    """The top of the ranking with its BALD scores, without leasing it."""
     return service.peek(backend, project_id, limit)
 
 
@@ -27,9 +27,11 @@ async def lease_images(backend: TheBackend, caller: Caller, project_id: str, bod
 
 @routes.member.post("/projects/{project_id}/queue/renew")
 def renew_leases(backend: TheBackend, caller: Caller, project_id: str, body: Renewal) -> Renewed:
+    """Keeps images that you hold for longer."""
     return service.renew(backend, caller, project_id, body.image_ids)
 
 
 @routes.member.post("/projects/{project_id}/queue/release", status_code=204)
 def release_leases(backend: TheBackend, caller: Caller, project_id: str, body: Release | None = None) -> None:
+    """Gives back images that you hold."""
     service.release(backend, caller, project_id, body.image_ids if body else None)

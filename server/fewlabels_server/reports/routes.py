@@ -24,6 +24,7 @@ routes = Routers("reports")
 
 @routes.member.get("/projects/{project_id}/status")
 def get_status(backend: TheBackend, caller: Caller, project_id: str) -> Status:
+    """The counts, and the state of the ranking."""
     return project_status(backend, caller, project_id)
 
 
@@ -35,7 +36,7 @@ def get_report(backend: TheBackend, project_id: str) -> Report:
 
 @routes.admin.get("/projects/{project_id}/quality")
 def get_quality(backend: TheBackend, project_id: str) -> Quality:
-    """From the audit images: precision and recall by class, the confusion matrix, and the trend."""
+    """From the spot checks: precision and recall by class, the confusion matrix, and the trend."""
     return project_quality(backend, project_id)
 
 
@@ -45,6 +46,7 @@ def get_accuracy_by(
     project_id: str,
     by: Annotated[str, Query(description="A field, or `folder`.")] = FOLDER,
 ) -> Breakdown:
+    """The estimated accuracy for each value of a field."""
     return accuracy_by(backend, project_id, by)
 
 
@@ -62,5 +64,5 @@ def get_progress(backend: TheBackend, project_id: str) -> Progress:
 
 @routes.admin.post("/projects/{project_id}/audits")
 def request_audits(backend: TheBackend, project_id: str, body: AuditRequest) -> AuditProgress:
-    """Puts more audit images at the front of the queue, to narrow the interval."""
+    """Puts more spot checks at the front of the queue, to narrow the interval."""
     return service.request_audits(backend, project_id, body.count)

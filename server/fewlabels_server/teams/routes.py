@@ -16,7 +16,7 @@ routes = Routers("teams")
 
 @routes.reviewer.get("/projects/{project_id}/annotators")
 def list_annotators(backend: TheBackend, project_id: str, paging: Paging) -> Annotators:
-    """The members, and everyone else who has answered here."""
+    """The speed and agreement of the members, and of everyone else who has answered here."""
     return annotators.list_annotators(backend, project_id, paging)
 
 

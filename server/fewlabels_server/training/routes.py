@@ -30,6 +30,7 @@ def train(backend: TheBackend, caller: Caller, project_id: str, body: TrainReque
 
 @routes.admin.get("/projects/{project_id}/training")
 def get_training(backend: TheBackend, project_id: str) -> TrainingView:
+    """The backbones, and the cost of automatic training."""
     return service.describe(backend, project_id)
 
 

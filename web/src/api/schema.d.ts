@@ -92,7 +92,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Project */
+        /**
+         * Get Project
+         * @description Its classes and settings.
+         */
         get: operations["get_project"];
         put?: never;
         post?: never;
@@ -151,7 +154,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List Members */
+        /**
+         * List Members
+         * @description Who may label here.
+         */
         get: operations["list_members"];
         put?: never;
         post?: never;
@@ -171,7 +177,7 @@ export interface paths {
         get?: never;
         /**
          * Add Member
-         * @description Lets the user label here.
+         * @description Lets the user label here, with the `role` `annotator` or `reviewer`.
          */
         put: operations["add_member"];
         post?: never;
@@ -212,7 +218,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Thumbnail */
+        /**
+         * Thumbnail
+         * @description The same pixels, at up to 256 a side.
+         */
         get: operations["thumbnail"];
         put?: never;
         post?: never;
@@ -273,7 +282,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Limits */
+        /**
+         * Get Limits
+         * @description The limits on uploads that are in force.
+         */
         get: operations["get_limits"];
         put?: never;
         post?: never;
@@ -372,7 +384,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Renew Leases */
+        /**
+         * Renew Leases
+         * @description Keeps images that you hold for longer.
+         */
         post: operations["renew_leases"];
         delete?: never;
         options?: never;
@@ -389,7 +404,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Release Leases */
+        /**
+         * Release Leases
+         * @description Gives back images that you hold.
+         */
         post: operations["release_leases"];
         delete?: never;
         options?: never;
@@ -406,7 +424,7 @@ export interface paths {
         };
         /**
          * Peek Queue
-         * @description The top of the ranking, without leasing it.
+         * @description The top of the ranking with its BALD scores, without leasing it.
          */
         get: operations["peek_queue"];
         put?: never;
@@ -504,7 +522,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List Fields */
+        /**
+         * List Fields
+         * @description The images' fields, and their values.
+         */
         get: operations["list_fields"];
         put?: never;
         post?: never;
@@ -621,15 +642,18 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Seeking */
+        /**
+         * Get Class Search
+         * @description Which class the queue is searching for, if any.
+         */
         get: operations["get_seeking"];
         /**
-         * Start Seeking
+         * Start Class Search
          * @description The queue then holds the images most likely to be of this class, for everyone.
          */
         put: operations["start_seeking"];
         post?: never;
-        /** Stop Seeking */
+        /** Stop Class Search */
         delete: operations["stop_seeking"];
         options?: never;
         head?: never;
@@ -646,7 +670,7 @@ export interface paths {
         get?: never;
         put?: never;
         /**
-         * Add Sought Examples
+         * Add Search Examples
          * @description Until the class has a label, the queue holds the images most like these.
          */
         post: operations["add_sought_examples"];
@@ -663,7 +687,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Status */
+        /**
+         * Get Status
+         * @description The counts, and the state of the ranking.
+         */
         get: operations["get_status"];
         put?: never;
         post?: never;
@@ -702,7 +729,7 @@ export interface paths {
         };
         /**
          * Get Quality
-         * @description From the audit images: precision and recall by class, the confusion matrix, and the trend.
+         * @description From the spot checks: precision and recall by class, the confusion matrix, and the trend.
          */
         get: operations["get_quality"];
         put?: never;
@@ -720,7 +747,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Accuracy By */
+        /**
+         * Get Accuracy By
+         * @description The estimated accuracy for each value of a field.
+         */
         get: operations["get_accuracy_by"];
         put?: never;
         post?: never;
@@ -781,7 +811,7 @@ export interface paths {
         put?: never;
         /**
          * Request Audits
-         * @description Puts more audit images at the front of the queue, to narrow the interval.
+         * @description Puts more spot checks at the front of the queue, to narrow the interval.
          */
         post: operations["request_audits"];
         delete?: never;
@@ -898,7 +928,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List Grid Classes */
+        /**
+         * List Grid Classes
+         * @description The open images, counted by predicted class.
+         */
         get: operations["list_grid_classes"];
         put?: never;
         post?: never;
@@ -919,7 +952,7 @@ export interface paths {
         put?: never;
         /**
          * Lease Grid Page
-         * @description Images that the model puts in one class and that nobody holds. Never one that is to be audited.
+         * @description Images that the model puts in one class and that nobody holds. Never one kept for a spot check.
          */
         post: operations["lease_grid_page"];
         delete?: never;
@@ -935,7 +968,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Image */
+        /**
+         * Get Image
+         * @description An image with its history.
+         */
         get: operations["get_image"];
         put?: never;
         post?: never;
@@ -1034,7 +1070,7 @@ export interface paths {
         };
         /**
          * List Annotators
-         * @description The members, and everyone else who has answered here.
+         * @description The speed and agreement of the members, and of everyone else who has answered here.
          */
         get: operations["list_annotators"];
         put?: never;
@@ -1216,7 +1252,7 @@ export interface paths {
         };
         /**
          * Get Certificate Sample
-         * @description The audited images, in the order drawn.
+         * @description The checked images, in the order drawn.
          */
         get: operations["get_certificate_sample"];
         put?: never;
@@ -1328,7 +1364,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Training */
+        /**
+         * Get Training
+         * @description The backbones, and the cost of automatic training.
+         */
         get: operations["get_training"];
         put?: never;
         post?: never;
@@ -1624,7 +1663,7 @@ export interface paths {
         };
         /**
          * Download Job File
-         * @description One of those that the job's result lists under `files`.
+         * @description One of those that the job's result lists under `files`. They are kept for a day.
          */
         get: operations["download_job_file"];
         put?: never;
