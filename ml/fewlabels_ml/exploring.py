@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
-from sklearn.manifold import TSNE
 from torch import Tensor
 
 from fewlabels_ml.features import PoolFeatures, Rows
@@ -32,6 +31,8 @@ def _points(features: PoolFeatures, rows: Rows, strength: float) -> Tensor:
 
 def map_places(features: PoolFeatures) -> NDArray[np.float32]:
     """[images, 2], within the unit square."""
+    from sklearn.manifold import TSNE  # takes seconds, and training imports this module too
+
     random, size = np.random.default_rng(0), len(features)
     landmarks = random.choice(size, min(size, _LANDMARKS), replace=False)
     points = _points(features, landmarks, 0.5)
