@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # The environment has a Node of its own, so none need be installed.
-NPM := cd web && PATH="$(CURDIR)/$(BIN):$$PATH" npm run --silent
+NPM := cd web && PATH="$(CURDIR)/$(BIN):$$PATH" PYTHON=python npm run --silent
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8
 SETS := $(or $(DATA),$(FEWLABELS_TEST_DATA),test-data)
 # The editable install also builds the web app, so its sources count too.
@@ -45,7 +45,7 @@ lint: install
 lint-python: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
 
 lint-web: install

@@ -8,21 +8,20 @@ import pytest
 
 from tests.requirements import ONLY_QUICK, skip_if_quick
 
-# Fixtures that keep servers running for many tests. One worker takes all the tests of each, longest first.
-SHARED_SERVERS = ("production", "browser", "one_machine", "running")
-# The short tests come last, so that the workers finish together.
-SLOWEST_FOLDERS = ("faults", "client", "worker")
+# The tests in these folders share running installations, so each group stays on one worker. They go first.
+GROUPS = {"faults": "faults", "browser": "pages-and-commands", "client": "pages-and-commands"}
+# The folders with short tests come last, so that the workers finish together.
+ORDER = (*GROUPS, "migrations", "worker")
 
 
 def pytest_configure(config):
     # Threads that spin while they wait would take the cores from the other workers.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    if _is_worker(config):
+        os.environ.setdefault("OMP_NUM_THREADS", "1")  # for the servers that it starts too
     # At the usual 700, collecting takes a fifth of the time to import PyTorch and the rest.
     gc.set_threshold(50_000)
-    if hasattr(config, "workerinput") and not ONLY_QUICK:
-        # Down to the train queue's priority, or one worker's tests would starve the jobs of another's server.
-        os.nice(19)
 
 
 @pytest.hookimpl(optionalhook=True, wrapper=True)
@@ -31,36 +30,21 @@ def pytest_xdist_auto_num_workers():
     return (yield) + (not ONLY_QUICK)
 
 
-def _group(item):
-    params = item.callspec.params.values() if hasattr(item, "callspec") else ()
-    # A parameter may name the fixture that the test asks for as it runs.
-    names = {*item.fixturenames, *(value for value in params if isinstance(value, str))}
-    return next((name for name in SHARED_SERVERS if name in names), item.path.stem)
+def _is_worker(config):
+    return hasattr(config, "workerinput")
 
 
 @pytest.hookimpl(tryfirst=True)  # before xdist reads the marks
 def pytest_collection_modifyitems(config, items):
-    if not hasattr(config, "workerinput"):
-        return
-    order = (*SHARED_SERVERS, *SLOWEST_FOLDERS)
-
-    def rank(item):
-        names = _group(item), item.path.parent.name
-        return next((order.index(name) for name in names if name in order), len(order))
-
-    items.sort(key=rank)
-    for item in items:
-        item.add_marker(pytest.mark.xdist_group(_group(item)))
+    if _is_worker(config):
+        items.sort(
+            key=lambda item: ORDER.index(name) if (name := item.path.parent.name) in ORDER else len(ORDER)
+        )
+        for item in items:
+            item.add_marker(pytest.mark.xdist_group(GROUPS.get(item.path.parent.name, item.path.stem)))
 
 
-def pytest_collection_finish(session):
-    if hasattr(session.config, "workerinput"):
-        import torch
-        from threadpoolctl import threadpool_limits
-
-        # Each worker has one core. The servers that tests start keep their own number of threads.
-        torch.set_num_threads(1)
-        threadpool_limits(1)
+def pytest_collection_finish():
     gc.freeze()
 
 
@@ -68,6 +52,9 @@ def pytest_collection_finish(session):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("slow"):
         skip_if_quick()
+    if _is_worker(item.config) and not ONLY_QUICK and item.path.parent.name not in GROUPS:
+        # These tests fill the time that the installations leave, and must not starve their low-priority jobs.
+        os.nice(19)
 
 
 def pytest_terminal_summary(terminalreporter):

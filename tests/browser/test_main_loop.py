@@ -47,7 +47,8 @@ def held_out_accuracy(api, project):
 
 def test_from_the_admin_link_to_the_export(new_page, real_model, tmp_path):
     page = new_page()
-    with running_fewlabels(tmp_path / "data") as server:
+    # On every core, as people run it.
+    with running_fewlabels(tmp_path / "data", env={"OMP_NUM_THREADS": ""}) as server:
         create_account(page, server.admin_link, "owner")
         page.get_by_role("link", name="New project").click()
         page.get_by_label("Project name").fill("Digits")

@@ -54,6 +54,7 @@ def test_a_project_from_the_first_tables_opens_whole(empty):
         assert (project.invariances, project.auto_train_minutes, project.network) == ({}, 5, None)
 
 
+@pytest.mark.slow
 def test_a_newer_release_s_data_is_refused_untouched_by_every_command(empty, database, tmp_path):
     with database.write() as session:
         create_project(session, "kept", ["a"])

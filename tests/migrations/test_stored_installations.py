@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tarfile
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
@@ -25,6 +24,8 @@ from tests.installation import PASSWORD, Installation, ProjectUnderTest, ok, ref
 from tests.migrations import store
 from tests.pictures import colour_of, pool
 
+pytestmark = pytest.mark.slow
+
 # They tell of the moment of asking, and of nothing stored.
 PASSING = {"expires_at", "notice", "order", "workers"}
 on_each_archive = pytest.mark.parametrize(
@@ -35,8 +36,7 @@ on_each_archive = pytest.mark.parametrize(
 @pytest.fixture
 def expected(request, tmp_path, monkeypatch):
     """Unpacks an archive into the working folder, and gives what the API answered when it was made."""
-    with tarfile.open(request.param) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(request.param, tmp_path)
     monkeypatch.chdir(tmp_path)
     return json.loads(Path("expected.json").read_text())
 
@@ -100,7 +100,6 @@ def test_it_opens_whole_and_work_goes_on(expected, source, request):
         go_on(site, projects, expected["unfinished"])
 
 
-@pytest.mark.slow
 @on_each_archive
 def test_its_backup_is_its_own_and_gains_the_images_read_in_place(expected):
     def command(*words, data="data"):

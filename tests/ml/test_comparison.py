@@ -26,6 +26,7 @@ def test_evidence_is_the_averaged_likelihood_ratio(wins, losses):
 @pytest.mark.parametrize(
     ("error", "least", "most", "labels"), [(0.1, 0, 0.05, 100), (0.3, 0, 0.01, 20), (0.02, 0.9, 1, 35)]
 )
+@pytest.mark.slow
 def test_how_often_and_how_cheaply_a_candidate_beats_a_model_with_10_percent_errors(
     error, least, most, labels
 ):

@@ -7,6 +7,8 @@ from fewlabels_core.tables import Job
 from fewlabels_ml.training.course import Course
 from tests.installation import ok
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def project(site):

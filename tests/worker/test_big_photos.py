@@ -16,6 +16,8 @@ from fewlabels_ml.tiles import cut_tiles, fit_backdrop, pool_tiles
 from tests.installation import ok, refused
 from tests.pictures import COLOURS, encoded, photo
 
+pytestmark = pytest.mark.slow
+
 CORNER = {"left": 0.75, "top": 0.5, "right": 1, "bottom": 1}
 
 

@@ -19,6 +19,8 @@ from tests.worker.test_big_photos import cornered
 from tests.worker.test_certificates import act, audit, sources, start, state_of
 from tests.worker.test_reuse import heir_of
 
+pytestmark = pytest.mark.slow
+
 NEW = pool(3, start=900)
 
 
@@ -63,7 +65,6 @@ def grown(site, project):
 
 
 @pytest.mark.parametrize("part", ["embeddings/", "/graph.", "/features-", "models/"])
-@pytest.mark.slow
 def test_each_kind_heals_from_each_harm_and_its_model_stays_the_same(site, project, part):
     for turn, how in enumerate(HARMS):
         number = project.get("status")["model_version"]
@@ -144,7 +145,6 @@ def test_an_old_version_is_fitted_on_the_labels_and_classes_that_it_had(site, pr
     np.testing.assert_allclose(predictions(site, project, number), before, atol=1e-4)
 
 
-@pytest.mark.slow
 def test_a_lost_network_is_named_the_project_goes_on_and_can_return_to_it(site, project):
     project.train(method="finetune", steps=6, promote="always")
     [key] = keys_of(project, "networks/")
@@ -209,7 +209,6 @@ def test_usual_tiles_come_back_or_else_the_pool_is_embedded_on_new_ones(site, is
     assert len({shard.encoder_version for shard in site.rows(EmbeddingShard)}) == 2 - is_the_same
 
 
-@pytest.mark.slow
 def test_a_certificate_s_files(site):
     project = site.project(images=400, auto_train=False)
     project.label_truly(project.images()[-30:])

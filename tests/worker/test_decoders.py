@@ -24,6 +24,8 @@ from tests.pictures import pool
 from tests.running import wait_until
 from tests.worker.test_embedding import png
 
+pytestmark = pytest.mark.slow
+
 DECODE = partial(model_input, side=224, keep_small=True)
 
 
@@ -85,7 +87,6 @@ def test_a_killed_process_costs_no_picture(processes, readers):
         assert np.array_equal(found, expected)
 
 
-@pytest.mark.slow
 def test_the_processes_end_with_a_killed_worker(tmp_path):
     (tmp_path / "a.png").write_bytes(pool(1)[0][1])
     program = f"""

@@ -19,6 +19,8 @@ from tests.installation import ok, refused
 from tests.pictures import encoded, write_folder
 from tests.requirements import require_dataset
 
+pytestmark = pytest.mark.slow
+
 # Runs with everything of ours, and torch, made unimportable.
 ALONE = """
 import json, sys

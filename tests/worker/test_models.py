@@ -11,6 +11,8 @@ from fewlabels_worker.stored.snapshots import features_key, load_pool
 from tests.installation import ok, refused
 from tests.pictures import picture, pool
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"steps": 6, "batch_size": 8}
 
 

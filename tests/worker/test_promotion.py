@@ -9,6 +9,8 @@ from fewlabels_worker.training import candidates, switching
 from tests.installation import ok, refused
 from tests.pictures import COLOURS, pool
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"method": "finetune", "steps": 4, "batch_size": 4}
 
 

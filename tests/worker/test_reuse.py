@@ -15,6 +15,8 @@ from tests.installation import ProjectUnderTest, ok, on, refused
 from tests.pictures import COLOURS, colour_of, encoded, picture, pool
 from tests.requirements import require_dataset
 
+pytestmark = pytest.mark.slow
+
 
 def heir_of(site, source, **options):
     body = {"name": "heir", "start_from_project": source.id, **options}

@@ -13,6 +13,8 @@ from tests.installation import ok, refused
 from tests.names import AWKWARD, class_names, image_paths, seeded
 from tests.pictures import colour_of, picture, pool
 
+pytestmark = pytest.mark.slow
+
 
 def answers(project):
     return sorted((row["sha256"], row["label"], bool(row["source"])) for row in project.export(verbatim=True))

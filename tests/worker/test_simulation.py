@@ -59,6 +59,7 @@ def test_finishing_counts_every_decision_and_the_true_errors():
     assert 0 < done.wrong <= 0.1 * done.machine_labels
 
 
+@pytest.mark.slow
 def test_the_command_finishes_a_pool_that_has_no_test_images(colours):
     shutil.rmtree(colours / "test")
     options = ["--finish", "0.001", "--seeds", "1", "--json"]
@@ -66,6 +67,7 @@ def test_the_command_finishes_a_pool_that_has_no_test_images(colours):
     assert (report["decisions"], report["error"]) == (30, 0)
 
 
+@pytest.mark.slow
 def test_bad_budgets_get_a_message(tmp_path):
     command = [*COMMAND, "simulate", tmp_path, "--budgets", "20,x"]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"COLUMNS": "200"})

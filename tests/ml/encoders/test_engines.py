@@ -36,6 +36,7 @@ def built(folder, name):
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.slow
 def test_random_models_match_transformers(tmp_path, variant):
     folder = save_random_model(tmp_path, hidden_size=128, **VARIANTS[variant])
     weights = open_checkpoint(folder).read_weights()
@@ -50,6 +51,7 @@ def test_random_models_match_transformers(tmp_path, variant):
 
 
 @pytest.mark.parametrize("name", ["avx2-int8", "avx512-int8", "onnx-int8"])
+@pytest.mark.slow
 def test_a_vector_does_not_depend_on_batch_mates_or_threads(small_model, name):
     engine, pixels = built(small_model, name), blotches(8)
     alone = np.concatenate([engine.run(image[None]) for image in pixels])

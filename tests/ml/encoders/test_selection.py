@@ -139,6 +139,7 @@ print(load_encoder(sys.argv[1], Path(sys.argv[2]), "cpu").engine)
 """
 
 
+@pytest.mark.slow
 def test_workers_that_start_at_once_hold_one_trial(small_model, tmp_path):
     command = [sys.executable, "-c", STARTING_WORKER, small_model, tmp_path]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

@@ -20,6 +20,8 @@ from fewlabels_ml.training.methods import METHODS
 from tests.ml.pools import DEVICES
 from tests.ml.training.toys import ToyNetwork, tinted, trained, weights_of, with_teacher
 
+pytestmark = pytest.mark.slow
+
 SEMI_SUPERVISED = [name for name, kind in METHODS.items() if issubclass(kind, SemiSupervised)]
 WITHOUT_LABELS = [name for name, kind in METHODS.items() if not issubclass(kind, Supervised)]
 PRETRAINING = [name for name in WITHOUT_LABELS if not METHODS[name].body]

@@ -12,6 +12,8 @@ from fewlabels_ml.training.course import Course
 from fewlabels_ml.training.methods import METHODS
 from tests.ml.training.toys import SIDE, ToyNetwork, embedded, first_labels, trained
 
+pytestmark = pytest.mark.slow
+
 TRUTH = torch.arange(600) % 3
 # Three clear clusters, in so much noise that two labels a class place them badly.
 CLOUDS = Examples(
