@@ -45,7 +45,7 @@ def require_model(name: str, *also: str) -> Path:
     """Its folder in the user's cache, with `also` beside the weights. Downloads it if need be."""
     skip_if_quick()
     found = _model_or_problem(name, also)
-    return found if isinstance(found, Path) else missing(f"{found} It comes by itself from huggingface.co.")
+    return found if isinstance(found, Path) else missing(f"{found} Let the tests reach huggingface.co once.")
 
 
 @cache  # finding that there is no network takes seconds
