@@ -1,4 +1,4 @@
-# docs/deployment.md has the steps. Every FEWLABELS_* setting can go into .env.
+# docs/guides/deploy.md has the steps. Every FEWLABELS_* setting can go into .env.
 name: fewlabels
 
 x-fewlabels: &fewlabels

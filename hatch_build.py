@@ -24,7 +24,7 @@ def refuse_intel_mac() -> None:
     if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
         raise SystemExit(
             "fewlabels cannot be installed on an Intel Mac, because PyTorch is no longer built for it. "
-            "Run it with Docker there (docs/deployment.md). On Apple silicon, this Python is running "
+            "Run it with Docker there (docs/guides/deploy.md). On Apple silicon, this Python is running "
             "under Rosetta: use an arm64 one."
         )
 

@@ -1,1 +1,1 @@
-"""The measurements behind docs/. Run one with `python -m benchmarks.NAME`, or all with `make bench`."""
+"""The measurements behind docs/benchmarks/. Run one with `python -m benchmarks.NAME`."""

@@ -10,6 +10,8 @@ import typer
 
 from benchmarks.tables import DOCS, write_section
 
+PAGES = DOCS / "benchmarks"
+
 
 class Benchmark(NamedTuple):
     page: str
@@ -23,7 +25,7 @@ def _output(module: str | Path, *arguments: str | Path) -> str:
     return subprocess.check_output(command, text=True, cwd=DOCS.parent).strip()
 
 
-def _large_pools(data: Path, work: Path) -> dict[Path, list[str | Path]]:
+def large_pools(data: Path, work: Path) -> dict[Path, list[str | Path]]:
     sizes = (("cifar10", 100_000), ("cifar100", 100_000), ("cifar10", 1_000_000))
     folders = {(name, images): work / f"{name}-{images}" for name, images in sizes}
     return {
@@ -32,8 +34,8 @@ def _large_pools(data: Path, work: Path) -> dict[Path, list[str | Path]]:
     }
 
 
-def _benchmarks(data: Path, work: Path) -> dict[str, Benchmark]:
-    small_jpegs, pools = data / "eurosat" / "pool", list(_large_pools(data, work))
+def all_benchmarks(data: Path, work: Path) -> dict[str, Benchmark]:
+    small_jpegs, pools = data / "eurosat" / "pool", list(large_pools(data, work))
     resume: list[str | Path] = ["--resume", work / "runs"]
     plot = DOCS / "images" / "learning-curves.png"
     others = ("cifar10/pool", "pacs/photo", "pacs/sketch", "trashnet")
@@ -51,15 +53,15 @@ def _benchmarks(data: Path, work: Path) -> dict[str, Benchmark]:
         "few-shot": Benchmark("reuse", ["few_shot", data / "cifar100"]),
         "domains": Benchmark("reuse", ["domains", data / "pacs"]),
         "streams": Benchmark("reuse", ["streams", data]),
-        "guarantee": Benchmark("finishing-figures", ["guarantee"]),
-        "finish": Benchmark("finishing-figures", ["finishing", data / "cifar10", data / "eurosat"]),
-        "review": Benchmark("finishing-figures", ["review", data / "cifar10", data / "eurosat"]),
-        "zero-shot": Benchmark("finishing-figures", ["zero_shot", data / "cifar10"]),
-        "gallery": Benchmark("finishing-figures", ["gallery", pools[-1]]),
-        "big-photos": Benchmark("hard-pools-figures", ["big_photos", data]),
-        "tiling": Benchmark("hard-pools-figures", ["tiling", data]),
-        "rare": Benchmark("hard-pools-figures", ["rare", data]),
-        "bursts": Benchmark("hard-pools-figures", ["bursts", data]),
+        "guarantee": Benchmark("certificates", ["guarantee"]),
+        "finish": Benchmark("certificates", ["finishing", data / "cifar10", data / "eurosat"]),
+        "review": Benchmark("certificates", ["review", data / "cifar10", data / "eurosat"]),
+        "zero-shot": Benchmark("certificates", ["zero_shot", data / "cifar10"]),
+        "gallery": Benchmark("speed", ["gallery", pools[-1]]),
+        "big-photos": Benchmark("hard-pools", ["big_photos", data]),
+        "tiling": Benchmark("hard-pools", ["tiling", data]),
+        "rare": Benchmark("hard-pools", ["rare", data]),
+        "bursts": Benchmark("hard-pools", ["bursts", data]),
         "batchbald": Benchmark("speed", ["batchbald"]),
         "embedding": Benchmark(
             "speed", ["embedding", small_jpegs, *(f"--compare={data / other}" for other in others)]
@@ -80,22 +82,22 @@ def _benchmarks(data: Path, work: Path) -> dict[str, Benchmark]:
 
 
 def main(
-    data: Annotated[Path, typer.Argument(exists=True, help="The data sets; see docs/development.md.")],
+    data: Annotated[Path, typer.Argument(exists=True, help="The folder that `make test-data` fills.")],
     only: Annotated[list[str] | None, typer.Option(help="A benchmark's name; may be repeated.")] = None,
     resume: Annotated[Path | None, typer.Option(help="Keeps finished runs and large pools.")] = None,
 ) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         data, work = data.resolve(), (resume or Path(scratch)).resolve()
-        benchmarks = _benchmarks(data, work)
+        benchmarks = all_benchmarks(data, work)
         if unknown := set(only or ()) - set(benchmarks):
             raise typer.BadParameter(f"no {', '.join(unknown)}; choose from {', '.join(benchmarks)}")
         for name in only or benchmarks:
             page, command = benchmarks[name]
-            for folder, filling in _large_pools(data, work).items():
+            for folder, filling in large_pools(data, work).items():
                 if folder in command and not folder.exists():
-                    write_section(DOCS / "speed.md", folder.name, _output(*filling))
+                    write_section(PAGES / "speed.md", folder.name, _output(*filling))
             print(f"{name}\n\n{(text := _output(*command))}\n", flush=True)
-            write_section(DOCS / f"{page}.md", name, text)
+            write_section(PAGES / f"{page}.md", name, text)
 
 
 if __name__ == "__main__":

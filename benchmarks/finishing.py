@@ -20,7 +20,7 @@ HEADER = (
     "target",
     "decisions, median",
     "90th percentile",
-    "audits, median",
+    "spot checks, median",
     "true error",
     "false certificates",
 )

@@ -87,9 +87,9 @@ def main() -> None:
         given, false, audits = np.array(outcomes).T
         shares = f"{given.mean():.1%}", f"{false.mean():.1%}"
         rows.append([name, f"{scenario.runs:,}", *shares, f"{np.median(audits):,.0f}"])
-    print(markdown_table(["the model", "runs", "certified", "falsely", "audits, median"], rows))
+    print(markdown_table(["the model", "runs", "certified", "falsely", "spot checks, median"], rows))
     cases = ((20, 0.0), (100, 0.0), (300, 0.0), (100, 0.3))
-    header = [f"{audits} audits{', some skipped' if skips else ''}" for audits, skips in cases]
+    header = [f"{audits} spot checks{', some skipped' if skips else ''}" for audits, skips in cases]
     rows = [
         [f"{accuracy:.0%}", *(f"{interval_coverage(accuracy, *case, 1000):.1%}" for case in cases)]
         for accuracy in (0.6, 0.9, 0.98)

@@ -102,7 +102,7 @@ def main() -> None:
             except Exception as error:  # each library has error types of its own
                 failed.append(f"{name}: {error}")
     if failed:
-        sys.exit("\n".join(["Not fetched. Try again, or see the sources in docs/development.md.", *failed]))
+        sys.exit("\n".join(["Not fetched. Try again, or see docs/internals/development.md.", *failed]))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Ways to choose the next images. See docs/learning.md."""
+"""Ways to choose the next images. See docs/internals/learning.md."""
 
 from fewlabels_ml.strategies.belief import Belief
 from fewlabels_ml.strategies.candidates import Batch, Candidates

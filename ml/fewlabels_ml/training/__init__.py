@@ -1,4 +1,4 @@
-"""The slow loop: one trainer, and methods that learn from a pool's pixels. See docs/training.md."""
+"""The slow loop: one trainer, and methods that learn from a pool's pixels. See docs/guides/train.md."""
 
 from fewlabels_ml.training.errors import TrainingFailed
 from fewlabels_ml.training.examples import NO_CLASS, Examples
