@@ -9,7 +9,7 @@ WEB := $(shell find web -path web/node_modules -prune -o -type f ! -name '*.tsbu
 # The tests start hundreds of processes, and each would compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run check test test-web test-quick test-data lint lint-python lint-web bench bench-gpu
+.PHONY: install run check test test-web test-quick test-data lint lint-python lint-web docs bench bench-gpu
 
 install: .venv/.installed
 
@@ -52,6 +52,9 @@ lint-web: install
 	$(NPM) typecheck
 	$(NPM) lint
 	$(NPM) api-types -- --check
+
+docs: install
+	$(BIN)/python -m docs.generate
 
 bench: install
 	$(BIN)/pip install --disable-pip-version-check -q -c constraints.txt -e '.[dev,peers]'

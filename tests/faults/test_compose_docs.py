@@ -4,13 +4,13 @@ import re
 
 from tests.faults.setups import COMPOSE_FILE, compose_services
 
-PAGE = (COMPOSE_FILE.parent / "docs" / "deployment.md").read_text()
+GUIDES = COMPOSE_FILE.parent / "docs" / "guides"
 SECRETS = "POSTGRES_PASSWORD=first REDIS_PASSWORD=second"
 GPU_WORKERS = {"embed-gpu", "train-gpu"}
 
 
-def section(title):
-    return PAGE.partition(f"### {title}\n")[2].partition("\n#")[0]
+def section(page, title):
+    return (GUIDES / page).read_text().partition(f"## {title}\n")[2].partition("\n#")[0]
 
 
 def running_after(options, settings, tmp_path):
@@ -20,13 +20,13 @@ def running_after(options, settings, tmp_path):
 
 
 def test_the_upgrade_stops_the_gpu_workers_however_they_were_started(tmp_path):
-    [options] = re.findall(r"docker compose(.*) stop", section("Upgrading"))
+    [options] = re.findall(r"docker compose(.*) stop", section("upgrade.md", "With Docker Compose"))
     assert running_after(options, [], tmp_path) >= GPU_WORKERS
 
 
 def test_the_upgrade_builds_and_starts_the_workers_that_ran_before(tmp_path):
-    [options] = re.findall(r"docker compose(.*) up --build", section("Upgrading"))
-    gpu_settings = re.findall(r"\b[A-Z_]+=\w+", section("On a GPU"))
+    [options] = re.findall(r"docker compose(.*) up --build", section("upgrade.md", "With Docker Compose"))
+    gpu_settings = re.findall(r"\b[A-Z_]+=\w+", section("deploy.md", "On a GPU"))
     workers = GPU_WORKERS | {"embed", "train"}
     assert running_after(options, gpu_settings, tmp_path) & workers == GPU_WORKERS
     assert running_after(options, [], tmp_path) & workers == {"embed", "train"}

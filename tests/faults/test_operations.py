@@ -145,7 +145,7 @@ def test_the_documented_nginx_block_serves_it_over_tls(production, tmp_path):
     request = [openssl, "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost"]
     request += ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
     subprocess.run(request, check=True, capture_output=True)
-    block = (COMPOSE_FILE.parent / "docs" / "deployment.md").read_text().split("```nginx")[1].split("```")[0]
+    block = (COMPOSE_FILE.parent / "docs/guides/deploy.md").read_text().split("```nginx")[1].split("```")[0]
     block = block.replace("/etc/tls", str(tmp_path)).replace("127.0.0.1:8000", f"127.0.0.1:{production.port}")
     block = block.replace("listen 443", f"listen 127.0.0.1:{port}")
     folders = "".join(
