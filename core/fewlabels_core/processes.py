@@ -1,8 +1,21 @@
 """What the server and the workers have in common as processes."""
 
+import gc
 import os
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Imports make hardly any garbage, and looking for it would take a seventh of their time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def exit_with_parent() -> None:

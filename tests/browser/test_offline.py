@@ -1,6 +1,7 @@
 """A machine with no network: the real models come from a carried folder."""
 
 import re
+import shutil
 import socket
 import subprocess
 from datetime import datetime, timedelta
@@ -9,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from fewlabels import Client
+from fewlabels_core.settings import Settings
 from tests.browser.pages import Labeling, card, create_account, open_tab
 from tests.pictures import COLOURS, colour_of, photo, write_folder
 from tests.running import COMMAND, running_fewlabels, wait_until
@@ -25,6 +27,9 @@ def dead_end():
 @pytest.mark.usefixtures("real_model", "real_backbone")
 def test_bursts_are_labeled_trained_on_and_exported_with_no_network(new_page, dead_end, tmp_path):
     subprocess.run([*COMMAND, "encoders", "download", tmp_path / "carried"], check=True)
+    # Spares a second trial of the engines; test_selection.py checks that a trial uses no network.
+    if (verdicts := Settings().cache_dir / "engines").is_dir():
+        shutil.copytree(verdicts, tmp_path / "carried" / "engines")
     dawn, colours = datetime(2026, 5, 1), list(COLOURS)
     files = [
         (

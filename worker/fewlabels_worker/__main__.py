@@ -2,14 +2,16 @@
 
 import sys
 
-from fewlabels_core.backend import Backend
-from fewlabels_core.logs import log_to_stderr
-from fewlabels_core.processes import exit_with_parent
-from fewlabels_core.settings import load_settings
-from fewlabels_worker.working import work
+from fewlabels_core.processes import exit_with_parent, importing
 
 if __name__ == "__main__":
     exit_with_parent()
+    with importing():
+        from fewlabels_core.backend import Backend
+        from fewlabels_core.logs import log_to_stderr
+        from fewlabels_core.settings import load_settings
+        from fewlabels_worker.working import work
+
     settings = load_settings()
     log_to_stderr(settings)
     work(Backend(settings), sys.argv[1], sys.argv[2:])

@@ -5,7 +5,8 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, ParamSpec, TypeVar
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from sqlalchemy.orm import Session
 
@@ -13,6 +14,7 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.errors import InvalidInput, Unavailable
 from fewlabels_core.framing import USUAL_INPUT_SIZE, Framing
 from fewlabels_core.groups.storing import stored_groups
+from fewlabels_core.processes import importing
 from fewlabels_core.tables import Project
 
 if TYPE_CHECKING:
@@ -54,6 +56,11 @@ class Resources:
         Write transactions stay outside: everyone would wait for one that gets no turn on a core.
         """
         return self._gentle.submit(work, *args, **kwargs).result()
+
+    def imported(self, name: str) -> Any:
+        """A module, or `module:member`."""
+        with importing():
+            return self.gently(resolve_name, name)
 
     @cached_property
     def device(self) -> str:

@@ -6,7 +6,6 @@ import time
 from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -86,7 +85,7 @@ class Runner:
     def _run(self, run: Run, kind: str) -> None:
         try:
             with self.resources.in_use, outliving_damage(run):
-                self.resources.gently(resolve_name, HANDLERS[kind])(run)
+                self.resources.imported(HANDLERS[kind])(run)
         except ClaimLost:
             raise
         except MemoryError:

@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Sequence
-from importlib import import_module
 
 from sqlalchemy import ColumnElement, select
 
@@ -19,12 +18,12 @@ def warm_up(resources: Resources, queues: Sequence[str]) -> None:
         if "rank" in queues:
             _wait_for_a_project(resources, Project.encoder_version.is_not(None))
             with resources.in_use:
-                resources.gently(import_module, "fewlabels_worker.jobs.rank")
+                resources.imported("fewlabels_worker.jobs.rank")
                 log.info("Ready to rank on %s", resources.device)
         if "infer" in queues:
             _wait_for_a_project(resources, Project.model_version.is_not(None))
             with resources.in_use:
-                resources.gently(import_module, "fewlabels_worker.jobs.predict")
+                resources.imported("fewlabels_worker.jobs.predict")
                 log.info(
                     "Ready to predict with the %s engine", resources.gently(lambda: resources.encoder).engine
                 )

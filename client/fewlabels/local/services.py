@@ -21,11 +21,14 @@ def server(
     data: DataOption = DEFAULT_DATA,
 ) -> None:
     """Run the server alone. It applies migrations first."""
-    from fewlabels.local.network import addresses, listen
-    from fewlabels_core.accounts import first_admin_link, seed_admin_token
-    from fewlabels_core.logs import log_to_stderr
-    from fewlabels_migrations import upgrade
-    from fewlabels_server.serving import serve
+    from fewlabels_core.processes import importing
+
+    with importing():
+        from fewlabels.local.network import addresses, listen
+        from fewlabels_core.accounts import first_admin_link, seed_admin_token
+        from fewlabels_core.logs import log_to_stderr
+        from fewlabels_migrations import upgrade
+        from fewlabels_server.serving import serve
 
     with opened(data, create=True) as backend:
         settings = backend.settings
@@ -54,11 +57,14 @@ def worker(
     data: DataOption = DEFAULT_DATA,
 ) -> None:
     """Run one worker, which does one job at a time."""
-    from fewlabels_core.jobs.states import QUEUES
-    from fewlabels_core.logs import log_to_stderr
-    from fewlabels_core.tables import new_id
-    from fewlabels_migrations import require_latest
-    from fewlabels_worker.working import work
+    from fewlabels_core.processes import importing
+
+    with importing():
+        from fewlabels_core.jobs.states import QUEUES
+        from fewlabels_core.logs import log_to_stderr
+        from fewlabels_core.tables import new_id
+        from fewlabels_migrations import require_latest
+        from fewlabels_worker.working import work
 
     names = list(dict.fromkeys(name.strip() for name in queues.split(",")))
     if unknown := set(names) - set(QUEUES):

@@ -29,8 +29,11 @@ def up(
     ] = None,
 ) -> None:
     """Run the server and its workers on this machine, until Ctrl-C."""
-    from fewlabels.local.launch import launch
-    from fewlabels.local.pools import Pools
+    from fewlabels_core.processes import importing
+
+    with importing():
+        from fewlabels.local.launch import launch
+        from fewlabels.local.pools import Pools
 
     with plain_errors():
         names = [name for name in classes.split(",") if name.strip()]

@@ -131,6 +131,7 @@ import sys
 from pathlib import Path
 from fewlabels_ml.encoders import load_encoder, selection
 
+sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and print(event))
 real_trial = selection.try_engines
 selection.try_engines = lambda *arguments: print("trial") or real_trial(*arguments)
 print("ready", flush=True)
@@ -140,7 +141,7 @@ print(load_encoder(sys.argv[1], Path(sys.argv[2]), "cpu").engine)
 
 
 @pytest.mark.slow
-def test_workers_that_start_at_once_hold_one_trial(small_model, tmp_path):
+def test_workers_that_start_at_once_hold_one_trial_and_use_no_network(small_model, tmp_path):
     command = [sys.executable, "-c", STARTING_WORKER, small_model, tmp_path]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **pipes) as first, subprocess.Popen(command, **pipes) as second:
