@@ -225,7 +225,8 @@ class S3(Service):
             "-master.peers=none",
         ]
         command += ["-s3", "-s3.config=s3.json", "-s3.port.iceberg=0"]
-        super().__init__([*command, *map("{}={}".format, parts, ports)], folder / "s3.log")
+        env = os.environ | {"GOMAXPROCS": "1"}  # with more, it uses half as much again while idle
+        super().__init__([*command, *map("{}={}".format, parts, ports)], folder / "s3.log", env)
 
     def settings(self) -> dict[str, str]:
         """Under a new prefix, in a bucket that exists."""

@@ -57,6 +57,7 @@ def test_all_tries_together_stay_within_the_confidence():
 
 
 @pytest.mark.parametrize("name", [name for name, scenario in SCENARIOS.items() if scenario.truth > 1])
+@pytest.mark.slow
 def test_a_model_just_above_the_target_is_rarely_certified_falsely(name):
     smaller = Scenario(**vars(SCENARIOS[name]) | {"size": min(SCENARIOS[name].size, 1500), "tries": 3})
     # At a true 5%, more than 5 of 40 happens once in 70 times.

@@ -17,6 +17,8 @@ from tests.installation import ok, refused
 from tests.ml.training.toys import weights_of
 from tests.pictures import COLOURS, pool
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"method": "fixmatch", "steps": 8, "batch_size": 4, "promote": "never"}
 
 
