@@ -1,5 +1,6 @@
 """Brings a database to this release's tables."""
 
+from functools import cache
 from pathlib import Path
 
 from alembic import command
@@ -49,5 +50,6 @@ def upgrade(database: Database, revision: str = "head") -> None:
         command.upgrade(alembic_config(session.connection()), revision)
 
 
+@cache
 def _scripts() -> ScriptDirectory:
     return ScriptDirectory(Path(__file__).parent)

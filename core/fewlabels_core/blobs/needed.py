@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from fewlabels_core.blobs.keys import graph_key, network_key, original_key
-from fewlabels_core.database.copying import tables_of
+from fewlabels_core.database.copying import tables_named
 from fewlabels_core.finishing.certificates import IN_FORCE, cover_key, granted_key
 from fewlabels_core.jobs.states import ACTIVE
 from fewlabels_core.tables import Certificate
@@ -14,12 +14,11 @@ from fewlabels_core.tables import Certificate
 
 def needed_keys(connection: Connection) -> Iterator[str]:
     """Caches, digests and what jobs wrote are not among them. The database may have an older format."""
-    tables = {table.name: table for table in tables_of(connection)}
-    projects = connection.execute(select(tables["projects"])).mappings().all()
+    projects = connection.execute(select(tables_named(connection, "projects")["projects"])).mappings().all()
     living = {project["id"] for project in projects if not project.get("deleted")}
 
     def rows(table: str, *columns: str) -> Iterator[tuple[Any, ...]]:
-        if table in tables:
+        if table in (tables := tables_named(connection, table)):
             for row in connection.execute(
                 select(*(tables[table].c[name] for name in ("project_id", *columns)))
             ):
