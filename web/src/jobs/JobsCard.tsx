@@ -25,7 +25,7 @@ export function JobsCard({ except = [] }: { except?: string[] }) {
     <Card
       title="Jobs"
       about="Labeling never waits for these."
-      action={device && <span className="badge">on {device}</span>}
+      action={device && <span className="badge device">on {device}</span>}
     >
       {jobs?.length === 0 && <p className="soft">Imports, embedding and training will be listed here.</p>}
       <ul className="stack">
