@@ -11,6 +11,8 @@ from fewlabels_core.jobs import states
 from tests.installation import ProjectUnderTest, ok, refused
 from tests.pictures import encoded, pool, write_folder
 
+pytestmark = pytest.mark.slow
+
 SECRET = b"den of the lynx"
 RENDITIONS = ("thumbnail", "display", "display?small=true", "display?full=true")
 

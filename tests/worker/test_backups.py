@@ -12,6 +12,8 @@ from fewlabels_worker.stored import pruning
 from tests.installation import Installation, ProjectUnderTest, ok, on, storage_settings
 from tests.pictures import pool
 
+pytestmark = pytest.mark.slow
+
 
 def quiet(*_progress):
     pass

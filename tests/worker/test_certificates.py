@@ -10,6 +10,8 @@ from fewlabels_worker.jobs import certify
 from tests.installation import ok, refused
 from tests.pictures import colour_of, picture, pool
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def taught(site):
@@ -80,7 +82,6 @@ def test_a_passed_audit_labels_the_rest_until_it_is_revoked(site, taught, monkey
     assert "is revoked" in refused(act(taught, done, "revoke"), 409)
 
 
-@pytest.mark.slow
 def test_machine_labels_are_marked_in_every_export_and_imported_only_on_request(site, taught):
     done = audit(taught, start(taught))
     count, people = done["claim"]["machine_labels"], taught.get("status")["labeled"]
@@ -96,7 +97,6 @@ def test_machine_labels_are_marked_in_every_export_and_imported_only_on_request(
         assert whole["imported"] == people + count
 
 
-@pytest.mark.slow
 def test_a_person_overrides_a_machine_label_and_later_images_are_not_covered(site, taught):
     count = audit(taught, start(taught))["claim"]["machine_labels"]
     image = taught.get("images?source=model")["items"][0]
@@ -110,7 +110,6 @@ def test_a_person_overrides_a_machine_label_and_later_images_are_not_covered(sit
     assert added <= {item["id"] for item in taught.get("images?source=open&limit=1000")["items"]}
 
 
-@pytest.mark.slow
 def test_machine_labels_measure_nothing_and_their_images_can_still_be_audited(site, taught):
     audit(taught, start(taught))
     reporting = [image for image in taught.images() if image.random_key < 0.05]
@@ -168,7 +167,6 @@ def test_no_view_shows_a_prediction_for_an_image_that_will_be_audited(site, taug
     assert shown and not drawn & {item["id"] for item in shown}
 
 
-@pytest.mark.slow
 def test_a_model_that_misses_a_marked_class_gets_no_clean_certificate(site):
     project = site.project(classes=("red", "green", "defect"), auto_train=False)
     # One in a hundred is a defect, and looks like any other red image.
@@ -193,7 +191,6 @@ def test_a_model_that_misses_a_marked_class_gets_no_clean_certificate(site):
     assert 0 < len(hidden) <= missed["at_most"]
 
 
-@pytest.mark.slow
 def test_machine_labels_follow_a_merge_and_a_changed_audit_answer_shows(site, taught):
     certificate = start(taught)
     merge = f"/classes/{taught.classes['blue']}/merge", {"into": taught.classes["green"]}
@@ -219,7 +216,6 @@ def test_a_try_that_cannot_save_work_spends_nothing(site, project):
     )
 
 
-@pytest.mark.slow
 def test_the_advice_leads_from_teaching_to_the_export(site):
     project, steps = site.project(auto_train=False), []
     for _ in range(60):

@@ -7,6 +7,8 @@ from fewlabels_core.tables import ModelVersion, QueueEntry
 from tests.installation import ok
 from tests.pictures import colour_of, pool
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def project(site):

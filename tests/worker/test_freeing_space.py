@@ -19,6 +19,8 @@ from fewlabels_worker.stored import pruning
 from tests.installation import ok, on, refused
 from tests.pictures import pool
 
+pytestmark = pytest.mark.slow
+
 
 def files(site):
     return {

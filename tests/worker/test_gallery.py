@@ -8,6 +8,8 @@ from PIL import Image
 from tests.installation import ok, refused
 from tests.pictures import colour_of, encoded, picture, pool
 
+pytestmark = pytest.mark.slow
+
 
 def found(project, **filters):
     return project.settled(f"images?{urlencode({'limit': 1000} | filters)}")["items"]

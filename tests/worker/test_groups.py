@@ -13,6 +13,8 @@ from fewlabels_worker.project_state import read_state
 from tests.installation import ok, on, refused
 from tests.pictures import COLOURS, colour_of, photo, picture, pool
 
+pytestmark = pytest.mark.slow
+
 DAWN = datetime(2026, 5, 1, 6)
 BURSTS = {"by": "time"}
 

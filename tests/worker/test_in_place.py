@@ -23,6 +23,8 @@ from fewlabels_worker.jobs import imports
 from tests.installation import ProjectUnderTest, ok, on, refused
 from tests.pictures import COLOURS, picture, pool, write_folder, zipped
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def folder(tmp_path):

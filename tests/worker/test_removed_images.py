@@ -20,6 +20,8 @@ from fewlabels_worker.stored.tensors import read_torch, write_torch
 from tests.installation import ok, refused
 from tests.pictures import photo, pool
 
+pytestmark = pytest.mark.slow
+
 TILES = {"tiles": 2, "input_size": 56}
 NEW = pool(6, 100)
 
@@ -49,7 +51,6 @@ def without_onnx(monkeypatch):
     monkeypatch.setattr(export_model, "save_onnx", lambda _module, _classes, path: path.write_bytes(b""))
 
 
-@pytest.mark.slow
 def test_an_export_holds_only_the_images_that_are_left(site, tmp_path):
     project = site.project()
     images = project.upload(pool(30))

@@ -5,6 +5,8 @@ import pytest
 from tests.installation import ok, refused
 from tests.pictures import colour_of, picture
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def project(site):

@@ -8,6 +8,8 @@ from fewlabels_core.streams import MOST_CREDIT, Gate
 from tests.installation import ok, on, refused
 from tests.pictures import colour_of, encoded, pool
 
+pytestmark = pytest.mark.slow
+
 STEADY = np.random.default_rng(0).exponential(size=3000)
 STREAMS = {
     "steady": STEADY,

@@ -23,6 +23,8 @@ from tests.ml.training.toys import (
     with_teacher,
 )
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = with_teacher(*tinted([20, 20, 20]))
 ONE_STEP = 1e-9
 
