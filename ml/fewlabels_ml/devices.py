@@ -63,6 +63,11 @@ def graph_device(device: str) -> str:
     return "cpu" if torch.device(device).type == "mps" else device
 
 
+def is_bf16_gpu(device: torch.device) -> bool:
+    """NVIDIA's Ampere and newer."""
+    return device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
+
+
 def _fault_of(gpu: torch.device) -> str | None:
     """PyTorch also lists a GPU that it has no kernels for. Only running one tells."""
     try:

@@ -5,7 +5,7 @@ from functools import partial
 
 import torch
 
-from fewlabels_ml.devices import processor_features
+from fewlabels_ml.devices import is_bf16_gpu, processor_features
 from fewlabels_ml.encoders.checkpoint import Weights
 from fewlabels_ml.encoders.encoder import Engine
 from fewlabels_ml.encoders.per_core import PerCoreEngine
@@ -34,8 +34,7 @@ def candidate_engines(weights: Weights, device: torch.device) -> Candidates:
 def _half_precision(device: torch.device) -> str | None:
     if device.type == "cpu":
         return "bf16" if _BF16_FEATURES.intersection(processor_features()) else None
-    ampere_or_newer = device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
-    return "bf16" if ampere_or_newer else "fp16"
+    return "bf16" if is_bf16_gpu(device) else "fp16"
 
 
 def _onnx_engine(weights: Weights) -> Engine:

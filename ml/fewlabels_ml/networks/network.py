@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from fewlabels_ml.devices import describe_device
+from fewlabels_ml.devices import describe_device, is_bf16_gpu
 from fewlabels_ml.encoders.encoder import Encoder, Pixels, Vectors, on_device, resizing_device
 
 
@@ -72,7 +72,7 @@ class Network(nn.Module):
 
 class _NetworkEngine:
     def __init__(self, network: Network, device: torch.device) -> None:
-        self._in_bf16 = device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
+        self._in_bf16 = is_bf16_gpu(device)
         self.name = "torch-bf16" if self._in_bf16 else "torch-fp32"
         self.batch_size = 512 if device.type == "cuda" else 32
         self._network, self._device = network.to(device).eval(), device

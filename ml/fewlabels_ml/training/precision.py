@@ -2,12 +2,12 @@
 
 import torch
 
-from fewlabels_ml.devices import processor_features
+from fewlabels_ml.devices import is_bf16_gpu, processor_features
 
 
 def training_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
-        return torch.bfloat16 if torch.cuda.get_device_capability(device) >= (8, 0) else torch.float16
+        return torch.bfloat16 if is_bf16_gpu(device) else torch.float16
     # Without these instructions bf16 is emulated, and slower than fp32.
     if device.type == "cpu" and {"avx512_bf16", "amx_bf16"} & set(processor_features()):
         return torch.bfloat16
