@@ -7,12 +7,11 @@ from numpy.typing import NDArray
 
 from fewlabels_ml.devices import graph_device
 from fewlabels_ml.heads.fitting import METHODS, Fit, fit, fit_model
-from fewlabels_ml.heads.labels import Labels
+from fewlabels_ml.heads.labels import NO, YES, Labels
 from fewlabels_ml.heads.model import Model, load_model
 from fewlabels_ml.heads.posterior import Posterior
 from fewlabels_ml.space.space import Space
 from fewlabels_ml.space.views import Rows
-from fewlabels_ml.statistics.information import bald
 from fewlabels_ml.strategies import STRATEGIES, Candidates
 from fewlabels_ml.strategies.class_search import ClassSearch, likeliness
 
@@ -111,7 +110,7 @@ def rank_round(
         picks = [Pick(int(row), 0.0, why) for row, (_, why) in zip(rows, chosen, strict=True)]
         return Round(fitted.model if fitted else None, picks)
 
-    scores = bald(posterior.sample([at for at, _ in chosen], rows[:0], candidates.new_seed())).tolist()
+    scores = posterior.bald([at for at, _ in chosen], rows[:0], candidates.new_seed()).tolist()
     picks = [Pick(int(row), score, why) for row, score, (_, why) in zip(rows, scores, chosen, strict=True)]
     return Round(None, picks).by(fitted.model, space)
 
@@ -125,9 +124,9 @@ def _likeliest(
     seed: int,
     device: str,
 ) -> Rows | None:
-    is_found = labels.classes == search.class_index
-    others = np.concatenate([rejected, labels.rows[~is_found]])
-    found = np.concatenate([np.setdiff1d(search.examples, others), labels.rows[is_found]])
+    said = labels.says(search.class_index)
+    others = np.concatenate([rejected, labels.rows[said == NO]])
+    found = np.concatenate([np.setdiff1d(search.examples, others), labels.rows[said == YES]])
     if not len(found):
         leads = search.leads[available[search.leads]]
         return leads if len(leads) else None

@@ -25,6 +25,17 @@ def clusters(count, classes=4, noise=1.0, width=24, seed=0, blocks=2):
     return points.astype(np.float16), truth
 
 
+def mixtures(count, classes=4, noise=1.0, share=0.35, seed=0, blocks=2):
+    """Each class is in a share of the rows, and adds its own direction to them."""
+    random, directions = (
+        np.random.default_rng(seed),
+        np.random.default_rng(99).normal(size=(classes, blocks, 24)),
+    )
+    truth = (random.random((count, classes)) < share).astype(np.int8)
+    points = np.tensordot(truth, directions, 1) + noise * random.normal(size=(count, blocks, 24))
+    return points.astype(np.float16), truth
+
+
 def features_of(embeddings, device="cpu"):
     return build_space(embeddings, device=device)
 
@@ -34,7 +45,8 @@ def rank(features, rows, classes, class_count, **options):
     options = {"pending": NO_ROWS, "rejected": NO_ROWS, "strategy": "batchbald", "length": 10} | options
     available = options.pop("available", np.ones(len(features), bool)).copy()
     available[np.concatenate([rows, options["pending"], options["rejected"]])] = False
-    labels = Labels(rows, np.asarray(classes, np.int64), class_count)
+    classes = np.asarray(classes, np.int8 if np.ndim(classes) == 2 else np.int64)
+    labels = Labels(rows, classes, class_count, parents=options.pop("parents", None))
     return rank_round(features, labels, available=available, **options)
 
 

@@ -86,7 +86,7 @@ def test_a_kernel_counts_less_once_it_learns_from_only_some_of_the_labels(monkey
         model = fit_model(FEATURES, first_labels(count))
         return sum(share for term, share in model.shares.items() if term.has_kernel)
 
-    monkeypatch.setattr("fewlabels_ml.heads.ensemble._MOST_CHOSEN", 10)
+    monkeypatch.setattr("fewlabels_ml.heads.ensemble.MOST_CHOSEN", 10)
     assert kernels_share(10) > kernels_share(800) == 0
 
 

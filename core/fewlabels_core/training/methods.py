@@ -46,13 +46,15 @@ class TrainingMethod(NamedTuple):
     usual: bool = False
     # It copies a teacher, which it cannot do without, into a small network.
     is_student: bool = False
+    # It can learn where an image has several labels.
+    multi_label: bool = False
 
 
 # Families whose methods take the same options, unless they say otherwise.
-_quick = partial(TrainingMethod, "quick", options=("backbone", "image_size"))
+_quick = partial(TrainingMethod, "quick", options=("backbone", "image_size"), multi_label=True)
 _semi = partial(TrainingMethod, "semi-supervised", options=_UNMIXED)
 _transfer = partial(TrainingMethod, "transfer", options=_LABELED)
-_pretraining = partial(TrainingMethod, "pretraining", options=_NETWORK)
+_pretraining = partial(TrainingMethod, "pretraining", options=_NETWORK, multi_label=True)
 _few_shot = partial(TrainingMethod, "few-shot", options=("steps", "learning_rate", "from_projects"))
 _generative = partial(TrainingMethod, "generative", options=_SEMI_ADAPTER)
 
@@ -65,6 +67,7 @@ TRAINING_METHODS = {
         "A network learns from the current model, then from its own sure guesses about distorted images.",
         options=(*_UNMIXED, "threshold"),
         usual=True,
+        multi_label=True,
     ),
     "freematch": _semi("FixMatch that works out for each class how sure a guess must be."),
     "uda": _semi("FixMatch with softer guesses.", options=(*_UNMIXED, "threshold")),
@@ -84,11 +87,14 @@ TRAINING_METHODS = {
         "MixMatch with strong distortions and guesses that keep the classes' sizes.", options=_SEMI
     ),
     "finetune": _transfer(
-        "Adapts a whole pretrained network to the labels. Wants hundreds of them.", usual=True
+        "Adapts a whole pretrained network to the labels. Wants hundreds of them.",
+        usual=True,
+        multi_label=True,
     ),
     "lora": _transfer(
         "Adapts a pretrained network through a few added weights. Suits large backbones.",
         options=(*_LABELED, "lora_rank"),
+        multi_label=True,
     ),
     "augmentation-search": _transfer(
         "Tries six augmentations on held-out labels, then fine-tunes with the best. Wants a hundred labels.",
@@ -104,11 +110,13 @@ TRAINING_METHODS = {
         (*_NETWORK, "teacher"),
         usual=True,
         is_student=True,
+        multi_label=True,
     ),
     "pretrain-finetune-distill": TrainingMethod(
         "distillation",
         "SimCLR on the pool, then fine-tuning on the labels, then a small copy of the result.",
         (*_LABELED, "student"),
+        multi_label=True,
     ),
     "matching": _few_shot("Learns from other projects to classify by likeness to a few labels."),
     "maml": _few_shot("Learns from other projects how to adapt to a few labels in three steps."),
@@ -121,7 +129,9 @@ TRAINING_METHODS = {
     "tri-training": TrainingMethod(
         "several-views", "Three classifiers teach each other what two of them agree on.", _SEMI_ADAPTER
     ),
-    "m1": _generative("Compresses the embeddings with an autoencoder, with no labels.", options=_ADAPTER),
+    "m1": _generative(
+        "Compresses the embeddings with an autoencoder, with no labels.", options=_ADAPTER, multi_label=True
+    ),
     "m2": _generative("Learns to generate each class's embeddings."),
     "gan": _generative("Tells the classes from each other and from made-up embeddings."),
     "flow": _generative("Learns how likely each embedding is, and so also finds outliers."),
@@ -130,6 +140,14 @@ TRAINING_METHODS = {
 
 def is_quick(method: str) -> bool:
     return TRAINING_METHODS[method].family == "quick"
+
+
+def check_method(method: str, is_multi_label: bool) -> None:
+    if is_multi_label and not TRAINING_METHODS[method].multi_label:
+        fitting = ", ".join(name for name, each in TRAINING_METHODS.items() if each.multi_label)
+        raise InvalidInput(
+            f"{method} needs one class an image, and this project allows several. Choose from {fitting}."
+        )
 
 
 def registered_backbones(settings: Settings) -> list[str]:

@@ -22,7 +22,8 @@ from fewlabels_ml.export.standalone import Frame, FramedNetwork, Standalone
 from fewlabels_ml.heads.model import OUTCOMES
 from fewlabels_ml.networks import Blueprint, build_network
 
-FORMAT = "2"
+# A reader of format 2 would take a softmax over every class, so only a model that wants one is written in it.
+_PLAIN_FORMAT, FORMAT = "2", "3"
 _OPSET = 18
 _FIRST_STEPS = """
 <ir_version: {ir}, opset_import: ["" : {opset}]>
@@ -102,7 +103,9 @@ def save_onnx(model: Standalone, class_names: list[str], path: Path, **metadata:
     )
     whole = onnx.compose.merge_models(onnx.parser.parse_model(first), body, links, producer_name="fewlabels")
     source_side = max(map(_source_side, frames.values()))
-    helper.set_model_props(whole, metadata | _metadata(class_names) | {"source_side": str(source_side)})
+    helper.set_model_props(
+        whole, metadata | _metadata(model, class_names) | {"source_side": str(source_side)}
+    )
     onnx.save(whole, path, "protobuf")
 
 
@@ -130,14 +133,14 @@ def save_safetensors(model: Standalone, class_names: list[str], path: Path, **me
         "adapters": {name: asdict(adapter.blueprint) for name, adapter in model.adapters.items()},
         "head": model.head.facts,
     }
-    save_file(tensors, path, metadata | _metadata(class_names) | {"parts": json.dumps(parts)})
+    save_file(tensors, path, metadata | _metadata(model, class_names) | {"parts": json.dumps(parts)})
 
 
 def load_standalone(path: str | Path) -> tuple[Standalone, list[str]]:
     """The PyTorch module in an exported safetensors file, and its class names."""
     with safe_open(path, "pt") as file:
         metadata = file.metadata() or {}
-    if metadata.get("fewlabels_format") not in ("1", FORMAT):
+    if metadata.get("fewlabels_format") not in ("1", _PLAIN_FORMAT, FORMAT):
         raise ValueError(f"{path} is not a model that this release of fewlabels exports")
     tensors = load_file(path)
     parts, tensors = (
@@ -179,5 +182,11 @@ def _under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {name.removeprefix(prefix): part for name, part in tensors.items() if name.startswith(prefix)}
 
 
-def _metadata(class_names: list[str]) -> dict[str, str]:
-    return {"fewlabels_format": FORMAT, "classes": json.dumps(class_names), "outcomes": json.dumps(OUTCOMES)}
+def _metadata(model: Standalone, class_names: list[str]) -> dict[str, str]:
+    is_plain = not model.head.is_multi_label and not hasattr(model.head, "vacant")
+    return {
+        "fewlabels_format": _PLAIN_FORMAT if is_plain else FORMAT,
+        "task": model.head.facts.get("task", "single-label"),
+        "classes": json.dumps(class_names),
+        "outcomes": json.dumps(OUTCOMES),
+    }

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from fewlabels_ml.blocks import MAIN
 from fewlabels_ml.heads.model import Model, head_scores, outcomes_of, probabilities_of
+from fewlabels_ml.heads.outputs import MULTI_LABEL, outputs_of
 from fewlabels_ml.heads.terms import Term, described, shares_in
 from fewlabels_ml.space.formats import stacked_projection
 from fewlabels_ml.space.graph import NEIGHBOURS
@@ -32,6 +33,10 @@ class PortableHead(nn.Module):
         self.shares = shares_in(facts["looks"])
         for name, tensor in tensors.items():
             self.register_buffer(name, tensor)
+
+    @property
+    def is_multi_label(self) -> bool:
+        return self.facts.get("task") == MULTI_LABEL
 
     @property
     def encoders(self) -> set[str]:
@@ -65,7 +70,7 @@ class PortableHead(nn.Module):
             around = parts["spread"][near.indices].float() * parts["steps"]
             return borrowed(own, near.values, around, self.facts["spread"], look.strength)
 
-        scores, is_none = head_scores(points, self.shares, tensors)
+        scores, is_none = head_scores(points, self.shares, tensors, outputs_of(self.facts))
         unlike = is_unlike(embeddings[MAIN], tensors) if "limits" in tensors else torch.zeros_like(is_none)
         return probabilities_of(scores, self.facts), outcomes_of(is_none, unlike)
 
@@ -84,7 +89,7 @@ def portable_head(model: Model, space: Space, left_out: Rows, anchors: int = MOS
         arrays |= {f"{name}:{view}": part for name, part in parts.items()}
     facts = {
         name: model.recipe[name]
-        for name in ("looks", "inverse_temperature", "correction")
+        for name in ("task", "looks", "inverse_temperature", "correction")
         if name in model.recipe
     }
     tensors = {name: torch.tensor(array) for name, array in arrays.items()}

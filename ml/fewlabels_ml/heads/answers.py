@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from fewlabels_ml.blocks import TRAINED
@@ -25,6 +26,7 @@ class Answers:
     # Those that a label or a warm start names. The others always score 0, so only their number counts.
     classes: Rows
     untaught: int
+    class_count: int
     # One-hot, [answers, classes + 1]. The last column is "none of these".
     targets: Tensor
     # Whether the trained network learned from each.
@@ -34,11 +36,21 @@ class Answers:
     _kernels: dict[Term, Tensor] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of(cls, space: Space, labels: Labels, rejected: Rows, device: str) -> "Answers":
+    def of(
+        cls,
+        space: Space,
+        labels: Labels,
+        rejected: Rows,
+        device: str,
+        vacant: NDArray[np.bool_] | None = None,
+    ) -> "Answers":
+        """Of the finest labels. A partial one adds only its class's column, unless that is `vacant`."""
         guessed = (
             labels.classes[:0] if labels.warm_start is None else labels.warm_start[labels.warm_start >= 0]
         )
-        named = np.flatnonzero(np.bincount(np.concatenate([labels.classes, guessed])))
+        vacant = np.zeros(labels.class_count, np.bool_) if vacant is None else vacant
+        sizes = np.bincount(np.concatenate([labels.classes, guessed]), minlength=labels.class_count)
+        named, labels = np.flatnonzero(sizes * ~vacant), labels.finest()
         columns = torch.tensor(
             np.concatenate([np.full(len(rejected), len(named)), named.searchsorted(labels.classes)])
         )
@@ -46,12 +58,12 @@ class Answers:
         rows = np.concatenate([rejected, labels.rows])
         memorized = torch.tensor(np.isin(rows, labels.memorized), device=device)
         independent = np.concatenate([np.arange(len(rejected)), len(rejected) + labels.independent()])
-        untaught = labels.class_count - len(named)
-        return cls(space, rows, named, untaught, targets.to(device), memorized, independent)
+        counts = int((~vacant).sum()) - len(named), labels.class_count
+        return cls(space, rows, named, *counts, targets.to(device), memorized, independent)
 
     def widened(self, columns: Tensor) -> Tensor:
         """From the targets' columns to one for every class, and "none of these"."""
-        count = len(self.classes) + self.untaught
+        count = self.class_count
         wide = columns.new_zeros(*columns.shape[:-1], count + 1)
         wide[..., torch.from_numpy(np.append(self.classes, count))] = columns
         return wide
@@ -88,15 +100,19 @@ class Answers:
         return KernelRegression(self._kernels[term], self.targets, NOISE / roots[:, 0] ** 2)
 
     def left_out(self, terms: list[Term], roots: Tensor) -> Tensor:
-        """[terms, answers, classes + 1]. A network cannot leave out what it has learned, so it abstains."""
-        scores = torch.stack([self._left_out(term, roots) for term in terms])
-        trained = torch.tensor([encoder_of(term.view) == TRAINED for term in terms], device=scores.device)
-        if trained.all():
-            return scores
-        return torch.where(trained[:, None, None] & self.memorized[:, None], scores[~trained].mean(0), scores)
+        """[terms, answers, classes + 1]"""
+        return abstaining(torch.stack([self._left_out(term, roots) for term in terms]), terms, self.memorized)
 
     def _left_out(self, term: Term, roots: Tensor) -> Tensor:
         if term.has_kernel:
             return self.curved(term, roots).left_out()
         inputs = roots * with_intercept(self.points(term.look))
         return self.linear(term, roots).left_out(inputs, roots * self.targets) / roots
+
+
+def abstaining(scores: Tensor, terms: list[Term], memorized: Tensor) -> Tensor:
+    """Leave-one-out scores, [terms, answers, classes]. A network cannot leave out what it has learned."""
+    trained = torch.tensor([encoder_of(term.view) == TRAINED for term in terms], device=scores.device)
+    if trained.all() or not trained.any():
+        return scores
+    return torch.where(trained[:, None, None] & memorized[:, None], scores[~trained].mean(0), scores)

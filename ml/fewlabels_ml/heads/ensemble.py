@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
@@ -11,16 +10,17 @@ from torch.nn.functional import normalize
 from fewlabels_ml.blocks import TRAINED
 from fewlabels_ml.heads.answers import NOISE, Answers
 from fewlabels_ml.heads.label_noise import fit_despite_noise
+from fewlabels_ml.heads.masked import evenly
 from fewlabels_ml.heads.regression import Regression, with_intercept
 from fewlabels_ml.heads.stacking import fit_stack
 from fewlabels_ml.heads.terms import Shares, Term, centres_name, inputs_of, sketch, terms_of
 from fewlabels_ml.space.views import Rows, encoder_of
 
 # A term with less is left out, which saves its time.
-_LEAST_SHARE = 0.03
+LEAST_SHARE = 0.03
 _TESTS_FOR_HALF = 20
 # Weights, calibration and kernels use at most this many answers, so that they stay quick.
-_MOST_CHOSEN = 2000
+MOST_CHOSEN = 2000
 
 
 @dataclass(frozen=True)
@@ -47,29 +47,32 @@ class Ensemble:
 
 
 def chosen_places(answers: Answers) -> Rows:
-    """Evenly, since an import may come sorted by class."""
-    count = len(answers.independent)
-    places: Rows = np.linspace(0, count - 1, min(count, _MOST_CHOSEN)).round().astype(np.int64)
-    return answers.independent[places]
+    return evenly(answers.independent, MOST_CHOSEN)
+
+
+def earned_shares(terms: list[Term], tested: int) -> Tensor:
+    """A factor on each. The prior would give a trained network its part before any label has tested it."""
+    earned = tested / (tested + _TESTS_FOR_HALF)
+    return torch.tensor([earned if encoder_of(term.view) == TRAINED else 1.0 for term in terms])
 
 
 class Weighing:
     """How much each term counts, and how far each answer is trusted."""
 
-    def __init__(self, answers: Answers, kernels: bool = True) -> None:
+    def __init__(self, answers: Answers, kernels: bool = True, later: int = 0) -> None:
+        """The linear terms will learn from so many `later` answers too."""
         self._answers, self._places = answers, chosen_places(answers)
         self._chosen = chosen = answers.take(self._places)
         terms = [term for term in terms_of(answers.space) if kernels or not term.has_kernel]
         scores = chosen.left_out(terms, torch.ones_like(chosen.targets[:, :1]))[:, chosen.telling, :-1].cpu()
         classes = chosen.targets[chosen.telling].argmax(1).cpu()
         stack = fit_stack(scores, classes, chosen.untaught)
-        # The prior would give a trained network its part before any label has tested it.
-        tested = int((chosen.telling & ~chosen.memorized).sum())
-        earned = [tested / (tested + _TESTS_FOR_HALF) if encoder_of(t.view) == TRAINED else 1 for t in terms]
+        earned = earned_shares(terms, int((chosen.telling & ~chosen.memorized).sum()))
         # A kernel learns from the chosen answers alone, while the other terms go on to learn from all.
-        seen = [len(self._places) / len(answers.independent) if term.has_kernel else 1 for term in terms]
-        kept = normalize(stack.shares * torch.tensor(earned) * torch.tensor(seen), p=1, dim=0)
-        kept = normalize(kept * (kept >= min(_LEAST_SHARE, float(kept.max()))), p=1, dim=0)
+        part = len(self._places) / (len(answers.independent) + later)
+        seen = torch.tensor([part if term.has_kernel else 1 for term in terms])
+        kept = normalize(stack.shares * earned * seen, p=1, dim=0)
+        kept = normalize(kept * (kept >= min(LEAST_SHARE, float(kept.max()))), p=1, dim=0)
         self._shares = {term: share for term, share in zip(terms, kept.tolist(), strict=True) if share}
         wrong = (scores.permute(1, 2, 0) @ kept).argmax(1) != classes
         self._left_out_error = float(wrong.float().mean()) if len(wrong) else None
@@ -105,4 +108,4 @@ class Weighing:
             # A network cannot leave out what it has learned, so the other terms take its share.
             shares = share * ~(answers.memorized[:, None] & (encoder_of(term.view) == TRAINED))
             total, counted = total.addcmul_(shares, scores), counted + shares
-        return total / counted.clamp(min=_LEAST_SHARE)
+        return total / counted.clamp(min=LEAST_SHARE)

@@ -16,6 +16,8 @@ from fewlabels_ml.heads.ensemble import Ensemble, Weighing, chosen_places
 from fewlabels_ml.heads.incremental import fit_ensemble
 from fewlabels_ml.heads.labels import Labels
 from fewlabels_ml.heads.model import Model
+from fewlabels_ml.heads.multi_label import YesNoHead
+from fewlabels_ml.heads.partial_labels import vacant_classes, with_partial
 from fewlabels_ml.heads.pseudo_labels import graph_guesses, guess_worth, self_trained, with_guesses
 from fewlabels_ml.heads.regression import Regression, with_intercept
 from fewlabels_ml.heads.terms import Shares, Term, described, inputs_of, sketch
@@ -45,6 +47,8 @@ class Fit:
     answered: Model
     # The same answers on the sketch, for their covariance. The last column is "none of these".
     sketched: Regression
+    # How many labels name each class.
+    sizes: Rows
 
 
 def fit_model(
@@ -61,38 +65,59 @@ def fit(space: Space, labels: Labels, rejected: Rows, method: str, seed: int, de
         raise ValueError(f"there is no method named {method!r}; choose from {', '.join(METHODS)}")
     if not len(labels.rows):
         return None
-    answers = Answers.of(space, labels, rejected, graph_device(device))
-    ensemble, taught = fit_ensemble(answers), answers.targets.any(0)
+    fit_for_task = _fit_multi_label if labels.is_multi_label else _fit_single_label
+    fitted = fit_for_task(space, labels, rejected, method, seed, graph_device(device))
+    return replace(fitted, model=replace(fitted.model, root=fitted.sketched.root().half().cpu().numpy()))
+
+
+def _fit_multi_label(
+    space: Space, labels: Labels, rejected: Rows, method: str, seed: int, device: str
+) -> Fit:
+    head = YesNoHead(space, labels, device)
+    model = answered = head.model(method)
+    if method == "label-propagation":
+        model = head.propagated(answered, _rows_to_guess(len(space), labels.rows, labels.class_count, seed))
+    return Fit(model, answered, head.sketched(), labels.sizes())
+
+
+def _fit_single_label(
+    space: Space, labels: Labels, rejected: Rows, method: str, seed: int, device: str
+) -> Fit:
+    vacant, partial = vacant_classes(labels), int(labels.is_partial().sum())
+    answers = Answers.of(space, labels, rejected, device, vacant)
+    ensemble, taught = fit_ensemble(answers, partial), answers.targets.any(0)
+    if partial:
+        ensemble = with_partial(ensemble, answers, labels)
+        taught[:-1] |= torch.tensor(labels.sizes()[answers.classes] > 0, device=device)
     recipe: dict[str, Any] = {"method": method, "looks": described(ensemble.shares), "noise": NOISE}
-    recipe["correction"] = usual_correction(labels.class_count)
+    recipe["correction"] = usual_correction(len(answers.classes) + answers.untaught)
     recipe |= {"inverse_temperature": ensemble.inverse_temperature, "left_out_error": ensemble.left_out_error}
     model = answered = _added(answers, ensemble, taught, recipe)
     classes = int(taught.sum())
-    may_gain = len(answers.independent) < GUESSING_UNTIL * classes and classes <= _MOST_SELF_TRAINED
+    may_gain = len(answers.independent) + partial < GUESSING_UNTIL * classes and classes <= _MOST_SELF_TRAINED
     if method == "matching":
         model = _attending(answers.take(chosen_places(answers)), ensemble.shares, recipe)
     elif method != "head" or labels.warm_start is not None or may_gain:
-        model = _with_guesses(answers, ensemble, labels, recipe, seed)
-    root = ensemble.sketched.root().half().cpu().numpy()
+        model = _with_guesses(answers, ensemble, taught, labels, recipe, seed)
     sketched = replace(ensemble.sketched, moments_dc=answers.widened(ensemble.sketched.moments_dc))
-    return Fit(replace(model, root=root), answered, sketched)
+    return Fit(replace(model, vacant=vacant), replace(answered, vacant=vacant), sketched, labels.sizes())
 
 
 def left_out_scores(space: Space, labels: Labels) -> Tensor:
-    """[labels, classes]: what the model would say of each labeled item, had its label been left out."""
-    answers = Answers.of(space, labels, labels.rows[:0], "cpu")
+    """[finest labels, classes]: what the model would say of each one's item, had it been left out."""
+    answers = Answers.of(space, labels.finest(), labels.rows[:0], "cpu")
     return answers.widened(Weighing(answers).left_out_scores())[:, :-1]
 
 
 def _with_guesses(
-    answers: Answers, ensemble: Ensemble, labels: Labels, recipe: dict[str, Any], seed: int
+    answers: Answers, ensemble: Ensemble, taught: Tensor, labels: Labels, recipe: dict[str, Any], seed: int
 ) -> Model:
     """The linear terms also learn from guesses about a sample of the pool."""
-    shares, taught, start = ensemble.shares, answers.targets.any(0), ensemble.regressions
+    shares, start = ensemble.shares, ensemble.regressions
     space, device = answers.space, str(answers.targets.device)
     if labels.warm_start is not None:
         taught = torch.cat([torch.ones_like(taught[:-1]), taught[-1:]])
-    guessed = _rows_to_guess(len(space), answers.rows, int(taught.sum()), seed)
+    guessed = _rows_to_guess(len(space), np.append(answers.rows, labels.rows), int(taught.sum()), seed)
     points, worth = space.at(guessed, device), guess_worth(len(answers.independent) / int(taught.sum()))
     inputs = {term: with_intercept(inputs_of(points, term, ensemble.centres)) for term in shares}
     fixed = answers.targets.new_zeros(len(guessed), len(taught))

@@ -12,17 +12,18 @@ from torch import Tensor
 
 from fewlabels_ml.blocks import Embeddings
 from fewlabels_ml.heads.attention import attended
+from fewlabels_ml.heads.outputs import MULTI_LABEL, Outputs, outputs_of, summed_bald
 from fewlabels_ml.heads.regression import with_intercept
 from fewlabels_ml.heads.terms import Shares, Term, added_scores, described, shares_in, sketch, taught_scores
 from fewlabels_ml.space.space import Points, Space
 from fewlabels_ml.space.views import ROWS_AT_ONCE, Rows, encoder_of
-from fewlabels_ml.statistics.calibration import UNCORRECTED, corrected, fit_correction
-from fewlabels_ml.statistics.information import bald
 
 # The prior's standard deviation of a weight: a score of one-hot targets rarely leaves the range from 0 to 1.
 WEIGHT_SCALE = 0.5
 OUTCOMES = ("class", "none", "unsure")
 _SAMPLES = 256
+# Far enough below any other to leave no chance.
+_VACANT_SCORE = -10.0
 
 
 class Predictions(NamedTuple):
@@ -36,9 +37,9 @@ class Predictions(NamedTuple):
 class Model:
     # [inputs, classes], or with keys [keys, classes].
     weights: NDArray[np.float32]
-    # Whether each class had a label.
+    # Whether each class had a label, or a yes.
     taught: NDArray[np.bool_]
-    # Plain JSON. Prediction reads `looks`, `inverse_temperature` and `correction`.
+    # Plain JSON. Prediction reads `task`, `looks`, `inverse_temperature` and `correction`.
     recipe: dict[str, Any]
     # The labeled items' sketches, for a head that attends to them. Without them it is linear.
     keys: NDArray[np.float32] | None = None
@@ -48,6 +49,8 @@ class Model:
     none: NDArray[np.float32] | None = None
     # The labeled points of each kernel term, by their tensor's name.
     centres: Mapping[str, NDArray[np.float16]] = field(default_factory=dict)
+    # In a tree, the parents that get no chance of their own.
+    vacant: NDArray[np.bool_] | None = None
 
     @cached_property
     def shares(self) -> Shares:
@@ -56,6 +59,14 @@ class Model:
     @property
     def inverse_temperature(self) -> float:
         return float(self.recipe["inverse_temperature"])
+
+    @property
+    def is_multi_label(self) -> bool:
+        return self.recipe.get("task") == MULTI_LABEL
+
+    @property
+    def outputs(self) -> Outputs:
+        return outputs_of(self.recipe)
 
     def share_of(self, encoder: str) -> float:
         return sum(share for term, share in self.shares.items() if encoder_of(term.view) == encoder)
@@ -87,11 +98,12 @@ class Model:
         # The same draws for every item, so that their scores can be held against one threshold.
         noise = torch.randn(_SAMPLES, scores.shape[1], generator=torch.Generator().manual_seed(0))
         sampled = scores[:, None] + WEIGHT_SCALE * spreads[:, None, None] * noise
-        information = bald((self.inverse_temperature * sampled).softmax(2)).float().numpy()
+        probabilities = self.outputs.probabilities(self.inverse_temperature * sampled)
+        information = summed_bald(self.outputs, probabilities).float().numpy()
         return self._judge(points, space.is_unlike(embeddings)), information
 
     def scores(self, points: Points) -> Tensor:
-        return head_scores(points, self.shares, self._parts, taught_scores)[0]
+        return self._scores(points)[0]
 
     @property
     def columns(self) -> Tensor:
@@ -102,44 +114,58 @@ class Model:
         """It has no posterior."""
         weights = columns.cpu().numpy()
         none = weights[:, -1].copy() if weights.shape[1] > len(taught) else None
-        return Model(weights[:, : len(taught)].copy(), taught, self.recipe, none=none)
+        return Model(weights[:, : len(taught)].copy(), taught, self.recipe, none=none, vacant=self.vacant)
 
-    def calibrated(self, space: Space, rows: Rows, classes: NDArray[np.int64]) -> "Model":
-        """On a random sample of the pool. Its confidence changes, and no item's likeliest class does."""
-        scores, is_none = head_scores(space.at(rows), self.shares, self._parts, taught_scores)
-        named = ~(is_none.numpy() | space.unlike[rows])
-        logits = self.inverse_temperature * scores[named]
-        correction = fit_correction(logits, logits.argmax(1).numpy() == classes[named])
-        return replace(self, recipe=self.recipe | {"correction": correction, "spot_checks": len(logits)})
+    def calibrated(self, space: Space, rows: Rows, classes: NDArray[Any]) -> "Model":
+        """On a random sample of the pool. Its confidence changes, and no item's prediction does."""
+        scores, is_none = self._scores(space.at(rows))
+        correction, count = self.outputs.correction(
+            self.inverse_temperature * scores, is_none, torch.from_numpy(space.unlike[rows]), classes
+        )
+        return replace(self, recipe=self.recipe | {"correction": correction, "spot_checks": count})
 
     def to_tensors(self) -> dict[str, NDArray[Any]]:
-        parts = {name: getattr(self, name) for name in ("weights", "taught", "keys", "root", "none")}
+        parts = {
+            name: getattr(self, name) for name in ("weights", "taught", "keys", "root", "none", "vacant")
+        }
         return {name: part for name, part in parts.items() if part is not None} | dict(self.centres)
 
     @cached_property
     def _parts(self) -> dict[str, Tensor]:
         return {name: torch.tensor(part) for name, part in self.to_tensors().items()}
 
+    def _scores(self, points: Points) -> tuple[Tensor, Tensor]:
+        return head_scores(points, self.shares, self._parts, self.outputs, taught_scores)
+
     def _judge(self, points: Points, unlike: NDArray[np.bool_]) -> Predictions:
-        scores, is_none = head_scores(points, self.shares, self._parts, taught_scores)
+        scores, is_none = self._scores(points)
         outcomes = outcomes_of(is_none, torch.from_numpy(unlike)).to(torch.int8)
         return Predictions(probabilities_of(scores, self.recipe).numpy(), outcomes.numpy())
 
 
 def head_scores(
-    points: Points, shares: Shares, parts: Mapping[str, Tensor], add: Callable[..., Tensor] = added_scores
+    points: Points,
+    shares: Shares,
+    parts: Mapping[str, Tensor],
+    outputs: Outputs,
+    add: Callable[..., Tensor] = added_scores,
 ) -> tuple[Tensor, Tensor]:
-    """The classes' scores, and whether that of "none of these" is higher. `parts` are a model's tensors."""
+    """The classes' scores, and whether no class applies. `parts` are a model's tensors."""
     weights = _columns(parts)
     if "keys" in parts:
         scores = attended(sketch(points, shares), parts["keys"], weights)
     else:
         scores = add(points, shares, weights, parts)
-    classes = scores[:, : parts["taught"].shape[0]]
-    # A class with no label keeps its chance, but never comes first.
-    best = classes.masked_fill(~parts["taught"], -torch.inf).amax(1, keepdim=True)
-    is_none = (scores[:, -1] if "none" in parts else best[:, 0]) > best[:, 0]
-    return torch.where(parts["taught"], classes, torch.minimum(classes, best - 1e-3)), is_none
+    return outputs.settled(without_vacant(scores, parts), parts)
+
+
+def without_vacant(scores: Tensor, parts: Mapping[str, Tensor]) -> Tensor:
+    if "vacant" not in parts:
+        return scores
+    vacant = parts["vacant"]
+    return scores.masked_fill(
+        torch.cat([vacant, vacant.new_zeros(scores.shape[1] - len(vacant))]), _VACANT_SCORE
+    )
 
 
 def _columns(parts: Mapping[str, Tensor]) -> Tensor:
@@ -147,7 +173,7 @@ def _columns(parts: Mapping[str, Tensor]) -> Tensor:
 
 
 def probabilities_of(scores: Tensor, recipe: Mapping[str, Any]) -> Tensor:
-    return corrected(recipe["inverse_temperature"] * scores, recipe.get("correction", UNCORRECTED))
+    return outputs_of(recipe).calibrated(recipe["inverse_temperature"] * scores, recipe.get("correction"))
 
 
 def outcomes_of(is_none: Tensor, is_unlike: Tensor) -> Tensor:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from fewlabels_ml.heads.fitting import Fit
-from fewlabels_ml.heads.model import WEIGHT_SCALE
+from fewlabels_ml.heads.model import WEIGHT_SCALE, without_vacant
+from fewlabels_ml.heads.outputs import summed_bald
 from fewlabels_ml.heads.regression import with_intercept
 from fewlabels_ml.heads.terms import sketch, taught_scores
 from fewlabels_ml.space.space import Space
@@ -32,11 +33,17 @@ class Posterior:
         self._points, self._shares = space.at(rows, device), fitted.model.shares
         model = fitted.answered
         self._parts = {name: torch.tensor(part, device=device) for name, part in model.centres.items()}
+        if model.vacant is not None:
+            self._parts["vacant"] = torch.tensor(model.vacant, device=device)
         self._columns = model.columns.shape[1]
+        self.outputs = model.outputs
         self.inverse_temperature = fitted.model.inverse_temperature
         self.noise = fitted.sketched.noise
-        self.classes_seen = int(model.taught.sum()) + (model.none is not None)
-        self.has_seen_all = bool(model.taught.all())
+        # Where a class may simply not apply, that is one more to be unsure between.
+        self.classes_seen = int(model.taught.sum()) + (model.none is not None or model.is_multi_label)
+        self.has_seen_all = bool(
+            (model.taught if model.vacant is None else model.taught | model.vacant).all()
+        )
 
     @cached_property
     def inputs(self) -> Tensor:
@@ -49,13 +56,12 @@ class Posterior:
 
     @cached_property
     def scores(self) -> Tensor:
-        return taught_scores(
-            self._points, self._shares, self._fitted.answered.columns.to(self._device), self._parts
-        )
+        columns = self._fitted.answered.columns.to(self._device)
+        return without_vacant(taught_scores(self._points, self._shares, columns, self._parts), self._parts)
 
     @cached_property
     def probabilities(self) -> Tensor:
-        return (self.inverse_temperature * self.scores).softmax(1)
+        return self.outputs.probabilities(self.inverse_temperature * self.scores)
 
     def root(self, asked: Rows) -> Tensor:
         """Of the weights' covariance, as it will be once the `asked` rows have been answered."""
@@ -79,7 +85,10 @@ class Posterior:
         generator = torch.Generator().manual_seed(seed)
         noise = torch.randn(directions.shape[1], samples * self._columns, generator=generator).to(directions)
         scores = (directions @ noise).view(len(index), samples, -1).add_(self.scores[index, None])
-        return scores.mul_(self.inverse_temperature).softmax(2)
+        return self.outputs.probabilities(scores.mul_(self.inverse_temperature))
+
+    def bald(self, positions: Sequence[int] | NDArray[np.int64], asked: Rows, seed: int) -> Tensor:
+        return summed_bald(self.outputs, self.sample(positions, asked, seed))
 
     def _inputs_of(self, rows: Rows) -> Tensor:
         return with_intercept(sketch(self._space.at(rows, self._device), self._shares))

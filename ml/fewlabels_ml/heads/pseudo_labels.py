@@ -5,6 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from fewlabels_ml.heads.labels import UNKNOWN, YES
 from fewlabels_ml.heads.regression import Regression
 from fewlabels_ml.space.propagation import clamped_propagation, poisson_learning
 
@@ -53,3 +54,21 @@ def graph_guesses(weights: Tensor, rows: Tensor, targets_nc: Tensor, wanted: Ten
     guesses_nc = targets_nc.new_zeros(len(wanted), len(taught_c))
     guesses_nc.scatter_(1, classes_n[:, None], scores_nc.any(1, keepdim=True).to(guesses_nc))
     return guesses_nc, "clamped" if clamped else "poisson"
+
+
+def graph_yeses(
+    weights: Tensor, rows: Tensor, said_mc: Tensor, wanted: Tensor, chances_nc: Tensor
+) -> tuple[Tensor, str]:
+    """For yes-or-no answers. The graph orders the rows, and the head's chances say how many get a yes.
+
+    An unknown answer is no source, and is not clamped.
+    """
+    clamped = len(rows) >= _CLAMPED_FROM * weights.shape[0]
+    known_mc, yes_mc = said_mc != UNKNOWN, (said_mc == YES).float()
+    sources_mc = known_mc * (yes_mc - yes_mc.sum(0) / known_mc.sum(0).clamp(min=1))
+    if clamped:
+        scores_nc = clamped_propagation(weights, rows, sources_mc, known=known_mc)[wanted]
+    else:
+        scores_nc = poisson_learning(weights, rows, sources_mc)[wanted]
+    ranks_nc = scores_nc.argsort(dim=0, descending=True).argsort(dim=0)
+    return (ranks_nc < chances_nc.sum(0).round()).float(), "clamped" if clamped else "poisson"

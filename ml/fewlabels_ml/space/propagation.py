@@ -6,18 +6,21 @@ from torch import Tensor
 _MAX_STEPS = 1000
 
 
-def clamped_propagation(weights: Tensor, rows: Tensor, targets: Tensor, tolerance: float = 1e-4) -> Tensor:
+def clamped_propagation(
+    weights: Tensor, rows: Tensor, targets: Tensor, tolerance: float = 1e-4, known: Tensor | None = None
+) -> Tensor:
     """Zhu and Ghahramani, 2002: each image takes its neighbours' mean, and labeled ones keep their label.
 
     `targets` is [labels, classes], one-hot. The answer is [images, classes], with zeros where no label can
-    reach. It stops when no score moves by more than `tolerance`, or after 1,000 steps.
+    reach. It stops when no score moves by more than `tolerance`, or after 1,000 steps. Only the `known`
+    targets are kept, if those are marked.
     """
     degrees = _degrees(weights)
     scores = targets.new_zeros(len(degrees), targets.shape[1])
     scores[rows] = targets
     for _ in range(_MAX_STEPS):
         before, scores = scores, (weights @ scores).div_(degrees)
-        scores[rows] = targets
+        scores[rows] = targets if known is None else torch.where(known, targets, scores[rows])
         if float(before.sub_(scores).abs_().max()) <= tolerance:
             break
     return scores

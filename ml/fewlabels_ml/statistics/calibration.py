@@ -22,10 +22,11 @@ PRIOR_LOG_ODDS = 4.0
 # The prior on the correction: the standard deviations of its slope and offset, and their correlation.
 _SLOPE_WIDTH, _OFFSET_WIDTH, _CORRELATION = 0.2, 0.4, 0.5
 _USUAL_OFFSET = 0.2
+_YES_NO_SLOPE_WIDTH = 0.3
 # Among many classes some nearly always look alike, so the log odds that a lead is worth level off here.
 _MOST_LOG_ODDS = 6.0
 
-# A slope and an offset.
+# A slope and an offset; for yes-or-no outputs, two slopes.
 Correction = Sequence[float]
 UNCORRECTED: Correction = (1.0, 0.0)
 
@@ -106,6 +107,20 @@ def fit_correction(logits_nc: Tensor, is_right_n: NDArray[np.bool_]) -> Correcti
         ) @ inputs_n2 + pull
 
     return list(map(float, minimize(loss, usual, jac=True, bounds=[(0.05, None), (None, None)]).x))
+
+
+def fit_slopes(logits_n: NDArray[np.float32], is_yes_n: NDArray[np.bool_]) -> Correction:
+    """For yes-or-no logits: a factor on those below 0, and one on the others. An offset would move some."""
+
+    def slope(agreeing_n: NDArray[np.float32]) -> float:
+        def loss(log_slope: float) -> float:
+            misfit = np.logaddexp(0, -math.exp(log_slope) * agreeing_n.astype(np.float64)).sum()
+            return float(misfit) + (log_slope / _YES_NO_SLOPE_WIDTH) ** 2 / 2
+
+        return math.exp(minimize_scalar(loss, bounds=(-2, 2), method="bounded").x)
+
+    agreeing_n = np.where(is_yes_n, logits_n, -logits_n)
+    return [slope(agreeing_n[logits_n < 0]), slope(agreeing_n[logits_n >= 0])]
 
 
 def _best_against_the_rest(logits_nc: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -15,6 +15,7 @@ Probabilities = Tensor | npt.NDArray[np.floating]
 
 _CPU_BLOCK = 2**19  # numbers worked on at once: they stay in the processor's cache
 _GPU_BLOCK = 2**25
+_LEAST_CHANCE = 1e-6
 
 
 def bald(probs: Probabilities) -> Tensor:
@@ -46,6 +47,42 @@ def batchbald(probs: Probabilities, batch_size: int, samples: int = 1000, seed: 
         picks.append(int(bounds_n.argmax()))
         bounds_n[picks[-1]] = -torch.inf
     return picks
+
+
+def independent_batchbald(probs_nkc: Tensor, batch_size: int, samples: int, seed: int) -> list[int]:
+    """BatchBALD for the chances of yes to independent questions, whose joint information adds up.
+
+    Each question's outcomes are sampled on their own, so K posterior samples go as far as for one question.
+    """
+    (count, sample_count, questions), generator = probs_nkc.shape, torch.Generator().manual_seed(seed)
+    probs_ckn = probs_nkc.permute(2, 1, 0).clamp(_LEAST_CHANCE, 1 - _LEAST_CHANCE).contiguous()
+    noise_n = _binary_entropy(probs_ckn).mean(1).sum(0)
+    gains_n = _binary_entropy(probs_ckn.mean(1)).sum(0) - noise_n
+    # Each outcome is drawn under one posterior sample, in turn.
+    drawn_by_m = torch.arange(max(1, samples // sample_count) * sample_count) % sample_count
+    logs_cmk, picks = probs_ckn.new_zeros(questions, len(drawn_by_m), sample_count), list[int]()
+    for _ in range(min(batch_size, count)):
+        if picks:
+            last_ck = probs_ckn[:, :, picks[-1]]
+            coins_cm = torch.rand(logs_cmk.shape[:2], generator=generator).to(last_ck)
+            is_yes_cm1 = (coins_cm < last_ck[:, drawn_by_m])[:, :, None]
+            logs_cmk += torch.where(is_yes_cm1, last_ck.log()[:, None], (1 - last_ck).log()[:, None])
+            posterior_cmk, best = _without_denormals(logs_cmk.softmax(2)), -torch.inf
+            stale, order = (part[: count - len(picks)] for part in gains_n.sort(descending=True, stable=True))
+            for block in _blocks(len(order), questions * len(drawn_by_m), probs_nkc.device):
+                if float(stale[block.start]) < best:  # gains only shrink
+                    break
+                predicted_cmn = posterior_cmk @ probs_ckn[:, :, (rows := order[block])]
+                gains_n[rows] = _binary_entropy(predicted_cmn).mean(1).sum(0) - noise_n[rows]
+                best = max(best, float(gains_n[rows].max()))
+        picks.append(int(gains_n.argmax()))
+        gains_n[picks[-1]] = -torch.inf
+    return picks
+
+
+def _binary_entropy(probs: Tensor) -> Tensor:
+    others = (1 - probs).clamp_(min=_LEAST_CHANCE / 2)
+    return probs.log().mul_(probs).addcmul_(others, others.log()).neg_()
 
 
 def likeliest_outcomes(probs_nkc: Tensor, count: int) -> Tensor:

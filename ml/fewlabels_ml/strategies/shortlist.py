@@ -10,14 +10,10 @@ import torch
 from torch import Tensor
 
 from fewlabels_ml.heads.posterior import Posterior
-from fewlabels_ml.statistics.information import batchbald, likeliest_outcomes
 from fewlabels_ml.strategies.candidates import Batch, Candidates, best_apart
-from fewlabels_ml.strategies.uncertainty import margin
 
 # A longer shortlist lets BatchBALD drift toward outliers, and costs accuracy.
 SHORTLIST_FACTOR = 1.2
-# An image's weight falls by a factor of e with each such step in its margin.
-MARGIN_SCALE = 0.1
 # While a class has no label, this share of a batch goes to the images least like any that has one.
 SEARCH_SHARE = 0.3
 _OUTCOMES = 200
@@ -67,8 +63,7 @@ class ShortlistBatches:
 
     def __init__(self, candidates: Candidates, posterior: Posterior) -> None:
         self._candidates, self._posterior = candidates, posterior
-        margins_n = margin(posterior.scores)
-        weights_n = ((margins_n.min() - margins_n) / MARGIN_SCALE).exp().clamp(min=1e-9)
+        weights_n = posterior.outputs.doubts(posterior.scores).clamp(min=1e-9)
         spread_nd = posterior.inputs @ posterior.root(candidates.asked)
         self._drop = VarianceDrop.of(spread_nd, weights_n, posterior.noise)
 
@@ -80,7 +75,9 @@ class ShortlistBatches:
         probs_nkc = self._posterior.sample(
             [at for at, _ in shortlist], candidates.asked, candidates.new_seed()
         )
-        order = batchbald(likeliest_outcomes(probs_nkc, _CLASSES), count, _OUTCOMES, candidates.new_seed())
+        order = self._posterior.outputs.batchbald(
+            probs_nkc, count, _OUTCOMES, candidates.new_seed(), _CLASSES
+        )
         self._drop = self._drop.observing([shortlist[index][0] for index in order])
         return [shortlist[index] for index in order]
 

@@ -10,7 +10,6 @@ from fewlabels_ml.heads.posterior import Posterior
 from fewlabels_ml.statistics.information import likeliest_outcomes
 from fewlabels_ml.strategies.candidates import Batch, Candidates
 from fewlabels_ml.strategies.coverage import greedy_cover
-from fewlabels_ml.strategies.uncertainty import margin
 
 # Two images' labels are only faintly related, and few samples would drown that in noise.
 _SAMPLES = 256
@@ -28,10 +27,15 @@ def risk_drop(asked_nky: Tensor, pool_mkc: Tensor) -> Tensor:
 
 def pick_voi(candidates: Candidates, posterior: Posterior, count: int) -> Batch:
     """Among the images with the smallest margins: one label changes no guess for the others."""
-    size = min(max(min(_DOUBTFUL_IMAGES, posterior.affordable(_SAMPLES)), count), int(candidates.open.sum()))
-    positions = np.array([position for position, _ in candidates.best(-margin(posterior.scores), size, "")])
+    outputs = posterior.outputs
+    # The work grows with the questions, and with the square of the images.
+    affordable = round(_DOUBTFUL_IMAGES / len(outputs.questions(posterior.scores[0])) ** 0.5)
+    size = min(max(min(affordable, posterior.affordable(_SAMPLES)), count), int(candidates.open.sum()))
+    positions = np.array([at for at, _ in candidates.best(-outputs.margins(posterior.scores), size, "")])
     probs_nkc = posterior.sample(positions, candidates.asked, candidates.new_seed(), _SAMPLES)
-    answers_nky = likeliest_outcomes(probs_nkc, _LIKELY_CLASSES)
-    likely_nkc = answers_nky[:, :, :_LIKELY_CLASSES]
-    picks = greedy_cover(candidates, positions, risk_drop(answers_nky, likely_nkc), count)
+    worth_nm = probs_nkc.new_zeros(size, size)
+    for question_nkc in outputs.questions(probs_nkc).unbind(2):
+        answers_nky = likeliest_outcomes(question_nkc, _LIKELY_CLASSES)
+        worth_nm += risk_drop(answers_nky, answers_nky[:, :, :_LIKELY_CLASSES])
+    picks = greedy_cover(candidates, positions, worth_nm, count)
     return [(position, "informative") for position in picks]

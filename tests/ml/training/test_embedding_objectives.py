@@ -10,6 +10,7 @@ from scipy.stats import entropy, norm
 from torch.nn.functional import normalize
 
 from fewlabels_ml.heads.attention import FOCUS, attended, attended_left_out, class_votes
+from fewlabels_ml.heads.outputs import Softmax
 from fewlabels_ml.statistics.information import bald
 from fewlabels_ml.strategies.synthesis import information, synthesise
 from fewlabels_ml.training import NO_CLASS, Examples, Recipe, TrainingFailed, gaussians, policy_search
@@ -270,8 +271,10 @@ def test_synthesis_climbs_bald_and_stays_near_its_start():
     naive = torch.tensor(
         [[softmax((torch.tensor([*x, 0.3]) @ w).tolist()) for w in weights] for x in starts.tolist()]
     )
-    torch.testing.assert_close(information(starts, weights), bald(naive).float(), atol=1e-4, rtol=1e-3)
-    points = synthesise(starts, torch.full((20,), 0.3), weights)
-    assert (information(points, weights) > information(starts, weights)).all() and (points - starts).norm(
-        dim=1
-    ).max() < 0.33
+    torch.testing.assert_close(
+        information(starts, weights, Softmax()), bald(naive).float(), atol=1e-4, rtol=1e-3
+    )
+    points = synthesise(starts, torch.full((20,), 0.3), weights, Softmax())
+    assert (information(points, weights, Softmax()) > information(starts, weights, Softmax())).all() and (
+        points - starts
+    ).norm(dim=1).max() < 0.33
