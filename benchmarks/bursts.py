@@ -14,9 +14,9 @@ from fewlabels_core.evaluation.reserve import RESERVE_SHARE
 from fewlabels_ml.export.unseen import NEAR_COPY
 from fewlabels_ml.ranking import Labels, fit_model
 from fewlabels_ml.space.space import Look, Space, build_space
-from fewlabels_worker.models.evaluation import AuditSample
 from fewlabels_worker.models.new_images import accuracy_on_new_images
 from fewlabels_worker.simulation.datasets import labeled_files
+from tests.audits import audit_sample
 
 CLASSES, LABELED_SHARE = 25, 0.5
 
@@ -78,8 +78,8 @@ def _row(space: Space, pool: Images, new: Images, groups: NDArray[np.int64] | No
         labels = Labels(taught, pool.classes[taught], int(pool.classes.max()) + 1, own_groups)
         model = fit_model(space, labels)
         assert model
-        sample = AuditSample(checked, pool.classes[checked], pool.classes[checked], keys[checked])
-        in_pool = sample.accuracy(sample.answers(model, space))
+        sample = audit_sample(checked, pool.classes, keys[checked])
+        in_pool = sample.accuracy(sample.said_by(model, space))
         said = accuracy_on_new_images(model, space, pool.embeddings, sample, labels, taught[:0])
         assert said
         truth = np.mean(model.predict_new(space, new.embeddings).argmax(1) == new.classes)

@@ -53,7 +53,8 @@ def _wait_for(running: Running, path: str, **params: str) -> float:
 
 def main(
     data: Annotated[Path, typer.Argument(exists=True, help="Made by benchmarks.large_pool.")],
-    whole: Annotated[bool, typer.Option(help="Also what needs the map, and a certificate.")] = False,
+    whole: Annotated[bool, typer.Option(help="Also what needs the map.")] = False,
+    certify: Annotated[bool, typer.Option(help="Also the machine labels of a certificate.")] = False,
 ) -> None:
     with serving_a_copy(data) as (running, project):
         base, named = f"/projects/{project['id']}", project["classes"][0]
@@ -73,7 +74,7 @@ def main(
             cases["near-duplicates"] = {"set": "duplicates"}
             cases["similar images"] = {"similar_to": _get(running, path)["items"][0]["id"]}
         rows = [_row(running, path, name, filters) for name, filters in cases.items()]
-        if whole:
+        if certify:
             notes.append(_certify(running, project))
             _wait_for(running, f"{base}/grid")
             wait_until_idle(running)

@@ -14,7 +14,8 @@ from sqlalchemy import select
 from fewlabels_core.backend import Backend
 from fewlabels_core.jobs.kinds import TRAIN, Training
 from fewlabels_core.jobs.states import QUEUES
-from fewlabels_core.labels.log import Answer, Batch, append_answers
+from fewlabels_core.labels.answers import Answer
+from fewlabels_core.labels.log import Batch, append_answers
 from fewlabels_core.pool.ingest.files import Ingest
 from fewlabels_core.pool.ingest.folders import folder_files
 from fewlabels_core.pool.linked.places import DiskFolder

@@ -20,7 +20,8 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.evaluation.reserve import RESERVE_SHARE, reserve_limit
 from fewlabels_core.jobs.kinds import KINDS
 from fewlabels_core.jobs.states import QUEUES
-from fewlabels_core.labels.log import Answer, Batch, append_answers
+from fewlabels_core.labels.answers import Answer
+from fewlabels_core.labels.log import Batch, append_answers
 from fewlabels_core.projects import get_project
 from fewlabels_core.projects.creation import create_project
 from fewlabels_core.projects.framing import WHOLE

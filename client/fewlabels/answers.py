@@ -101,6 +101,7 @@ class Prediction(TypedDict):
     name: str
     outcome: Literal["class", "none", "unsure"]
     label: str
+    labels: list[str]
     confidence: float
     probabilities: dict[str, float]
 
@@ -114,6 +115,7 @@ class Status(TypedDict):
     labeled: int
     none_of_these: int
     skipped: int
+    partial: int
     machine_labeled: int
     removed: int
     remaining: int
@@ -136,6 +138,7 @@ class Streamed(TypedDict):
     name: str
     outcome: Literal["class", "none", "unsure"]
     label: str
+    labels: list[str]
     confidence: float
     probabilities: dict[str, float]
     model_version: int
@@ -185,6 +188,7 @@ class Accuracy(TypedDict):
     newer_images: int
     baseline: float
     baseline_class: str | None
+    incomplete: int
 
 
 class Audit(TypedDict):
@@ -233,6 +237,7 @@ class ClassCount(TypedDict):
 class LabelClass(TypedDict):
     id: str
     name: str
+    parent_id: str | None
     key: str | None
     description: str
     example_ids: list[str]
@@ -259,14 +264,18 @@ class EventImage(TypedDict):
     id: str
     file_name: str
     sha256: str
-    answer: NotRequired[Literal["class", "none", "skip"] | None]
+    answer: NotRequired[Literal["class", "none", "skip", "partial"] | None]
     source: NotRequired[Literal["person", "import", "model", "system"] | None]
     class_id: NotRequired[str | None]
     label: NotRequired[str | None]
+    class_ids: NotRequired[list[str] | None]
+    unknown_class_ids: NotRequired[list[str] | None]
 
 
 class ExportOptions(TypedDict):
     format: NotRequired[Literal["csv", "xlsx", "jsonl", "label-studio", "folders", "imagefolder"]]
+    layout: NotRequired[Literal["joined", "one-hot", "pairs"]]
+    level: NotRequired[int | None]
     machine_labels: NotRequired[bool]
     verbatim: NotRequired[bool]
     provenance: NotRequired[bool]
@@ -316,6 +325,11 @@ class Invariances(TypedDict):
     rotation: Literal["none", "slight", "any"]
     colour: bool
     crop: bool
+
+
+class Known(TypedDict):
+    class_ids: list[str]
+    absent_class_ids: list[str]
 
 
 class MissedClass(TypedDict):
@@ -380,6 +394,8 @@ class Certificate(TypedDict):
     confidence: float
     scope: Literal["machine-labels", "pool"]
     standing: bool
+    level: int | None
+    wrong_means: str
     stopped: bool
     missed_share: float
     try_number: int | None
@@ -476,6 +492,7 @@ class PinnedExport(TypedDict):
 class Project(TypedDict):
     id: str
     name: str
+    task: Literal["single-label", "multi-label"]
     classes: list[LabelClass]
     strategy: str
     method: str
@@ -512,6 +529,8 @@ class QueueItem(TypedDict):
     height: int
     group: list[Frame]
     suggestion: Suggestion | None
+    suggested_class_ids: list[str] | None
+    known: Known | None
     outcome: Literal["class", "none", "unsure"] | None
     reason: str
     picked_by: str
@@ -521,6 +540,7 @@ class QueueItem(TypedDict):
 class Report(TypedDict):
     classes: list[ClassCount]
     accuracy: Accuracy | None
+    levels: list[Accuracy]
     curve: list[CurvePoint]
     audit: AuditProgress
 

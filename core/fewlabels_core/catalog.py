@@ -26,6 +26,7 @@ REASONS = {
     "grid": "The model puts it in this class",
     "informative": "Teaches the model about many others",
     "random": "Picked at random",
+    "refine": "Its label leaves some classes open",
     "sought": "May be of the class that is looked for",
     "uncertain": "The model is unsure about it",
 }

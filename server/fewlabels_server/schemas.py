@@ -19,6 +19,7 @@ from sqlalchemy import Integer, Select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from fewlabels_core.errors import InvalidInput
+from fewlabels_core.taxonomy import MAX_LEVELS
 
 Item = TypeVar("Item")
 Record = TypeVar("Record")
@@ -116,3 +117,9 @@ async def _page_request(
 
 
 Paging = Annotated[PageRequest, Depends(_page_request)]
+Level = Annotated[
+    int | None,
+    Field(
+        ge=1, le=MAX_LEVELS, description="Of the tree of classes, from 1 at the top. Left out: the deepest."
+    ),
+]

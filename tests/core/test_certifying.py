@@ -192,8 +192,8 @@ def test_a_standing_certificate_takes_images_one_at_a_time(goal):
 
 
 def test_a_likely_miss_of_a_watched_class_is_left_to_people():
-    probabilities = np.array([[0.9, 0.1, 0], [0.8, 0, 0.2], [0.1, 0, 0.9]], np.float32)
-    assert doubts_in(probabilities, (2,)) == pytest.approx([0.1, FOR_PEOPLE, 0.1])
+    confidence, left_out = np.array([0.9, 0.8, 0.9]), np.array([[0.05], [0.2], [0]])
+    assert doubts_in(confidence, left_out) == pytest.approx([0.1, FOR_PEOPLE, 0.1])
 
 
 @pytest.mark.slow

@@ -4,8 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from sqlalchemy import delete, select, update
 
+from fewlabels_core.labels.deciding import Decider
 from fewlabels_core.labels.image_log import ask_for_logs
 from fewlabels_core.labels.resolution import resolve
+from fewlabels_core.projects import get_project
 from fewlabels_core.tables import Image, Label, LabelClass, LabelEvent, ProjectLabels
 from tests.installation import ok, refused
 
@@ -106,7 +108,12 @@ def test_the_log_and_the_resolved_labels_agree_after_any_answers(site):
         counters = ("labeled_count", "none_count", "skipped_count", "reporting_answered_count")
         session.execute(update(ProjectLabels).values(dict.fromkeys(counters, 0)))
         image_ids = list(session.scalars(select(Image.id)))
-        resolve(session, project.id, ask_for_logs(session, project.id, image_ids)().values())
+        resolve(
+            session,
+            project.id,
+            Decider.of(get_project(session, project.id)),
+            ask_for_logs(session, project.id, image_ids)().values(),
+        )
     check()
 
 

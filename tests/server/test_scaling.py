@@ -10,7 +10,8 @@ from contextlib import closing
 from sqlalchemy import Engine, event, insert, make_url
 
 from fewlabels_core.database.postgres import Postgres
-from fewlabels_core.labels.log import Answer, Batch, append_answers
+from fewlabels_core.labels.answers import Answer
+from fewlabels_core.labels.log import Batch, append_answers
 from fewlabels_core.maintenance.sweep import sweep
 from fewlabels_core.tables import Image, Project, now
 from fewlabels_server.imports import service

@@ -7,8 +7,8 @@ import pytest
 
 from fewlabels_ml.ranking import Labels, fit_model
 from fewlabels_ml.space.space import build_space
-from fewlabels_worker.models.evaluation import AuditSample
 from fewlabels_worker.models.new_images import accuracy_on_new_images
+from tests.audits import audit_sample
 
 pytestmark = pytest.mark.slow
 
@@ -22,12 +22,12 @@ def test_near_copies_raise_the_pools_figure_and_not_that_for_new_images():
     taught, checked = np.arange(0, 500, 5), np.concatenate([np.arange(1, 300, 5), [2]])
     labels = Labels(taught, classes[taught], 4)
     model = fit_model(space, labels)
-    sample = AuditSample(checked, classes[checked], classes[checked], random.random(len(checked)))
+    sample = audit_sample(checked, classes, random.random(len(checked)))
 
     def on_new(labels):
         return accuracy_on_new_images(model, space, embeddings, sample, labels, taught[:0])
 
-    assert sample.accuracy(sample.answers(model, space))["estimate"] > 0.9
+    assert sample.accuracy(sample.said_by(model, space))["estimate"] > 0.9
     found = on_new(labels)
     assert found["low"] < 0.25 < found["high"] < 0.5
     assert (found["audited"], found["near_copies"], found["groups"]) == (61, 61, 60)
@@ -42,6 +42,6 @@ def test_a_class_whose_images_all_look_alike_is_not_counted_as_wrong():
     )
     space, taught, checked = build_space(embeddings), np.arange(30), np.arange(30, 42)
     labels = Labels(taught, classes[taught], 6)
-    sample = AuditSample(checked, classes[checked], classes[checked], random.random(12))
+    sample = audit_sample(checked, classes, random.random(12))
     model = fit_model(space, labels)
     assert accuracy_on_new_images(model, space, embeddings, sample, labels, taught[:0]) is None

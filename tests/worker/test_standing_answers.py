@@ -1,7 +1,8 @@
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import Label
-from fewlabels_worker.models.evaluation import NO_CLASS, SKIPPED
-from fewlabels_worker.models.standing import StandingAnswers
+from fewlabels_core.taxonomy import Taxonomy
+from fewlabels_core.taxonomy.readout import Readout
+from fewlabels_worker.models.standing import NO_CLASS, SKIPPED, StandingAnswers
 from tests.installation import ok
 
 
@@ -16,7 +17,7 @@ def test_kept_answers_follow_every_kind_of_change(site):
             stored = get_project(session, one.id)
             codes = {named.id: index for index, named in enumerate(stored.classes)}
             codes |= {"none": NO_CLASS, "skip": SKIPPED}
-            found = kept.of(session, stored)
+            found = kept.of(session, stored, Readout.newest(Taxonomy.of(stored)))
         assert found.numbers.tolist() == [numbers[label.image_id] for label in labels]
         assert found.codes.tolist() == [codes[label.class_id or label.kind] for label in labels]
         return len(labels)

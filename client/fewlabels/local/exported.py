@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from fewlabels.answers import Prediction
 from fewlabels.files import Files, Refuse
 from fewlabels_core.catalog import OUTCOMES
@@ -33,14 +35,14 @@ def exported_classifier(path: Path) -> Callable[[Files, Refuse], Iterator[Predic
             except BadImage as error:
                 refuse(name, str(error))
                 continue
-            probabilities = dict(zip(model.classes, chances.tolist(), strict=True))
-            label = max(probabilities, key=probabilities.__getitem__)
+            [told] = model.readout.told(chances[None], np.array([outcome], np.int8))
             yield {
                 "name": name,
                 "outcome": OUTCOMES[outcome],
-                "label": label,
-                "confidence": probabilities[label],
-                "probabilities": probabilities,
+                "label": told.label,
+                "labels": told.labels,
+                "confidence": told.confidence,
+                "probabilities": told.probabilities,
             }
 
     return classify

@@ -20,6 +20,8 @@ from fewlabels_core.storage.arrays import read_arrays
 from fewlabels_core.storage.integrity import DamagedFile
 from fewlabels_core.tables import Certificate, CertificateDraw, Image, Project, now
 from fewlabels_core.tables.certificates import CertificateState
+from fewlabels_core.taxonomy import Taxonomy
+from fewlabels_core.taxonomy.codebook import Codebook
 
 UNDECIDED = ("preparing", "auditing", "qualified")
 # Its machine labels count in these states, once it has any.
@@ -37,12 +39,13 @@ CHUNK = 10_000
 class MachineLabels(NamedTuple):
     """By image number. They yield to any answer, which the caller must look up."""
 
-    # A class's position, or NOTHING.
-    classes: NDArray[np.int16]
+    # A code of the book, or NOTHING.
+    classes: NDArray[np.int32]
     confidence: NDArray[np.float16]
     # An index into `certificate_ids`.
     certificates: NDArray[np.int16]
     certificate_ids: list[str]
+    book: Codebook
 
 
 def cover_key(certificate: Certificate) -> str:
@@ -107,14 +110,14 @@ def machine_labels(blobs: BlobStore, session: Session, project: Project) -> Mach
 
 
 def labels_granted_by(blobs: BlobStore, project: Project, granting: list[Certificate]) -> MachineLabels:
-    classes = np.full(project.pool.image_count, NOTHING, np.int16)
+    classes, ids = np.full(project.pool.image_count, NOTHING, np.int32), [each.id for each in granting]
     labels = MachineLabels(
-        classes, np.zeros(len(classes), np.float16), classes.copy(), [c.id for c in granting]
+        classes, np.zeros(len(classes), np.float16), classes.astype(np.int16), ids, Codebook()
     )
     for index, certificate in enumerate(granting):
         granted = read_arrays(blobs, granted_key(certificate))
         numbers = granted["numbers"]
-        labels.classes[numbers] = merged_positions(project)[granted["classes"]]
+        labels.classes[numbers] = labels.book.read(Taxonomy.of(project), granted)
         labels.confidence[numbers], labels.certificates[numbers] = granted["confidence"], index
     return labels
 

@@ -58,10 +58,9 @@ def is_machine_label(ledger: Ledger, facts: Facts) -> Marks:
     return marks
 
 
-def is_miss(ledger: Ledger, facts: Facts, named: int) -> Marks:
-    marks: Marks = ((facts.verdicts == named) | (facts.verdicts <= WITHHELD)) & (
-        ledger.guesses.classes != named
-    )
+def is_miss(goal: Goal, ledger: Ledger, facts: Facts, named: int) -> Marks:
+    may_have = goal.has(facts.verdicts, named) | (facts.verdicts <= WITHHELD)
+    marks: Marks = may_have & ~goal.has(ledger.guesses.classes, named)
     return marks
 
 
@@ -91,12 +90,12 @@ def judge(goal: Goal, ledger: Ledger, facts: Facts, pool_size: int | None = None
         out_of = out_of if pool_size is None else np.full_like(out_of, pool_size)
     holds, watched = wrong <= allowed_errors(goal, facts, out_of), []
     for which, named in enumerate(goal.watched, 1):
-        missed = bounds(goal, ledger, is_miss(ledger, facts, named), which)
-        missed = _at_most(missed, _so_far(is_label & (classes != named)))
+        is_missed, has_it = is_miss(goal, ledger, facts, named), goal.has(classes, named)
+        missed = _at_most(bounds(goal, ledger, is_missed, which), _so_far(is_label & ~has_it))
         # Machine labels of the class count only beyond all the errors that there may be.
-        found = (facts.answers == named).sum() + (_so_far(is_unanswered & (classes == named)) - wrong).clip(0)
+        found = goal.has(facts.answers, named).sum() + (_so_far(is_unanswered & has_it) - wrong).clip(0)
         holds &= missed <= allowed_misses(goal, found)
-        watched.append((named, _so_far(is_check & is_wrong & (facts.verdicts == named)), missed, found))
+        watched.append((named, _so_far(is_check & is_missed & (facts.verdicts > WITHHELD)), missed, found))
     covered = int(np.flatnonzero(holds)[-1])
     is_unchecked = (ledger.live & ~ledger.checked)[:covered]
     return Verdict(

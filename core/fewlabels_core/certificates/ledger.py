@@ -1,6 +1,6 @@
 """What a certificate is to show, and what it has committed to so far. Items are images, by number."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -28,6 +28,8 @@ class Goal:
     # Classes that must not be missed, and the share of each that may be missed even so.
     watched: tuple[int, ...] = ()
     missed_share: float = 0.1
+    # Which of these labels have a class. In a tree, or among several labels, that takes more than equality.
+    has: Callable[[Ints, int], Marks] = field(default=np.equal, compare=False)
 
     def risks(self, risk: float) -> list[float]:
         """A sweep's risk, divided among its bounds: on all errors, then on each watched class's misses."""
@@ -36,6 +38,7 @@ class Goal:
 
 class Guesses(NamedTuple):
     items: Ints
+    # Codes: equal ones are the same label.
     classes: Ints
     # The chance of an error, as the model sees it.
     doubts: Floats
@@ -124,7 +127,7 @@ class Facts:
 
 def to_arrays(ledger: Ledger) -> dict[str, NDArray[Any]]:
     def named(guesses: Guesses, prefix: str) -> dict[str, NDArray[Any]]:
-        parts = zip(_GUESS_NAMES, guesses, ("i4", "i2", "f4"), strict=True)
+        parts = zip(_GUESS_NAMES, guesses, ("i4", "i4", "f4"), strict=True)
         return {prefix + name: np.asarray(part, dtype) for name, part, dtype in parts}
 
     coins = {"chances": ledger.chances, "checked": ledger.checked, "live": ledger.live}

@@ -1,12 +1,12 @@
 """Chooses each image's chance of a check: the fewest checks whose expected charges fit the budget."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewlabels_core.certificates.ledger import FOR_PEOPLE, Goal, Ints
+from fewlabels_core.certificates.ledger import FOR_PEOPLE, Goal, Ints, Marks
 from fewlabels_core.certificates.martingale import Floats, chance_charging, charge, entry_fee
 
 # An image with this chance of a check might as well be answered at once, and teach.
@@ -84,17 +84,21 @@ class Plan:
         return self._chances[np.searchsorted(self._rates, error_rates)]
 
 
-def doubts_in(probabilities_nc: NDArray[np.float32], watched: tuple[int, ...]) -> Floats:
-    """The chance of an error, or FOR_PEOPLE."""
-    is_other_nw = probabilities_nc.argmax(1)[:, None] != np.array(watched, int)
-    may_miss_n = ((probabilities_nc[:, list(watched)] >= _LIKELY_MISS) & is_other_nw).any(1)
-    doubts: Floats = np.where(may_miss_n, FOR_PEOPLE, 1 - probabilities_nc.max(1).astype(np.float64))
+def doubts_in(confidence: NDArray[np.floating[Any]], left_out_nw: NDArray[np.floating[Any]]) -> Floats:
+    """The chance of an error, or FOR_PEOPLE. `left_out_nw` is of the watched classes that labels lack."""
+    doubts: Floats = np.where(
+        (left_out_nw >= _LIKELY_MISS).any(1), FOR_PEOPLE, 1 - confidence.astype(np.float64)
+    )
     return doubts
 
 
-def rare_classes(goal: Goal, classes: Ints) -> list[int]:
-    """Only a person's label counts as finding an image of these, and there are few to give."""
-    return [c for c in goal.watched if (classes == c).sum() < _RARE * goal.error_rate * len(classes)]
+def is_rare(goal: Goal, classes: Ints) -> Marks:
+    """Only a person's label counts as finding an image of such a class, and there are few to give."""
+    marks = np.zeros(len(classes), np.bool_)
+    for named in goal.watched:
+        has_it = goal.has(classes, named)
+        marks |= has_it & (has_it.sum() < _RARE * goal.error_rate * len(classes))
+    return marks
 
 
 def plan_within(rates: Floats, counts: Floats, budget: Budget, bets: list[float]) -> Plan | None:

@@ -33,10 +33,10 @@ from fewlabels_core.certificates.planning import (
     Budget,
     Outlook,
     Plan,
+    is_rare,
     plan_afresh,
     plan_until_an_error,
     plan_within,
-    rare_classes,
 )
 
 LABELS_PER_CLASS = 5
@@ -114,7 +114,7 @@ class _Position:
     @cached_property
     def doubts(self) -> Floats:
         _, classes, doubts = self.candidates.guesses
-        return np.where(np.isin(classes, rare_classes(self.goal, classes)), FOR_PEOPLE, doubts)
+        return np.where(is_rare(self.goal, classes), FOR_PEOPLE, doubts)
 
     @cached_property
     def calibration(self) -> Calibration:
@@ -155,9 +155,11 @@ class _Position:
             most = allowed + per_label * self.is_left.sum()
         misses_left = []
         for which, named in enumerate(goal.watched, 1):
-            expected = ((guesses.classes == named) & (self.doubts < FOR_PEOPLE)).sum()
-            found = (facts.answers == named).sum() + max(0, expected - most)
-            misses = float(allowed_misses(goal, found)) + 1 - bound(is_miss(ledger, facts, named), which)
+            expected = (goal.has(guesses.classes, named) & (self.doubts < FOR_PEOPLE)).sum()
+            found = goal.has(facts.answers, named).sum() + max(0, expected - most)
+            misses = (
+                float(allowed_misses(goal, found)) + 1 - bound(is_miss(goal, ledger, facts, named), which)
+            )
             misses_left.append(misses)
         left = allowed - bound(facts.verdicts != ledger.guesses.classes, 0)
         budget = Budget(left, per_label, tuple(misses_left))

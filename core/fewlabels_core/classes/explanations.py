@@ -7,6 +7,8 @@ from sqlalchemy.orm import Session
 
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.tables import ClassChange, Image, Label, LabelClass
+from fewlabels_core.taxonomy import read_taxonomy
+from fewlabels_core.taxonomy.label_sets import LabelSet
 
 # Only a merge takes a class beyond these, so that it loses nothing.
 MAX_EXAMPLES, MAX_DESCRIPTION = 8, 2000
@@ -19,16 +21,25 @@ def examples_of(
     """By class id. A class keeps an example that was relabeled, and shows it again if that is undone."""
     shown = {named.id: list[str]() for named in classes}
     having = [named for named in classes if named.example_ids]
+    if not having:
+        return shown
+    taxonomy = read_taxonomy(session, having[0].project_id)
     for start in range(0, len(having), _CLASSES_AT_ONCE):
         some = having[start : start + _CLASSES_AT_ONCE]
-        images = select(Image.id, Image.state, Label.class_id).outerjoin(Label, Label.image_id == Image.id)
+        images = select(Image.id, Image.state, Label.class_id, Label.multi_hot).outerjoin(Label)
         rows = session.execute(images.where(Image.id.in_({i for named in some for i in named.example_ids})))
         usable = [row for row in rows if with_removed or row.state != "removed"]
-        answers = {row.id: row.class_id for row in usable if row.state == "answered"}
+        answers = {
+            row.id: taxonomy.label(row.class_id, row.multi_hot)
+            for row in usable
+            if row.state == "answered" or row.multi_hot
+        }
         present = {row.id for row in usable}
         for named in some:
             shown[named.id] = [
-                i for i in named.example_ids if i in present and answers.get(i, named.id) == named.id
+                i
+                for i in named.example_ids
+                if i in present and not answers.get(i, LabelSet()).no >> named.position & 1
             ]
     return shown
 

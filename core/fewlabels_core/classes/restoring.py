@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, false, select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
-from fewlabels_core.certificates.certificates import granted_key, in_force, merged_positions
+from fewlabels_core.certificates.certificates import in_force, labels_granted_by
 from fewlabels_core.classes.explanations import take_back
 from fewlabels_core.classes.retiring import announce_machine_labels, classes_changed, refuse_while_busy
 from fewlabels_core.errors import Conflict, existing
@@ -17,8 +17,8 @@ from fewlabels_core.projects.class_keys import give_keys
 from fewlabels_core.queue.checks import IS_DISPUTED
 from fewlabels_core.queue.sources import CHECKS
 from fewlabels_core.storage import BlobStore
-from fewlabels_core.storage.arrays import read_arrays
 from fewlabels_core.tables import ClassChange, GoldImage, Label, LabelClass, LabelEvent, Lease, Project, now
+from fewlabels_core.taxonomy import Taxonomy, says_yes
 from fewlabels_core.text.look_alikes import read_as
 
 # The change that retired each tombstone, by class id.
@@ -42,6 +42,7 @@ def restore_class(backend: Backend, change_id: str) -> None:
 
         del standing[change.class_id]
         _revive(project, standing, change.retired, deletion)
+        Taxonomy.of(project)  # classes may have moved since, so that its parent now lies below it
         announce_machine_labels(session, backend.blobs, project, change.retired)
         _take_back_marks(standing, chain)
         take_back(chain)
@@ -62,10 +63,11 @@ def restore_some_labels(backend: Backend, change_id: str) -> bool:
         family = [named.id for named in project.all_classes if named.stands_for == change.class_id]
         # A vote's weight depends on the number of classes.
         disputed = select(Label.event_number).filter_by(project_id=project.id).where(IS_DISPUTED)
+        of_each_class = LabelEvent.kind != "recount" if project.is_multi_label else false()
         events = session.execute(
             select(LabelEvent.number, LabelEvent.image_id)
             .where(LabelEvent.project_id == project.id, LabelEvent.number > change.recounted_through)
-            .where(LabelEvent.class_id.in_(family) | LabelEvent.number.in_(disputed))
+            .where(LabelEvent.class_id.in_(family) | LabelEvent.number.in_(disputed) | of_each_class)
             .order_by(LabelEvent.number)
             .limit(RECOUNT_CHUNK)
         ).all()
@@ -108,8 +110,8 @@ def _refuse_a_later_certificate(
         if certificate.label_revision <= since.after_event:
             continue
         if named.merged_into_id:
-            heirs, given = merged_positions(project), read_arrays(blobs, granted_key(certificate))["classes"]
-            if heirs[named.position] not in heirs[given]:
+            machine, taxonomy = labels_granted_by(blobs, project, [certificate]), Taxonomy.of(project)
+            if not machine.book.having(taxonomy, machine.classes, taxonomy.heirs[named.position]).any():
                 continue
         raise Conflict(
             f"A certificate's spot checks lacked the class {named.name!r}, so its error rate would not hold "
@@ -152,7 +154,8 @@ def _restore_labels(session: Session, change: ClassChange, image_ids: list[str])
     changed = recount(session, change.project_id, image_ids)
     restored = session.execute(
         select(Label.image_id, Label.event_number).where(
-            Label.image_id.in_(changed), Label.class_id == change.class_id
+            Label.image_id.in_(changed),
+            (Label.class_id == change.class_id) | says_yes(Label.multi_hot, change.retired.position),
         )
     ).all()
     change.restored_count += len(restored)

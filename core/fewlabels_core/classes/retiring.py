@@ -28,6 +28,8 @@ from fewlabels_core.tables import (
     Project,
     QueueEntry,
 )
+from fewlabels_core.taxonomy import Taxonomy, says_yes
+from fewlabels_core.taxonomy.codebook import Marks
 from fewlabels_core.training.promotion import end_comparison
 
 
@@ -36,6 +38,10 @@ def merge_class(
 ) -> None:
     if merged.id == into.id:
         raise InvalidInput("A class cannot be merged into itself.")
+    if merged.position in Taxonomy.of(project).path(into.position):
+        raise InvalidInput(
+            f"{into.name!r} lies below {merged.name!r}. Merge them the other way, or move it first."
+        )
     announce_machine_labels(session, blobs, project, merged)
     hand_over(_retire(session, project, merged, into.id), merged, into)
     own = select(Image.number, Label.source).join(Label, Label.image_id == Image.id)
@@ -45,15 +51,15 @@ def merge_class(
     session.execute(
         update(Label).filter_by(project_id=project.id, class_id=merged.id).values(class_id=into.id)
     )
-    into.label_count, merged.label_count = into.label_count + merged.label_count, 0
+    into.label_count, merged.label_count = into.label_count + len(moved), merged.label_count - len(moved)
     if merged.must_not_miss and not into.must_not_miss:
         into.must_not_miss = into.marked_by_merge = True
-    _recount(session, project, _disputed(session, project))
+    recount_in_place(session, project, [*_disputed(session, project), *_ticked(session, project, merged)])
 
 
 def delete_class(session: Session, blobs: BlobStore, project: Project, deleted: LabelClass) -> None:
-    """Its images go back to the queue."""
-    if (machine_labels(blobs, session, project).classes == deleted.position).any():
+    """Its images go back to the queue, unless they were asked about each class."""
+    if _by_machine(session, blobs, project, deleted).any():
         raise Conflict(
             f"A certificate gives images the class {deleted.name!r}. Revoke it, or merge the class."
         )
@@ -61,6 +67,14 @@ def delete_class(session: Session, blobs: BlobStore, project: Project, deleted: 
     if any(deleted.position in goal_of(project, each).watched for each in in_force(session, project.id)):
         raise Conflict(f"A certificate bounds the misses of {deleted.name!r}. Revoke it, or merge the class.")
     change = _retire(session, project, deleted, None)
+    if project.is_multi_label:
+        partial = select(Label.image_id).filter_by(project_id=project.id, kind="partial")
+        touched = [
+            *_disputed(session, project),
+            *_ticked(session, project, deleted),
+            *session.scalars(partial),
+        ]
+        return recount_in_place(session, project, touched)
     labeled = Image.id.in_(select(Label.image_id).filter_by(project_id=project.id, class_id=deleted.id))
 
     checked = select(Label.image_id).filter_by(project_id=project.id, class_id=deleted.id).where(IS_CHECKED)
@@ -96,12 +110,12 @@ def delete_class(session: Session, blobs: BlobStore, project: Project, deleted: 
     )
     announce_images(session, project.id, "labels.changed", [Labeled.unanswered(*image) for image in freed])
     session.execute(delete(Label).filter_by(project_id=project.id, class_id=deleted.id))
-    _recount(session, project, contested)
+    recount_in_place(session, project, contested)
 
 
 def announce_machine_labels(session: Session, blobs: BlobStore, project: Project, named: LabelClass) -> None:
     """Those of this class. The feed gives them the class that they have when it is read."""
-    if (has_it := machine_labels(blobs, session, project).classes == named.position).any():
+    if (has_it := _by_machine(session, blobs, project, named)).any():
         marked = select(Image.number, Image.certificate_id).filter_by(
             project_id=project.id, state="certified"
         )
@@ -124,11 +138,23 @@ def classes_changed(session: Session, project: Project) -> None:
     setup_changed(session, project)
 
 
+def _by_machine(session: Session, blobs: BlobStore, project: Project, named: LabelClass) -> Marks:
+    """By image number: whether a machine label names this very class."""
+    machine, taxonomy = machine_labels(blobs, session, project), Taxonomy.of(project)
+    return machine.book.mapped(taxonomy, machine.classes, lambda label: named.id in taxonomy.ids(label)) > 0
+
+
+def _ticked(session: Session, project: Project, named: LabelClass) -> list[str]:
+    """The images that have it among several labels."""
+    own = select(Label.image_id).filter_by(project_id=project.id)
+    return list(session.scalars(own.where(says_yes(Label.multi_hot, named.position))))
+
+
 def _disputed(session: Session, project: Project) -> list[str]:
     return list(session.scalars(select(Label.image_id).filter_by(project_id=project.id).where(IS_DISPUTED)))
 
 
-def _recount(session: Session, project: Project, image_ids: list[str]) -> None:
+def recount_in_place(session: Session, project: Project, image_ids: list[str]) -> None:
     """Votes that differed may agree now, or have lost their class."""
     if image_ids:
         recount(session, project.id, image_ids)
@@ -148,6 +174,7 @@ def _retire(session: Session, project: Project, retired: LabelClass, heir_id: st
     for named in project.all_classes:
         if named.stands_for == retired.id:
             named.retired, named.merged_into_id = True, heir_id
+    Taxonomy.of(project)  # its children must fit below their new parent
     suggested = update(QueueEntry).filter_by(project_id=project.id, class_id=retired.id)
     session.execute(suggested.values(class_id=heir_id))
     if project.queue.class_search and project.queue.class_search["class_id"] == retired.id:

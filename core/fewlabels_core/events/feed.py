@@ -62,6 +62,7 @@ class Labeled(NamedTuple):
     source: str | None = None
     # The class. For a machine label it is the certificate, whose file has the class.
     given_id: str | None = None
+    multi_hot: str | None = None
 
     @classmethod
     def unanswered(cls, number: int, certificate_id: str | None) -> "Labeled":

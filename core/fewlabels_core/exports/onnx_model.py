@@ -12,6 +12,8 @@ from fewlabels_core.errors import InvalidInput
 from fewlabels_core.media.decoding import decode_image
 from fewlabels_core.media.stretch import stretches_of
 from fewlabels_core.runtime.limits import usable_cores
+from fewlabels_core.tables.project_parts import MULTI_LABEL
+from fewlabels_core.taxonomy.readout import Readout
 
 # A large photo is decoded at a reduced scale, which is still larger than any network's input.
 _DECODED_SIDE = 1024
@@ -25,6 +27,8 @@ class OnnxClassifier:
             self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
             metadata = self._session.get_modelmeta().custom_metadata_map
             self.classes: list[str] = json.loads(metadata["classes"])
+            parents = json.loads(metadata.get("parents", "[]"))
+            self.readout = Readout.plain(self.classes, metadata.get("task") == MULTI_LABEL, parents)
             self.has_outcomes = "outcomes" in metadata
             self._side = max(_DECODED_SIDE, int(metadata.get("source_side", 0)))
             self._stretches = stretches_of(json.loads(metadata.get("stretches", "[]")))

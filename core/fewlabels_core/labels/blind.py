@@ -5,39 +5,42 @@ model said.
 """
 
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.evaluation.reserve import RESERVE_SHARE
-from fewlabels_core.labels.votes import Event, Votes, count_votes, standing_by_image, weighed_winner
-from fewlabels_core.queue.sources import COMPARISON, WITHOUT_SUGGESTION
+from fewlabels_core.labels.deciding import Decided, Decider
+from fewlabels_core.labels.votes import Event, Votes, count_votes, standing_by_image
+from fewlabels_core.queue.sources import COMPARISON, REFINE, WITHOUT_SUGGESTION
 from fewlabels_core.tables import Image, Label, LabelEvent, Project
-
-
-class Decision(NamedTuple):
-    kind: str
-    class_id: str | None
-
-    def is_matched_by(self, class_id: str | None) -> bool:
-        """None stands for "none of these"."""
-        return self.kind != "skip" and self.class_id == class_id
+from fewlabels_core.taxonomy.label_sets import LabelSet
 
 
 class BlindAnswer(NamedTuple):
     number: int
     key: float
-    answer: Decision
+    # Nothing is known of one that was skipped.
+    answer: LabelSet
     # The label that a later decision put in its place, or else the same.
-    corrected: Decision
+    corrected: LabelSet
 
 
 def blind_votes(answers: Iterable[Event], random_key: float) -> Votes:
+    return count_votes(_given_blind(answers, random_key))
+
+
+def _given_blind(answers: Iterable[Event], random_key: float) -> list[Event]:
     """Among an image's standing answers. One that has chosen between models never reports accuracy."""
-    spent = COMPARISON.name if random_key < RESERVE_SHARE else None
-    asked = (event for event in answers if event.source == "person" and event.picked_by != spent)
-    return count_votes(event for event in asked if event.picked_by in WITHOUT_SUGGESTION)
+    spent, blind = COMPARISON.name if random_key < RESERVE_SHARE else None, list[Event]()
+    for event in answers:
+        # Whoever refines sees the label so far, which must itself be blind.
+        is_unswayed = event.picked_by in WITHOUT_SUGGESTION or (event.picked_by == REFINE and blind)
+        if is_unswayed and event.source == "person" and event.picked_by != spent:
+            blind.append(event)
+    return blind
 
 
 def blind_answers(session: Session, project: Project, *among: ColumnElement[bool]) -> list[BlindAnswer]:
@@ -46,30 +49,35 @@ def blind_answers(session: Session, project: Project, *among: ColumnElement[bool
     # For these, the label is the blind answer.
     is_plain = (Label.opinions <= 1) & (Label.source == "person") & (LabelEvent.picked_by == "audit")
     images = session.execute(
-        select(Image.id, Image.number, Image.random_key, Label.kind, Label.class_id, Label.event_number)
-        .add_columns(is_plain.label("is_plain"))
+        select(Image.id, Image.number, Image.random_key, Label.kind, Label.class_id, Label.multi_hot)
+        .add_columns(Label.event_number, is_plain.label("is_plain"))
         .join_from(Image, Label)
         .join(LabelEvent, decided)
         .where(Image.project_id == project.id, Image.answered_blind, *among)
         .order_by(Image.random_key)
     ).all()
     histories = standing_by_image(session, [image.id for image in images if not image.is_plain])
-    found = []
+    decider, found = Decider.of(project), []
+
+    @cache
+    def label_of(kind: str, class_id: str | None, multi_hot: str | None) -> LabelSet:
+        return decider.taxonomy.label(class_id, multi_hot) if kind in ("class", "none") else LabelSet()
+
     for image in images:
-        answer = label = Decision(image.kind, image.class_id)
+        answer = label = label_of(image.kind, image.class_id, image.multi_hot)
         if not image.is_plain:
-            event = _decided_blind(histories[image.id], image.random_key, len(project.classes))
-            answer = Decision(event.kind, event.class_id) if event else Decision("skip", None)
-            if event is None or event.kind == "skip" or image.event_number < event.number:
+            blind = _decided_blind(histories[image.id], image.random_key, decider)
+            answer = label_of(blind.kind, blind.class_id, blind.multi_hot) if blind else LabelSet()
+            if blind is None or not answer.known or image.event_number < blind.event.number:
                 label = answer
         found.append(BlindAnswer(image.number, image.random_key, answer, label))
     return found
 
 
-def _decided_blind(answers: list[Event], random_key: float, class_count: int) -> Event | None:
+def _decided_blind(answers: list[Event], random_key: float, decider: Decider) -> Decided | None:
     """A reviewer who settles a dispute between blind answers sees no model's opinion either."""
-    votes = blind_votes(answers, random_key)
-    ruling = count_votes(answers).ruling
-    if votes.is_split and ruling and ruling.picked_by == "dispute":
-        return ruling
-    return weighed_winner(votes.cast, class_count) if votes.cast else votes.fallback
+    blind = _given_blind(answers, random_key)
+    decided, rulings = decider.decide(blind), [event for event in answers if event.force == "ruling"]
+    if decided and decided.dissent and rulings and rulings[-1].picked_by == "dispute":
+        return decider.decide(sorted([*blind, rulings[-1]]))
+    return decided

@@ -25,6 +25,7 @@ class ImageRow(NamedTuple):
 class LabelRow(NamedTuple):
     kind: str
     class_id: str | None
+    multi_hot: str | None
     source: str
     event_number: int
     opinions: int

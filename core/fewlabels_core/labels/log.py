@@ -1,7 +1,6 @@
 """Appends answers to the log."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -11,6 +10,8 @@ from sqlalchemy.orm import Session
 
 from fewlabels_core.database.prepared import Prepared, among, given
 from fewlabels_core.errors import InvalidInput
+from fewlabels_core.labels.answers import Answer, Logged, as_logged, no_such_class, was_deleted
+from fewlabels_core.labels.deciding import Decider
 from fewlabels_core.labels.image_log import ImageLog, ask_for_logs
 from fewlabels_core.labels.resolution import resolve
 from fewlabels_core.labels.votes import LOGGED, OF_CLASS, USUAL_RELIABILITY, Event
@@ -20,18 +21,7 @@ from fewlabels_core.queue.checks import is_in_overlap
 from fewlabels_core.queue.holds import Holds, Offer
 from fewlabels_core.queue.sources import AUDIT
 from fewlabels_core.tables import Annotator, LabelBatch, LabelClass, LabelEvent, ProjectLabels, new_id, now
-from fewlabels_core.tables.labels import AnswerKind, Force, LabelSource
-
-
-@dataclass(frozen=True)
-class Answer:
-    image_id: str
-    kind: AnswerKind = "class"
-    class_id: str | None = None
-    # What a retraction takes back, if not its user's latest answer.
-    event: int | None = None
-    # Or the idempotency key of the batch that holds it.
-    undoes: str | None = None
+from fewlabels_core.tables.labels import Force, LabelSource
 
 
 class Batch(NamedTuple):
@@ -107,34 +97,35 @@ def append_answers(
 ) -> list[str]:
     """Record the answers in order, in the caller's transaction, which an error must roll back.
 
-    The grid shows only open images, so it must not replace an answer. Returns the images that had one by now.
+    The grid asks only what is open, so it must not replace an answer. Returns the images that had one by now.
     """
     # All that is read comes in one round trip.
     image_ids = list(dict.fromkeys(answer.image_id for answer in answers))
     read_logs = ask_for_logs(session, batch.project_id, image_ids)
     holds = Holds(session, batch.project_id, batch.user_id, image_ids)
-    read_classes = _CLASSES.ask(session, named=list({a.class_id for a in answers if a.class_id is not None}))
+    read_classes = _CLASSES.ask(session, named=list({named for a in answers for named in a.present}))
     read_reliability = _RELIABILITY.ask(session, project=batch.project_id, user=batch.user_id)
     read_earlier = _EARLIER_BODY.ask(session, **batch._asdict())
     project = lock_project(session, batch.project_id)
     if earlier_id := _retried(batch, read_earlier()):
         return _left_out_of(session, earlier_id, answers) if batch.via == "grid" else []
     logs, entries, outdated = read_logs(), _Entries(project, batch), []
+    decider = Decider.reading(session, project)
     classes = {class_id: named for class_id, owner, *named in read_classes() if owner == project.id}
     reliability = next((own for (own,) in read_reliability() if own is not None), USUAL_RELIABILITY)
     keys = list({answer.undoes for answer in answers if answer.undoes})
     sent_under = dict(_SENT_UNDER.run(session, images=image_ids, keys=keys)) if keys else {}
 
     for answer in answers:
-        log, of_class = _checked_log(logs, answer.image_id), _checked_class(classes, answer.class_id)
+        log = _checked_log(logs, answer.image_id)
+        given = Logged("retract") if answer.kind == "retract" else as_logged(answer, decider)
+        of_class = _checked_class(classes, given.class_id)
         if answer.kind == "retract":
             if undone := _taken_back(log, answer, batch.user_id, sent_under):
-                asked_as = Offer(
-                    undone.picked_by, undone.suggested_class_id, undone.abstention, undone.model_version
-                )
+                asked_as = Offer._make(getattr(undone, name) for name in Offer._fields)
                 entries.add(answer.image_id, "retract", asked_as, retracts=undone.number)
                 holds.lease_again(answer.image_id, asked_as, undone.force == "vote", lease_undone_until)
-        elif batch.via == "grid" and log.is_answered:
+        elif batch.via == "grid" and _is_settled(log, given, decider):
             outdated.append(answer.image_id)
         elif batch.via == "gallery" and log.image.state == "removed":
             raise InvalidInput("One of these images has been removed from the pool. Select the others again.")
@@ -144,14 +135,14 @@ def append_answers(
             force = _force(log, batch, answer, is_leased=offer is not None)
             asked = _people_asked(project, log.image.random_key, offer) if force == "vote" else None
             offer = (offer or Offer())._replace(picked_by=batch.via) if batch.via else offer
-            if offer and offer.picked_by == AUDIT.name:
+            if offer and offer.picked_by == AUDIT.name and given.kind != "partial":
                 entries.audits_answered += log.is_changed or not log.image.answered_blind
             row = entries.add(
-                answer.image_id, answer.kind, offer, class_id=answer.class_id, force=force, people_asked=asked
+                answer.image_id, offer=offer, force=force, people_asked=asked, **given._asdict()
             )
             log.add(Event._make((*_logged(row), *of_class, 0, reliability)))
             holds.end(answer.image_id, by_hand=batch.source == "person")
-    resolve(session, project.id, [logs[image_id] for image_id in image_ids if logs[image_id].is_changed])
+    resolve(session, project.id, decider, [logs[each] for each in image_ids if logs[each].is_changed])
     entries.store(session)
     return outdated
 
@@ -163,11 +154,23 @@ def recount(session: Session, project_id: str, image_ids: Iterable[str]) -> list
         ask_for_logs(session, project_id, wanted)(),
         _Entries(project, Batch(project_id, None, "system")),
     )
-    if changed := resolve(session, project_id, [_checked_log(logs, image_id) for image_id in wanted]):
+    decider = Decider.reading(session, project)
+    if changed := resolve(
+        session, project_id, decider, [_checked_log(logs, image_id) for image_id in wanted]
+    ):
         for image_id in changed:
             entries.add(image_id, "recount")
         entries.store(session)
     return changed
+
+
+def _is_settled(log: ImageLog, given: Logged, decider: Decider) -> bool:
+    """Whether the image had an answer to this question before the request."""
+    if given.kind != "partial":
+        return log.is_answered
+    stored = log.label.multi_hot if log.label else None
+    asked, known = (decider.taxonomy.label(None, said or "") for said in (given.multi_hot, stored))
+    return bool(asked.clashes(known)) or not asked.known & ~known.known
 
 
 def _taken_back(
@@ -220,8 +223,8 @@ def _checked_class(classes: dict[str, list[Any]], class_id: str | None) -> tuple
     if class_id is None:
         return None, None, None, None
     if class_id not in classes:
-        raise InvalidInput(f"This project has no class with the id {class_id!r}. Nothing was saved.")
+        raise no_such_class(class_id)
     name, is_retired, heir_id, absences = classes[class_id]
     if is_retired and heir_id is None:
-        raise InvalidInput(f"The class {name!r} was deleted. Nothing was saved.")
+        raise was_deleted(name)
     return heir_id or class_id, is_retired, heir_id, absences

@@ -2,23 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import delete, insert, update
 from sqlalchemy.orm import Session
 
 from fewlabels_core.database.prepared import Prepared, given
 from fewlabels_core.evaluation.reserve import RESERVE_SHARE
 from fewlabels_core.events.feed import Labeled, announce_images
 from fewlabels_core.labels.blind import blind_votes
+from fewlabels_core.labels.deciding import Decider
 from fewlabels_core.labels.image_log import ImageLog, ImageRow, LabelRow
-from fewlabels_core.labels.votes import Event, Votes, as_they_count, count_votes, weighed_winner
+from fewlabels_core.labels.votes import as_they_count, count_votes
 from fewlabels_core.tables import GoldImage, Image, Label, LabelClass, ProjectLabels
+from fewlabels_core.taxonomy.label_sets import LabelSet, positions_in
 
-_CLASS_COUNT = Prepared(
-    select(func.count(LabelClass.id)).filter_by(project_id=given("project"), retired=False)
-)
+_STATES = {"class": "answered", "none": "answered", "skip": "skipped"}
 _DROP_LABEL = Prepared(delete(Label).filter_by(image_id=given("image")))
 _DROP_GOLD = Prepared(delete(GoldImage).filter_by(image_id=given("image")))
 _ADD_LABEL = Prepared(insert(Label))
@@ -34,6 +33,7 @@ _COUNTERS = {
     "class": ProjectLabels.labeled_count,
     "none": ProjectLabels.none_count,
     "skip": ProjectLabels.skipped_count,
+    "partial": ProjectLabels.partial_count,
     "imported": ProjectLabels.imported_count,
     "certified": ProjectLabels.certified_count,
     "reporting": ProjectLabels.reporting_answered_count,
@@ -47,13 +47,13 @@ _COUNT_IN_PROJECT = Prepared(
 
 
 def resolve(
-    session: Session, project_id: str, logs: Iterable[ImageLog], removed: bool | None = None
+    session: Session, project_id: str, decider: Decider, logs: Iterable[ImageLog], removed: bool | None = None
 ) -> list[str]:
     """The ids of those whose label has another answer or class behind it, or whose blind answer came or went.
 
     `removed` also takes them out of the pool, or puts them back.
     """
-    outcome = _Outcome(session, project_id)
+    outcome = _Outcome(session, project_id, decider)
     changed = [
         log.image.id
         for log in logs
@@ -66,8 +66,8 @@ def resolve(
 class _Outcome:
     """Gathers the changes, so that each statement runs once for all images."""
 
-    def __init__(self, session: Session, project_id: str) -> None:
-        self._session, self._project_id = session, project_id
+    def __init__(self, session: Session, project_id: str, decider: Decider) -> None:
+        self._session, self._project_id, self._decider = session, project_id, decider
         self._rows = defaultdict[Prepared, list[dict[str, Any]]](list)
         self._counts, self._class_counts = dict.fromkeys(_COUNTERS, 0), Counter[str]()
         self._news: list[Labeled] = []
@@ -75,31 +75,37 @@ class _Outcome:
     def add(self, log: ImageLog, removed: bool) -> bool:
         image, old, answers = log.image, log.label, [] if removed else as_they_count(log.answers)
         votes = count_votes(answers)
-        winner, new = self._winner(votes), None
+        decided, new = self._decider.decide(answers, votes), None
         state = "removed" if removed else "certified" if image.certificate_id else "open"
         if old:
             self._count(old, -1)
             self._rows[_DROP_LABEL].append({"image": image.id})
             if votes.ruling is None:
                 self._rows[_DROP_GOLD].append({"image": image.id})
-        if winner:
-            state = "skipped" if winner.kind == "skip" else "answered"
-            new = LabelRow(winner.kind, winner.class_id, winner.source, winner.number, votes.opinions)
+        if decided:
+            state, event = _STATES.get(decided.kind, state), decided.event
+            new = LabelRow(
+                decided.kind,
+                decided.class_id,
+                decided.multi_hot,
+                event.source,
+                event.number,
+                decided.opinions,
+            )
             self._count(new, 1)
-            dissent = 0 if votes.ruling else sum(vote.class_id != winner.class_id for vote in votes.cast)
             more = {"image_id": image.id, "project_id": self._project_id, "awaited": votes.awaited}
-            self._rows[_ADD_LABEL].append({**new._asdict(), **more, "dissent": dissent})
-        is_blind = bool(winner) and any(blind_votes(answers, image.random_key)[1:])
+            self._rows[_ADD_LABEL].append({**new._asdict(), **more, "dissent": decided.dissent})
+        is_blind = bool(decided) and any(blind_votes(answers, image.random_key)[1:])
         self._set_state(image, state, is_blind)
         self._counts["team"] += max(old.opinions if old else 0, new.opinions if new else 0) > 1
 
         # A vote that agrees leaves the label as it was.
-        is_news = (old and old[:3]) != (new and new[:3]) or (image.state, state) == ("removed", "certified")
+        is_news = (old and old[:4]) != (new and new[:4]) or (image.state, state) == ("removed", "certified")
         if is_news and new:
-            self._news.append(Labeled(image.number, new.kind, new.source, new.class_id))
+            self._news.append(Labeled(image.number, new.kind, new.source, new.class_id, new.multi_hot))
         elif is_news and not removed:
             self._news.append(Labeled.unanswered(image.number, image.certificate_id))
-        before, after = (label and (label.event_number, label.class_id) for label in (old, new))
+        before, after = (label and (label.event_number, *label[:3]) for label in (old, new))
         return before != after or is_blind != image.answered_blind
 
     def store(self) -> None:
@@ -113,20 +119,13 @@ class _Outcome:
             _COUNT_IN_PROJECT.write(self._session, project=self._project_id, **self._counts)
         announce_images(self._session, self._project_id, "labels.changed", self._news)
 
-    def _winner(self, votes: Votes) -> Event | None:
-        if votes.is_split:
-            return weighed_winner(votes.cast, self._class_count)
-        return votes.ruling or (votes.cast[-1] if votes.cast else votes.fallback)
-
-    @cached_property
-    def _class_count(self) -> int:
-        return int(_CLASS_COUNT.run(self._session, project=self._project_id)[0][0])
-
     def _count(self, label: LabelRow, change: int) -> None:
         self._counts[label.kind] += change
-        self._counts["imported"] += change * (label.source == "import" and label.kind != "skip")
+        self._counts["imported"] += change * (label.source == "import" and label.kind in ("class", "none"))
         if label.class_id:
             self._class_counts[label.class_id] += change
+        for position in positions_in(LabelSet.parse(label.multi_hot).yes) if label.multi_hot else ():
+            self._class_counts[self._decider.taxonomy.rows[position].id] += change
 
     def _set_state(self, image: ImageRow, state: str, is_blind: bool) -> None:
         if (state, is_blind) != (image.state, image.answered_blind):

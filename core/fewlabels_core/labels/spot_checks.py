@@ -1,6 +1,7 @@
 """The blind answers in the reserve that are a uniform sample of the pool."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from fewlabels_core.evaluation.accuracy import Mark
 from fewlabels_core.evaluation.reserve import IN_RESERVE
 from fewlabels_core.labels.blind import BlindAnswer, blind_answers
 from fewlabels_core.tables import Image, LabelEvent, Project
+from fewlabels_core.taxonomy import Taxonomy
+from fewlabels_core.taxonomy.label_sets import LabelSet
 
 
 class SpotChecks(NamedTuple):
@@ -47,7 +50,25 @@ def spot_checks(session: Session, project: Project) -> SpotChecks:
     return max(map(prefix, sizes), key=lambda checks: len(checks.answers) * checks.through)
 
 
-def marked(check: BlindAnswer, said: str | None) -> Mark:
-    """`said` is a model's class, or None for "none of these"."""
-    answer, corrected = check.answer, check.corrected
-    return Mark(check.key, answer.is_matched_by(said), corrected.is_matched_by(said), answer.kind == "skip")
+def marked(
+    checks: Sequence[BlindAnswer], said: Sequence[LabelSet], taxonomy: Taxonomy, level: int | None = None
+) -> list[Mark]:
+    """A model is right if it gives an image all its classes down to that level, and no others.
+
+    Of several labels, one that is unknown counts neither way. A single label that is too coarse to tell
+    counts like a skip.
+    """
+    classes = taxonomy.down_to(level)
+
+    def verdict(truth: LabelSet, guess: LabelSet) -> bool | None:
+        if (guess.yes ^ truth.yes) & truth.known & classes:
+            return False
+        is_open = not truth.known if taxonomy.is_multi_label else classes & ~truth.known
+        return None if is_open else True
+
+    marks = []
+    for check, guess in zip(checks, said, strict=True):
+        right, mended = verdict(check.answer, guess), verdict(check.corrected, guess)
+        is_mended = bool(right if right is None or mended is None else mended)
+        marks.append(Mark(check.key, bool(right), is_mended, skipped=right is None))
+    return marks

@@ -7,7 +7,9 @@ from sqlalchemy.orm import Session
 
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.jobs.kinds import RECOUNT, Person
-from fewlabels_core.labels.log import Answer, Batch, append_answers, recount
+from fewlabels_core.labels.answers import Answer, as_logged
+from fewlabels_core.labels.deciding import Decider
+from fewlabels_core.labels.log import Batch, append_answers, recount
 from fewlabels_core.projects import get_project
 from fewlabels_core.projects.revisions import setup_changed
 from fewlabels_core.tables import Annotator, GoldImage, Job, Label, LabelEvent, Lease, Project
@@ -64,14 +66,27 @@ def recount_some(session: Session, job: Job, user_id: str) -> bool:
 def add_gold(session: Session, project: Project, image_ids: Sequence[str], by: str) -> int:
     """Rules that their present labels are right. Returns how many were not gold before."""
     wanted = select(Label).where(Label.project_id == project.id, Label.image_id.in_(image_ids))
-    labels = {label.image_id: label for label in session.scalars(wanted.where(Label.kind != "skip"))}
+    labels = {
+        label.image_id: label for label in session.scalars(wanted.where(Label.kind.in_(("class", "none"))))
+    }
     if unlabeled := set(image_ids) - set(labels):
         raise InvalidInput(
             f"A gold question needs a label from a person or an import, and {len(unlabeled):,} of these "
             f"images have none here, such as {min(unlabeled)!r}. Nothing was changed."
         )
     known = set(session.scalars(select(GoldImage.image_id).where(GoldImage.image_id.in_(image_ids))))
-    answers = [Answer(i, label.kind, label.class_id) for i, label in labels.items() if i not in known]
+    decider = Decider.of(project)
+    taxonomy = decider.taxonomy
+    answers = [
+        Answer.saying(image_id, taxonomy.label(label.class_id, label.multi_hot), taxonomy)
+        for image_id, label in labels.items()
+        if image_id not in known
+    ]
+    if incomplete := [each.image_id for each in answers if as_logged(each, decider).kind == "partial"]:
+        raise InvalidInput(
+            f"A gold question needs an answer for every class, and {len(incomplete):,} of these images lack "
+            f"some, such as {min(incomplete)!r}. Nothing was changed."
+        )
     append_answers(session, Batch(project.id, by, "person", via="vouched"), answers)
     session.add_all(GoldImage(image_id=answer.image_id, project_id=project.id) for answer in answers)
     return len(answers)

@@ -32,6 +32,8 @@ class Event(NamedTuple):
     suggested_class_id: str | None
     abstention: str | None
     model_version: int | None
+    suggested_set: str | None
+    multi_hot: str | None
     # After merges.
     class_id: str | None
     class_is_retired: bool | None
@@ -65,7 +67,7 @@ HISTORIES = Query(Event, EVENTS.where(among(LabelEvent.image_id, "images")))
 
 
 class Votes(NamedTuple):
-    """What still counts on one image."""
+    """What still counts on one image, of the answers that speak of all classes."""
 
     ruling: Event | None
     # Each person's latest, oldest first.
@@ -76,10 +78,6 @@ class Votes(NamedTuple):
     @property
     def opinions(self) -> int:
         return len({event.user_id for event in (*self.cast, self.ruling) if event})
-
-    @property
-    def is_split(self) -> bool:
-        return self.ruling is None and len({vote.class_id for vote in self.cast}) > 1
 
     @property
     def awaited(self) -> int:
@@ -141,6 +139,8 @@ def count_votes(answers: Iterable[Event]) -> Votes:
     votes: dict[str | None, Event] = {}
     is_decided = False
     for event in answers:
+        if event.kind == "partial":
+            continue
         if event.kind == "skip":
             skip = None if is_decided else event
             continue

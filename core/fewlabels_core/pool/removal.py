@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.evaluation.reserve import RESERVE_SHARE
 from fewlabels_core.events.feed import announce_images
+from fewlabels_core.labels.deciding import Decider
 from fewlabels_core.labels.image_log import ask_for_logs
 from fewlabels_core.labels.resolution import resolve
 from fewlabels_core.pool.linked.files import count_missing
@@ -26,7 +27,7 @@ def set_removed(session: Session, project: Project, image_ids: Sequence[str], re
     if changed := len(images):
         numbers = [image.number for image in images]
         announce_images(session, project.id, "images.removed" if removed else "images.restored", numbers)
-        resolve(session, project.id, [logs[image.id] for image in images], removed)
+        resolve(session, project.id, Decider.of(project), [logs[image.id] for image in images], removed)
         session.execute(delete(Lease).where(Lease.image_id.in_(image_ids), Lease.project_id == project.id))
         session.refresh(project)  # resolving went past the session
         sign = 1 if removed else -1

@@ -11,12 +11,14 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.database.prepared import Query, given
 from fewlabels_core.errors import existing
 from fewlabels_core.tables import Project, ProjectLabels, ProjectModel, ProjectPool, ProjectQueue
+from fewlabels_core.tables.project_parts import MULTI_LABEL
 
 
 class ProjectRow(NamedTuple):
     """What leasing and labeling need to know of a project."""
 
     id: str
+    task: str
     has_reserve: bool
     audit_share: float
     audit_credit: float
@@ -33,6 +35,10 @@ class ProjectRow(NamedTuple):
     gold_share: float
     grouped_count: int
     streamed_count: int
+
+    @property
+    def is_multi_label(self) -> bool:
+        return self.task == MULTI_LABEL
 
 
 def select_living(*columns: Any) -> Select[*tuple[Any, ...]]:

@@ -9,10 +9,13 @@ from fewlabels_core.errors import Conflict, InvalidInput, LookAlike
 from fewlabels_core.projects.class_keys import give_keys
 from fewlabels_core.projects.revisions import setup_changed
 from fewlabels_core.tables import LabelClass, Project, new_id
+from fewlabels_core.taxonomy import JOINER
 from fewlabels_core.text.look_alikes import read_as
 from fewlabels_core.text.names import clean_name
 
 MAX_CLASSES = 10_000
+# Each label and prediction of a multi-label project holds a value for every class.
+MAX_MULTI_LABEL_CLASSES = 1000
 
 
 def add_classes(
@@ -25,6 +28,8 @@ def add_classes(
     _refuse_taken(project.classes, names, verbatim)
     if len(project.all_classes) + len(names) > MAX_CLASSES:
         raise InvalidInput(f"A project can have at most {MAX_CLASSES:,} classes.")
+    if project.is_multi_label:
+        check_for_multi_label(names, len(project.all_classes) + len(names))
     added = [
         LabelClass(id=new_id(), name=name, position=position)
         for position, name in enumerate(names, start=len(project.all_classes))
@@ -57,10 +62,23 @@ def unknown_to(project: Project, names: Iterable[str]) -> list[str]:
 
 def rename_class(project: Project, label_class: LabelClass, raw_name: str, *, verbatim: bool = False) -> None:
     name = clean_name(raw_name, "A class name")
+    if project.is_multi_label:
+        check_for_multi_label([name])
     if name != label_class.name:
         others = [named for named in project.classes if named is not label_class]
         _refuse_taken(others, [name], verbatim or read_as(name) == read_as(label_class.name))
         label_class.name = name
+
+
+def check_for_multi_label(names: Iterable[str], count: int = 0) -> None:
+    if count > MAX_MULTI_LABEL_CLASSES:
+        raise InvalidInput(f"A multi-label project can have at most {MAX_MULTI_LABEL_CLASSES:,} classes.")
+    for name in names:
+        if JOINER in name:
+            raise InvalidInput(
+                f"The class name {name!r} holds {JOINER!r}, which joins an image's classes in a multi-label "
+                "project. Choose another name."
+            )
 
 
 def _refuse_taken(classes: Sequence[LabelClass], names: Sequence[str], verbatim: bool) -> None:

@@ -22,6 +22,7 @@ class Offer(NamedTuple):
     suggested_class_id: str | None = None
     abstention: str | None = None
     model_version: int | None = None
+    suggested_set: str | None = None
 
 
 _HELD = Prepared(

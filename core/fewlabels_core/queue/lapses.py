@@ -20,6 +20,7 @@ LEASE_FIELDS = (
     "suggested_class_id",
     "abstention",
     "model_version",
+    "suggested_set",
 )
 _DROP_OLD = Prepared(
     delete(LapsedLease).where(

@@ -15,7 +15,7 @@ from fewlabels_core.queue import filmstrips
 from fewlabels_core.queue.lapses import LEASE_FIELDS, ending, note_lapsed
 from fewlabels_core.queue.picks import Pick
 from fewlabels_core.queue.source import Source, Turn
-from fewlabels_core.queue.sources import MEASURES_NOTHING, OPEN_AND_FREE, RANKING, TIERS, chance, source_of
+from fewlabels_core.queue.sources import IN_POOL, RANKING, TIERS, chance, source_of
 from fewlabels_core.tables import Image, Lease, Project, now
 
 _RANKING = Query(Pick, RANKING)
@@ -142,13 +142,18 @@ def hold(link: Link, project: ProjectRow, user_id: str, picks: list[Pick], until
                 suggested_class_id=pick.class_id,
                 abstention=pick.abstention,
                 model_version=project.model_version,
+                suggested_set=pick.suggested_set,
             )
 
 
-def free_images(session: Session, project: ProjectRow, numbers: list[int], picked_by: str) -> dict[int, Pick]:
-    """Those of these images that are open, that nobody holds, and that may be shown with a suggestion."""
+def free_images(
+    session: Session, project: ProjectRow, numbers: list[int], picked_by: str, *among: ColumnElement[bool]
+) -> dict[int, Pick]:
+    """Those of these images that nobody holds."""
     note_lapsed(session, _END_EXPIRED.run(session, project=project.id, now=now()))
-    query = OPEN_AND_FREE.add_columns(Image.number).where(Image.number.in_(numbers), MEASURES_NOTHING)
+    query = IN_POOL.add_columns(Image.number).where(
+        Image.number.in_(numbers), Image.state != "removed", *among
+    )
     rows = session.execute(
         query, {"project": project.id, "reserve": reserve_limit(project), "count": len(numbers)}
     )

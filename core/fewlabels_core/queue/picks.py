@@ -27,6 +27,7 @@ class Pick(NamedTuple):
     class_name: str | None = None
     confidence: float | None = None
     abstention: Abstention | None = None
+    suggested_set: str | None = None
     # Itself and the others of its group that are leased with it, in the order taken.
     group: tuple[Frame, ...] = ()
 

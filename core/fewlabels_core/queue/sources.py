@@ -27,14 +27,16 @@ from fewlabels_core.tables import (
 
 # The part of the queue that goes to an undecided comparison of two models.
 COMPARISON_SHARE = 0.25
+# How an image is picked whose label is to be made finer or complete. It comes with no suggestion.
+REFINE = "refine"
 chance = random.SystemRandom()
 
 _project = given("project")
 _open = Image.state == "open"
 _lacks_blind_answer = ~Image.answered_blind & (Image.state != "removed")
 _teaches = Image.random_key >= given("reserve")
-_in_pool = FREE.where(Image.project_id == _project)
-_unchecked = _in_pool.where(IN_RESERVE, _lacks_blind_answer)
+IN_POOL = FREE.where(Image.project_id == _project)
+_unchecked = IN_POOL.where(IN_RESERVE, _lacks_blind_answer)
 # A ranking or a grid may be older than an image's place in the reserve or in a comparison.
 MEASURES_NOTHING = _teaches & ~exists().where(ComparisonImage.image_id == Image.id)
 _first_open = select(Certificate.first_open).filter_by(id=given("certificate")).scalar_subquery()
@@ -56,10 +58,11 @@ _awaiting_this_user = (
 _COUNT_HELD_AUDITS = Prepared(
     select(func.count()).where(Lease.project_id == _project, Lease.picked_by == "audit")
 )
-OPEN_AND_FREE = _in_pool.where(_open)
+_open_and_free = IN_POOL.where(_open)
 RANKING = (
     IMAGES.add_columns(QueueEntry.picked_by, QueueEntry.score)
     .add_columns(QueueEntry.class_id, LabelClass.name, QueueEntry.confidence, QueueEntry.abstention)
+    .add_columns(QueueEntry.suggested_set)
     .join_from(QueueEntry, Image)
     .outerjoin(LabelClass, LabelClass.id == QueueEntry.class_id)
     .where(QueueEntry.project_id == _project, _open, MEASURES_NOTHING, HAS_FILE)
@@ -113,7 +116,7 @@ OVERLAP = Source(
 STREAM = Source(
     "stream",
     "Came from the stream, and the model is unsure",
-    OPEN_AND_FREE.where(Image.stream_score.is_not(None), MEASURES_NOTHING).order_by(Image.number),
+    _open_and_free.where(Image.stream_score.is_not(None), MEASURES_NOTHING).order_by(Image.number),
     when=lambda turn: turn.project.streamed_count,
 )
 RANKED = Source(None, None, RANKING.where(UNLEASED))
@@ -121,7 +124,7 @@ RANKED = Source(None, None, RANKING.where(UNLEASED))
 UNRANKED = Source(
     "unranked",
     "Picked at random",
-    OPEN_AND_FREE.where(MEASURES_NOTHING).order_by(Image.random_key.desc()),
+    _open_and_free.where(MEASURES_NOTHING).order_by(Image.random_key.desc()),
     when=_is_open_ended,
     wants_ranking=True,
 )
@@ -144,7 +147,7 @@ REQUESTED_AUDIT = replace(
 # So that every image gets its label.
 OPEN_RESERVE = replace(
     AUDIT,
-    images=OPEN_AND_FREE.where(~_teaches).order_by(Image.random_key),
+    images=_open_and_free.where(~_teaches).order_by(Image.random_key),
     share=None,
     fills=True,
     when=lambda turn: turn.project.has_reserve and _is_open_ended(turn),

@@ -35,6 +35,8 @@ class Certificate(Base):
     confidence: Mapped[float]
     scope: Mapped[Scope] = mapped_column(String, server_default="machine-labels")
     standing: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # Of the tree of classes, from 1 at the top. None is the deepest.
+    level: Mapped[int | None]
     missed_share: Mapped[float]
     watched_class_ids: Mapped[list[str]]
     # Unless it is standing, it is for the images with a lower number.
@@ -78,6 +80,8 @@ class CertificateDraw(Base):
     # Its place in the ledger.
     position: Mapped[int] = mapped_column(primary_key=True)
     image_id: Mapped[ImageId] = mapped_column(index=True)
-    class_id: Mapped[ClassId]
+    # One of the two.
+    class_id: Mapped[ClassId | None]
+    multi_hot: Mapped[str | None]
     # None in a uniform sample.
     chance: Mapped[float | None]

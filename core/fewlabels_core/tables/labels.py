@@ -7,8 +7,10 @@ from sqlalchemy.orm import Mapped, mapped_column
 from fewlabels_core.tables.base import Base, ClassId, Count, CreatedAt, Id, ImageId, ProjectId, UserId
 
 AnswerKind = Literal["class", "none", "skip", "retract"]
+# A partial answer speaks of some classes alone, and leaves its image open.
+LabelKind = Literal["class", "none", "skip", "partial"]
 # A recount is no answer. It marks the moment at which the same answers came to another label.
-EventKind = Literal[AnswerKind, "recount"]
+EventKind = Literal[LabelKind, "retract", "recount"]
 # Votes are weighed against each other, and a ruling outweighs them all.
 Force = Literal["vote", "ruling"]
 # The outcomes of a prediction with which no class is suggested.
@@ -54,6 +56,8 @@ class Offer:
 
     picked_by: Mapped[str | None]
     suggested_class_id: Mapped[ClassId | None]
+    # In a multi-label project: all that was suggested, as a multi-hot.
+    suggested_set: Mapped[str | None]
     # What the model said in place of a class.
     abstention: Mapped[Abstention | None] = mapped_column(String)
     model_version: Mapped[int | None]
@@ -72,6 +76,8 @@ class LabelEvent(Offer, Base):
     batch_id: Mapped[str] = mapped_column(ForeignKey("label_batches.id"), index=True)
     kind: Mapped[EventKind] = mapped_column(String)
     class_id: Mapped[ClassId | None]
+    # In its place in a multi-label project: 1, 0 or ? for each class, by position.
+    multi_hot: Mapped[str | None]
     source: Mapped[LabelSource] = mapped_column(String)
     # The number of the event that a retraction takes back.
     retracts: Mapped[int | None]
@@ -103,8 +109,9 @@ class Label(Base):
     image_id: Mapped[ImageId] = mapped_column(primary_key=True)
     project_id: Mapped[ProjectId]
     event_number: Mapped[int]
-    kind: Mapped[AnswerKind] = mapped_column(String)
+    kind: Mapped[LabelKind] = mapped_column(String)
     class_id: Mapped[ClassId | None]
+    multi_hot: Mapped[str | None]
     source: Mapped[LabelSource] = mapped_column(String)
     # How many people have decided, and how many are to, while that is more.
     opinions: Mapped[int] = mapped_column(default=1, server_default="1")

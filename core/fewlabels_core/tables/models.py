@@ -76,7 +76,7 @@ class ModelVersion(Base):
     # Trained, exported or replaced by a promotion, and so pruned late.
     kept: Mapped[bool]
     # If kept: its class id for the first audit images, by image number, so that later audits score it too.
-    # Null stands for "none of these".
+    # Null stands for "none of these", and a list holds several labels.
     audit_predictions: Mapped[dict[str, Any] | None]
     created_at: Mapped[CreatedAt]
 
@@ -119,5 +119,7 @@ class QueueEntry(Base):
     picked_by: Mapped[str]
     class_id: Mapped[ClassId | None]
     confidence: Mapped[float | None]
+    # In a multi-label project: all that it suggests, as a multi-hot. The class is then the likeliest of them.
+    suggested_set: Mapped[str | None]
     # What the model says in place of a class.
     abstention: Mapped[Abstention | None] = mapped_column(String)

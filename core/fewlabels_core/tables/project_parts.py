@@ -1,13 +1,17 @@
 """A project's state, by its owner: one row in each table. Counts are stored, so no request counts a pool."""
 
-from typing import Any
+from typing import Any, Final, Literal
 
-from sqlalchemy import JSON, ColumnElement, false, func
+from sqlalchemy import JSON, ColumnElement, String, false, func, text, true
 from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from fewlabels_core.tables.base import Base, Count, ProjectId
 from fewlabels_core.tables.models import TrainedNetwork
+
+Task = Literal["single-label", "multi-label"]
+SINGLE_LABEL: Final = "single-label"
+MULTI_LABEL: Final = "multi-label"
 
 
 class ProjectPart(Base):
@@ -73,11 +77,18 @@ class ProjectLabels(ProjectPart):
 
     __tablename__ = "project_labels"
 
+    task: Mapped[Task] = mapped_column(String, default=SINGLE_LABEL, server_default=SINGLE_LABEL)
+    # If it was single-label once: "none of these" at that time, as a multi-hot,
+    converted_classes: Mapped[str] = mapped_column(default="", server_default=text("''"))
+    # and whether an answer from then says that the other classes do not apply.
+    were_exclusive: Mapped[bool] = mapped_column(default=True, server_default=true())
     # The number of the last label event.
     label_revision: Mapped[Count]
     labeled_count: Mapped[Count]
     none_count: Mapped[Count]
     skipped_count: Mapped[Count]
+    # Images that are still open, though some of their classes are known.
+    partial_count: Mapped[Count] = mapped_column(server_default="0")
     certified_count: Mapped[Count]
     # Those of `labeled_count` and `none_count` that came from a file or a folder's name.
     imported_count: Mapped[Count] = mapped_column(server_default="0")

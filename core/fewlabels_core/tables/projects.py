@@ -8,6 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from fewlabels_core.tables.base import Base, ClassId, Count, CreatedAt, Id, ProjectId, now
 from fewlabels_core.tables.models import ModelVersion
 from fewlabels_core.tables.project_parts import (
+    MULTI_LABEL,
     ProjectLabels,
     ProjectModel,
     ProjectPool,
@@ -24,6 +25,8 @@ class LabelClass(Base):
     project_id: Mapped[ProjectId]
     position: Mapped[int]
     name: Mapped[str]
+    # As it was set. `Taxonomy` follows it through tombstones.
+    parent_id: Mapped[str | None]
     # The digit or letter that answers with it. A tombstone keeps its own until another class needs it.
     key: Mapped[str | None]
     label_count: Mapped[Count]
@@ -106,6 +109,10 @@ class Project(Base):
     @property
     def classes(self) -> list[LabelClass]:
         return [named for named in self.all_classes if not named.retired]
+
+    @property
+    def is_multi_label(self) -> bool:
+        return self.labels.task == MULTI_LABEL
 
     @property
     def open_count(self) -> int:

@@ -9,7 +9,8 @@ from fewlabels_core.tables import Project
 def waits_for(session: Session, project: Project) -> str | None:
     if TRAIN.active(session, project.id):
         return "After the training that is under way"
-    if sum(named.label_count > 0 for named in project.classes) < 2:
+    answers = sum(named.label_count > 0 for named in project.classes)
+    if answers + (project.is_multi_label and project.labels.none_count > 0) < 2:
         return "Once two classes have labels"
     is_embedded = project.model.embedded_count == project.pool.embeddable_count
     if project.model.model_version is None or not is_embedded or project.pool.is_regrouping:

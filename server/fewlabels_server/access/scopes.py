@@ -14,7 +14,8 @@ _ANY_SCOPE = "who_am_i list_projects get_limits get_status"
 _ROUTES: dict[TokenScope, str] = {
     "upload": "upload_images offer_images upload_archive add_refused_files get_job",
     "predict": "predict",
-    "label": "get_project lease_images renew_leases release_leases record_labels display thumbnail",
+    "label": """get_project lease_images count_unrefined lease_unrefined renew_leases release_leases
+        record_labels display thumbnail""",
     "read": """get_project list_events get_days get_report get_quality get_accuracy_by get_drift
         list_images get_image display thumbnail original list_fields
         export_labels get_export_contents export_predictions list_pinned_exports download_pinned_export

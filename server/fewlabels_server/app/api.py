@@ -26,6 +26,7 @@ _FOLDERS = (
     "reports",
     "classes",
     "grid",
+    "refining",
     "gallery",
     "review",
     "teams",

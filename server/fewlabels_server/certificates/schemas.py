@@ -3,7 +3,7 @@ from datetime import datetime
 from pydantic import Field
 
 from fewlabels_core.tables.certificates import CertificateState, Scope
-from fewlabels_server.schemas import Body, Fresh, View
+from fewlabels_server.schemas import Body, Fresh, Level, View
 
 USUAL_ERROR_RATE = 0.02
 
@@ -17,6 +17,7 @@ class Target(Body):
         "machine-labels", description="Whether the rate is of the machine labels alone, or of all labels."
     )
     standing: bool = Field(False, description="Also cover images that arrive later.")
+    level: Level = None
     missed_share: float = Field(
         0.1, ge=0, le=0.5, description="How much of a class marked `must_not_miss` may be missed."
     )
@@ -33,6 +34,7 @@ class ForecastView(View):
 
 class Prospect(Fresh):
     open_images: int
+    wrong_means: str = Field(description="What would count as a wrong label, in words.")
     try_number: int
     risk: float = Field(description="The part of 1 - confidence that the next sweep would spend.")
     forecast: ForecastView | None = Field(description="Null if today's model would save nothing.")
@@ -85,6 +87,8 @@ class CertificateView(View):
     confidence: float
     scope: Scope
     standing: bool
+    level: int | None
+    wrong_means: str = Field(description="What counts as a wrong label, in words.")
     stopped: bool = Field(description="It gives no further machine labels.")
     missed_share: float
     try_number: int | None = Field(description="That of its last sweep.")
@@ -106,6 +110,6 @@ class Draw(View):
     chance: float | None = Field(description="That with which it was checked. Null in a uniform sample.")
     image_id: str
     name: str
-    machine_label: str
+    machine_label: str | None = Field(description="Several are joined by `|`. Null if no class applies.")
     answer: str | None = Field(description="A class name; null for “none of these” and for no answer.")
     agrees: bool

@@ -1,3 +1,4 @@
+import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -13,6 +14,7 @@ from fewlabels_core.certificates.certificates import (
     in_force,
     next_try,
 )
+from fewlabels_core.certificates.checks import wrong_means
 from fewlabels_core.certificates.forecast import Census, Forecast, forecast
 from fewlabels_core.certificates.martingale import risk_of_try
 from fewlabels_core.certificates.planning import Outlook
@@ -22,6 +24,7 @@ from fewlabels_core.jobs.kinds import CERTIFY
 from fewlabels_core.projects import changing_project, get_project, reading_project
 from fewlabels_core.projects.revisions import setup_changed
 from fewlabels_core.tables import Certificate, Project, User, now
+from fewlabels_core.taxonomy import Taxonomy
 from fewlabels_core.training.promotion import end_comparison
 from fewlabels_server.certificates import schemas
 from fewlabels_server.certificates.report.gathering import gather
@@ -33,16 +36,17 @@ from fewlabels_server.schemas import Page, PageRequest
 def next_forecast(
     session: Session, project: Project, predictions: Analysis, target: schemas.Target
 ) -> Forecast | None:
-    if not predictions.facts.get("doubts"):
-        return None
-    return _forecast(session, project, Outlook(*predictions.facts["doubts"]), target)
+    by_level = dict(enumerate(predictions.facts.get("doubts_by_level", ()), 1))
+    doubts = by_level.get(target.level or 0, predictions.facts.get("doubts"))
+    return _forecast(session, project, Outlook(*doubts), target) if doubts else None
 
 
 def _forecast(
     session: Session, project: Project, outlook: Outlook, target: schemas.Target
 ) -> Forecast | None:
     goal, labels = goal_of(project, _draft(project, target)), project.labels
-    counts = {named.position: named.label_count for named in project.classes}
+    tree, sizes = Taxonomy.of(project).tree, np.array([named.label_count for named in project.all_classes])
+    counts = {named: int(sizes[tree.within(named)].sum()) for named in goal.watched}
     census = Census(
         project.open_count,
         labels.labeled_count + labels.none_count + labels.certified_count,
@@ -58,10 +62,16 @@ def prospect(backend: Backend, project_id: str, target: schemas.Target) -> schem
         predictions = wanted_analysis(backend, session, project, POOL_PREDICTIONS)
         number, left = next_try(session, project.id), project.open_count
         expected = next_forecast(session, project, predictions, target)
-        lacking = min(max(0, labels_to_teach(len(project.classes)) - project.labels.labeled_count), left)
+        lacking = min(
+            max(
+                0, labels_to_teach(Taxonomy.of(project).count_at(target.level)) - project.labels.labeled_count
+            ),
+            left,
+        )
         flawless = _forecast(session, project, Outlook([0], [left - lacking]), target)
         return schemas.Prospect(
             open_images=left,
+            wrong_means=wrong_means(project, _draft(project, target).level),
             try_number=number,
             risk=risk_of_try(number, target.confidence),
             forecast=schemas.ForecastView(**expected._asdict(), teaching=True) if expected else None,
@@ -93,8 +103,10 @@ def create(backend: Backend, caller: User, project_id: str, body: schemas.Target
 
 def _draft(project: Project, target: schemas.Target) -> Certificate:
     watched = [named.id for named in project.classes if named.must_not_miss]
+    is_coarse = target.level is not None and target.level < Taxonomy.of(project).tree.height
+    options = dict(target) | {"level": target.level if is_coarse else None}
     return Certificate(
-        project_id=project.id, watched_class_ids=watched, image_count=project.pool.image_count, **dict(target)
+        project_id=project.id, watched_class_ids=watched, image_count=project.pool.image_count, **options
     )
 
 
@@ -105,6 +117,12 @@ def _refuse_to_start(session: Session, project: Project, target: schemas.Target)
         raise Conflict("Another certificate's spot checks are under way. Let it end, or stop it.")
     if any(each.standing and not each.stopped for each in in_force(session, project.id)):
         raise Conflict("A standing certificate covers new images already. Stop it first.")
+    covered = Taxonomy.of(project).down_to(target.level)
+    if finer := [c.name for c in project.classes if c.must_not_miss and not covered >> c.position & 1]:
+        raise Conflict(
+            f"The class {finer[0]!r} must not be missed, and lies below level {target.level}. Certify a "
+            "deeper level, or mark a class above it instead."
+        )
     wrong = _wrong_at_most(session, project)
     if target.scope == "pool" and wrong > target.error_rate * project.pool.size:
         raise Conflict(

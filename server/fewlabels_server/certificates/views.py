@@ -3,8 +3,9 @@
 from sqlalchemy.orm import Session
 
 from fewlabels_core.certificates.certificates import decisions_left
-from fewlabels_core.certificates.checks import checks_of
+from fewlabels_core.certificates.checks import checks_of, wrong_means
 from fewlabels_core.tables import Certificate, Project
+from fewlabels_core.taxonomy import Taxonomy
 from fewlabels_server.certificates.schemas import Audit, CertificateView, Claim, Draw, MissedClass
 
 _START_AGAIN = "Start a new certificate. It cannot fail, and the answers so far have taught the model."
@@ -16,7 +17,7 @@ _WAYS_ON = {
     ],
     "suspended": ["Answer its spot checks again, or restore the answers that were set aside.", _START_AGAIN],
 }
-_COMPUTED = {"ways_on", "decisions_left", "covered_now", "audit", "missed", "claim"}
+_COMPUTED = {"ways_on", "wrong_means", "decisions_left", "covered_now", "audit", "missed", "claim"}
 
 
 def certificate_view(session: Session, project: Project, certificate: Certificate) -> CertificateView:
@@ -42,6 +43,7 @@ def certificate_view(session: Session, project: Project, certificate: Certificat
     return CertificateView(
         **{name: getattr(certificate, name) for name in set(CertificateView.model_fields) - _COMPUTED},
         ways_on=_WAYS_ON.get(certificate.state, []),
+        wrong_means=wrong_means(project, certificate.level),
         decisions_left=decisions_left(session, project) if is_asking else None,
         covered_now=verdict.get("unanswered", 0),
         audit=Audit(**verdict) if verdict else None,
@@ -52,15 +54,15 @@ def certificate_view(session: Session, project: Project, certificate: Certificat
 
 def sample(session: Session, project: Project, certificate: Certificate) -> list[Draw]:
     """With their answers of today. A machine label stays unseen while anyone may still be asked about it."""
-    names = {named.id: named.name for named in project.all_classes}
+    taxonomy = Taxonomy.of(project)
     return [
         Draw(
             position=check.position,
             chance=check.chance,
             image_id=check.image_id,
             name=check.name,
-            machine_label=names[check.said_id],
-            answer=names.get(check.answer.class_id or "") if check.answer else None,
+            machine_label=check.caption,
+            answer=taxonomy.caption(check.label),
             agrees=check.agrees,
         )
         for check in checks_of(session, project, certificate)

@@ -1,3 +1,5 @@
+from functools import cache
+
 from fastapi import UploadFile
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import select
@@ -10,6 +12,7 @@ from fewlabels_core.jobs.kinds import MATCH_EXAMPLES
 from fewlabels_core.projects import changing_project, get_project
 from fewlabels_core.projects.revisions import setup_changed
 from fewlabels_core.tables import Label, LabelEvent, Project, User
+from fewlabels_core.taxonomy import Taxonomy
 from fewlabels_server.class_search.schemas import RECENT, ClassSearch
 from fewlabels_server.models.predicting import result_for_files
 
@@ -55,9 +58,14 @@ def _view(session: Session, project: Project) -> ClassSearch:
         return ClassSearch(class_id=None, has_seed=False, asked=0, found=0, found_recently=0)
     [named] = [named for named in project.classes if named.id == search["class_id"]]
     decided = (LabelEvent.project_id == Label.project_id) & (LabelEvent.number == Label.event_number)
-    answers = select(Label.class_id).join(LabelEvent, decided).where(LabelEvent.picked_by == "sought")
+    answers = (
+        select(Label.class_id, Label.multi_hot)
+        .join(LabelEvent, decided)
+        .where(LabelEvent.picked_by == "sought")
+    )
     answers = answers.where(Label.project_id == project.id, Label.event_number > search["after_event"])
-    hits = [given == named.id for given in session.scalars(answers.order_by(Label.event_number))]
+    label_of, given = cache(Taxonomy.of(project).label), session.execute(answers.order_by(Label.event_number))
+    hits = [bool(label_of(*label).yes >> named.position & 1) for label in given]
     return ClassSearch(
         class_id=named.id,
         has_seed=bool(named.label_count or examples_of(session, [named])[named.id] or search["leads"]),

@@ -16,6 +16,7 @@ Verbatim = Annotated[
 
 class ClassChanges(Body):
     name: str | None = None
+    parent_id: str | None = Field(None, description="The class that it lies below. Null moves it to the top.")
     description: str | None = Field(
         None,
         max_length=MAX_JSON_BYTES,
@@ -47,6 +48,7 @@ class Merge(Body):
 class ClassView(View):
     id: str
     name: str
+    parent_id: str | None
     key: str | None = Field(description="The digit or letter that answers with it on the pages. It stays.")
     description: str
     example_ids: list[str] = Field(description="Without those that have another label by now.")

@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.classes.explanations import examples_of, set_description, set_examples
+from fewlabels_core.classes.parents import set_parents
 from fewlabels_core.classes.retiring import delete_class, merge_class
 from fewlabels_core.errors import Forbidden, InvalidInput, NotFound, existing
 from fewlabels_core.maintenance.undoing import undo_class_change
@@ -12,16 +13,24 @@ from fewlabels_core.projects import changing_project, get_project
 from fewlabels_core.projects.classes import add_classes, ensure_classes, rename_class
 from fewlabels_core.projects.revisions import setup_changed
 from fewlabels_core.tables import ClassChange, LabelClass, Project, User
+from fewlabels_core.taxonomy import Taxonomy
+from fewlabels_core.taxonomy.tree import NO_PARENT
 from fewlabels_server.classes.schemas import ClassChanges, ClassChangeView, ClassNames, ClassView, NewClass
 from fewlabels_server.schemas import Page, PageRequest
 
 
-def class_views(session: Session, classes: Sequence[LabelClass], with_removed: bool) -> list[ClassView]:
+def class_views(
+    session: Session, project: Project, classes: Sequence[LabelClass], with_removed: bool
+) -> list[ClassView]:
     """Only admins may see a removed image."""
-    examples = examples_of(session, classes, with_removed)
+    examples, taxonomy = examples_of(session, classes, with_removed), Taxonomy.of(project)
     views = [ClassView.model_validate(named) for named in classes]
-    for view in views:
-        view.example_ids = examples[view.id]
+    for view, named in zip(views, classes, strict=True):
+        parent = taxonomy.parents[named.position]
+        view.example_ids, view.parent_id = (
+            examples[view.id],
+            None if parent == NO_PARENT else taxonomy.rows[parent].id,
+        )
     return views
 
 
@@ -40,7 +49,7 @@ def ensure(backend: Backend, caller: User, project_id: str, body: ClassNames) ->
         ids = ensure_classes(session, project, body.names, verbatim=body.verbatim)
         by_id = {named.id: named for named in project.classes}
         classes = [by_id[ids[name]] for name in body.names]
-        return Page(items=class_views(session, classes, with_removed=caller.role == "admin"))
+        return Page(items=class_views(session, project, classes, with_removed=caller.role == "admin"))
 
 
 def _require_adding(caller: User, project: Project) -> None:
@@ -60,7 +69,7 @@ def merge(backend: Backend, class_id: str, into_id: str) -> ClassView:
         if into is None:
             raise InvalidInput(f"into: this project has no class with the id {into_id!r}.")
         merge_class(session, backend.blobs, project, merged, into)
-        return class_views(session, [into], with_removed=True)[0]
+        return class_views(session, project, [into], with_removed=True)[0]
 
 
 def delete(backend: Backend, class_id: str) -> None:
@@ -83,6 +92,8 @@ def undo(backend: Backend, change_id: str) -> ClassChangeView:
 def _apply(session: Session, project: Project, named: LabelClass, body: ClassChanges) -> ClassView:
     if body.name is not None:
         rename_class(project, named, body.name, verbatim=body.verbatim)
+    if "parent_id" in body.model_fields_set:
+        set_parents(session, project, {named.id: body.parent_id})
     if body.example_ids is not None:
         set_examples(session, named, body.example_ids)
         if project.queue.class_search:
@@ -91,7 +102,7 @@ def _apply(session: Session, project: Project, named: LabelClass, body: ClassCha
         set_description(named, body.description)
     if body.must_not_miss is not None and body.must_not_miss != named.must_not_miss:
         named.must_not_miss, named.marked_by_merge = body.must_not_miss, False
-    return class_views(session, [named], with_removed=True)[0]
+    return class_views(session, project, [named], with_removed=True)[0]
 
 
 def _find(session: Session, class_id: str) -> tuple[Project, LabelClass]:

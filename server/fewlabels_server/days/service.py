@@ -11,7 +11,7 @@ from fewlabels_core.errors import InvalidInput
 from fewlabels_core.pool.arrivals import QUARTER_HOUR, UNTESTED, counts_at
 from fewlabels_core.tables import StreamCount, Watch, now
 from fewlabels_server.days.schemas import Day, Days
-from fewlabels_server.gallery.index import IMPORT, MODEL, NONE, OPEN, PERSON, SKIPPED
+from fewlabels_server.gallery.index import IMPORT, MODEL, NONE, OPEN, PARTIAL, PERSON, SKIPPED
 from fewlabels_server.gallery.pool import PoolView
 
 _FEWEST_TESTED, _MOSTLY = 20, 0.5
@@ -39,7 +39,7 @@ def list_days(backend: Backend, project_id: str, count: int, zone_name: str) -> 
             "by_model": int((standing == MODEL).sum()) + streamed,
             "by_people": int((np.isin(standing, (PERSON, NONE)) & ~is_imported).sum()),
             "imported": int((np.isin(standing, (IMPORT, NONE)) & is_imported).sum()),
-            "waiting": int(np.isin(standing, (OPEN, SKIPPED)).sum()),
+            "waiting": int(np.isin(standing, (OPEN, SKIPPED, PARTIAL)).sum()),
         }
         share = _far_share(far[first:end])
         if days or first or any(parts.values()):

@@ -1,10 +1,10 @@
 from datetime import datetime
-from typing import Annotated, Literal, get_args
+from typing import Annotated, get_args
 
 from pydantic import AfterValidator, BaseModel, Field
 
 from fewlabels_core.events.feed import IMAGES_AN_EVENT, EventType
-from fewlabels_core.tables.labels import LabelSource
+from fewlabels_core.tables.labels import LabelKind, LabelSource
 
 
 def _check_type(beginning: str) -> str:
@@ -22,10 +22,12 @@ class EventImage(BaseModel):
     id: str
     file_name: str = Field(description="Its first path, as it is now.")
     sha256: str
-    answer: Literal["class", "none", "skip"] | None = Field(None, description="Null if it has no label.")
+    answer: LabelKind | None = Field(None, description="Null if it has no label.")
     source: LabelSource | None = None
     class_id: str | None = None
-    label: str | None = None
+    label: str | None = Field(None, description="Several are joined by `|`.")
+    class_ids: list[str] | None = Field(None, description="Only with several labels.")
+    unknown_class_ids: list[str] | None = Field(None, description="Those that such a label leaves open.")
 
 
 class Event(BaseModel):

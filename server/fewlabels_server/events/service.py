@@ -7,13 +7,16 @@ from typing import Any
 from sqlalchemy import Row, func, or_, select
 from sqlalchemy.orm import Session
 
+from fewlabels_core.analyses import NOTHING
 from fewlabels_core.backend import Backend
-from fewlabels_core.certificates.certificates import granted_key, merged_positions
+from fewlabels_core.certificates.certificates import granted_key
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.events.feed import Labeled
 from fewlabels_core.projects import reading_project
-from fewlabels_core.storage.arrays import Arrays, read_arrays
-from fewlabels_core.tables import Certificate, FeedEvent, Image, LabelClass, Project
+from fewlabels_core.storage.arrays import read_arrays
+from fewlabels_core.tables import Certificate, FeedEvent, Image, Project
+from fewlabels_core.taxonomy import Taxonomy
+from fewlabels_core.taxonomy.codebook import FIRST_SET, Codebook, Codes
 from fewlabels_server.events.schemas import Event, EventImage, Events
 
 LATEST = "latest"
@@ -61,9 +64,8 @@ class _Teller:
 
     def __init__(self, backend: Backend, session: Session, project: Project) -> None:
         self._backend, self._session, self._project = backend, session, project
-        self._classes = {named.id: named for named in project.all_classes}
-        self._heirs = merged_positions(project)
-        self._grants: dict[str | None, Arrays | None] = {}
+        self._taxonomy, self._book = Taxonomy.of(project), Codebook()
+        self._grants: dict[str | None, tuple[Codes, Codes] | None] = {}
 
     def events(self, rows: Sequence[FeedEvent]) -> list[Event]:
         numbers = {_number(entry) for row in rows for entry in row.facts.get("images", ())}
@@ -83,34 +85,45 @@ class _Teller:
         return events
 
     def _image(self, image: Row[*tuple[Any, ...]], entry: int | list[Any]) -> EventImage:
-        facts = {"id": image.id, "file_name": image.name, "sha256": image.sha256}
+        facts: dict[str, Any] = {"id": image.id, "file_name": image.name, "sha256": image.sha256}
         if isinstance(entry, list):
             labeled = Labeled(*entry)
-            named = self._class_of(labeled)
-            if labeled.source == "model" and named is None:
+            code = self._code_of(labeled)
+            if labeled.source == "model" and code == NOTHING:
                 labeled = Labeled(labeled.number)  # it has been withdrawn since
-            facts |= {"answer": labeled.answer, "source": labeled.source}
-            facts |= {"class_id": named and named.id, "label": named and named.name}
+            facts |= {"answer": labeled.answer, "source": labeled.source} | self._named(code)
         return EventImage(**facts)
 
-    def _class_of(self, labeled: Labeled) -> LabelClass | None:
+    def _named(self, code: int) -> dict[str, Any]:
+        taxonomy = self._taxonomy
+        if code < FIRST_SET:
+            named = None if code == NOTHING else taxonomy.rows[code]
+            return {"class_id": named and named.id, "label": named and named.name}
+        label = self._book.label(taxonomy, code)
+        ids = {
+            "class_ids": taxonomy.ids(label),
+            "unknown_class_ids": taxonomy.all_ids(taxonomy.unknown(label)),
+        }
+        return {"class_id": None, "label": taxonomy.caption(label)} | ids
+
+    def _code_of(self, labeled: Labeled) -> int:
         if labeled.source != "model":
-            return self._classes.get(labeled.given_id or "")
+            return self._book.stored(self._taxonomy, labeled.given_id, labeled.multi_hot)
         if labeled.given_id not in self._grants:
             self._grants[labeled.given_id] = self._granted_by(labeled.given_id)
         if (granted := self._grants[labeled.given_id]) is None:
-            return None
-        place = granted["numbers"].searchsorted(granted["numbers"].dtype.type(labeled.number))
-        if labeled.number not in granted["numbers"][place : place + 1]:
-            return None
-        heir = int(self._heirs[granted["classes"][place]])
-        return self._project.all_classes[heir] if heir >= 0 else None
+            return NOTHING
+        numbers, codes = granted
+        place = numbers.searchsorted(numbers.dtype.type(labeled.number))
+        return int(codes[place]) if labeled.number in numbers[place : place + 1] else NOTHING
 
-    def _granted_by(self, certificate_id: str | None) -> Arrays | None:
+    def _granted_by(self, certificate_id: str | None) -> tuple[Codes, Codes] | None:
+        """The images' numbers, and their labels."""
         certificate = self._session.get_one(Certificate, certificate_id)
         if certificate.granted_id is None or certificate.state in ("revoked", "cancelled"):
             return None
-        return read_arrays(self._backend.blobs, granted_key(certificate))
+        granted = read_arrays(self._backend.blobs, granted_key(certificate))
+        return granted["numbers"], self._book.read(self._taxonomy, granted)
 
 
 def _number(entry: int | list[Any]) -> int:

@@ -16,7 +16,16 @@ MANIFEST = "labels.csv"
 
 def with_a_class(rows: Rows) -> Iterator[Row]:
     """One that was labeled after the split was made has no folder to go in."""
-    return (row for row in rows.images() if row.label and (row.part or rows.parts is None))
+    # Among several labels, an image to which none applies teaches as much as any.
+    answers = ("class", "none") if rows.project.is_multi_label else ("class",)
+    return (row for row in rows.images() if row.answer in answers and (row.part or rows.parts is None))
+
+
+def require_one_class(rows: Rows) -> None:
+    if rows.project.is_multi_label:
+        raise Conflict(
+            "Class folders cannot hold several labels an image. Export an imagefolder, or a table."
+        )
 
 
 def class_folders(rows: Rows, wanted: Pictures, verbatim: bool) -> Iterator[Member]:
@@ -52,9 +61,11 @@ def image_folder(rows: Rows, wanted: Pictures, verbatim: bool) -> Iterator[Membe
         data, media_type = picture_of(rows, row, wanted)
         path = names.path_for(part := row.part or "train", row, media_type)
         yield path, data
-        rest = indexes[str(row.label)], row.source, row.confidence, row.sha256, row.file_name, *row.metadata
-        records[part].append((path.removeprefix(f"{part}/"), row.label, *rest))
-    if rows.parts is None:
+        named = list(row.labels), [indexes[name] for name in row.labels]
+        rest = row.source, row.confidence, row.sha256, row.file_name, *row.metadata
+        label = named if rows.project.is_multi_label else (each[0] for each in named)
+        records[part].append((path.removeprefix(f"{part}/"), *label, *rest))
+    if rows.parts is None and not rows.project.is_multi_label:
         name, table = loader_table(rows.metadata_columns, records["train"], indexes, verbatim)
         yield f"train/{name}", table
     else:
@@ -65,6 +76,6 @@ def image_folder(rows: Rows, wanted: Pictures, verbatim: bool) -> Iterator[Membe
 
 def unchanged(rows: Rows) -> Iterator[Row]:
     for row in with_a_class(rows):
-        if row.label not in rows.class_indexes:
+        if not rows.class_indexes.keys() >= set(row.labels):
             raise Conflict("The classes changed during the export.")
         yield row

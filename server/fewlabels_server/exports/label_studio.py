@@ -25,12 +25,14 @@ def _task(rows: Rows, row: Row) -> dict[str, Any]:
     data |= {
         name: str(v) for name, v in zip(rows.metadata_columns, row.metadata, strict=True) if v is not None
     }
-    choice = {"from_name": "choice", "to_name": "image", "type": "choices", "value": {"choices": [row.label]}}
+    choice = {"from_name": "choice", "to_name": "image", "type": "choices", "value": {"choices": row.labels}}
     result = [choice] if row.label else []
     task: dict[str, Any] = {"data": data, "annotations": [], "predictions": []}
     if row.source == "model":
         version = f"fewlabels model {row.model_version}"
         task["predictions"] = [{"result": result, "score": row.confidence, "model_version": version}]
-    elif row.answer:
+    elif row.labels and row.answer not in ("class", "none"):  # an annotation would deny the open classes
+        task["predictions"] = [{"result": result, "model_version": "fewlabels partial answer"}]
+    elif row.answer and row.answer != "partial":
         task["annotations"] = [{"result": result, "was_cancelled": row.answer == "skip"}]
     return task

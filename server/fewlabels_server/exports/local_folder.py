@@ -12,7 +12,7 @@ from fewlabels_core.pool.linked.places import Prefix, stored_folder
 from fewlabels_core.pool.originals import original_path
 from fewlabels_core.storage import original_key
 from fewlabels_core.storage.disk_space import require_room
-from fewlabels_server.exports.data_sets import MANIFEST, ClassFolderLayout, unchanged
+from fewlabels_server.exports.data_sets import MANIFEST, ClassFolderLayout, require_one_class, unchanged
 from fewlabels_server.exports.pictures import Pictures, converted_picture
 from fewlabels_server.exports.rows import Rows
 from fewlabels_server.exports.service import require_files
@@ -29,6 +29,7 @@ def write_class_folders(
     rows: Rows, target: Path, links: Links, wanted: Pictures, show: Callable[[int, int], object]
 ) -> int:
     """The folder appears whole or not at all. Returns the number of images."""
+    require_one_class(rows)
     backend, stored = rows.backend, rows.project.linked_folder
     linked = stored_folder(backend.settings, stored) if stored else None
     if target.exists() and (target.is_file() or any(target.iterdir())):

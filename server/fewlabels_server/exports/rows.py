@@ -1,8 +1,9 @@
 """What every export is made from: a row for each path, with the label that stands and where it came from."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Select, select
 
@@ -14,8 +15,13 @@ from fewlabels_core.pool.fields import CAPTURED_AT, fields_by_image
 from fewlabels_core.projects import get_project
 from fewlabels_core.storage.arrays import padded
 from fewlabels_core.tables import Image, ImagePath, Label, LabelBatch, LabelEvent, LabelImport, User
+from fewlabels_core.taxonomy import JOINER, Taxonomy, read_taxonomy
+from fewlabels_core.taxonomy.label_sets import LabelSet, positions_in
 
-_IMAGES_PER_CHUNK = 5000
+Layout = Literal["joined", "one-hot", "pairs"]
+# The column with the classes that a multi-label project's label leaves open.
+UNKNOWN = "unknown"
+_IMAGES_PER_CHUNK, _CELLS_PER_CHUNK = 5000, 1_000_000
 
 
 class Row(NamedTuple):
@@ -42,10 +48,18 @@ class Row(NamedTuple):
     metadata: tuple[str | int | None, ...] = ()
     # Of a split.
     part: str | None = None
+    # The names in `label`.
+    labels: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
         return self.file_name
+
+
+class _Worded(NamedTuple):
+    labels: tuple[str, ...]
+    # For the columns that the task and the layout add.
+    cells: tuple[str | int | None, ...]
 
 
 COLUMNS = Row._fields[: Row._fields.index("answer")]
@@ -60,45 +74,70 @@ class Rows:
         with_machine: bool,
         with_metadata: bool = False,
         parts: Parts | None = None,
+        level: int | None = None,
+        layout: Layout = "joined",
     ) -> None:
         """`parts` are a split's, by image number."""
-        self.backend, self._with_metadata = backend, with_metadata
+        self.backend, self._with_metadata, self._level, self._layout = backend, with_metadata, level, layout
         with backend.read() as session:
             self.project = get_project(session, project_id)
-            self.class_indexes = {named.name: index for index, named in enumerate(self.project.classes)}
+            self._taxonomy = Taxonomy.of(self.project)
             self._certificates = in_force(session, project_id) if with_machine else []
+        self._shown = list(positions_in(self._taxonomy.down_to(level)))
+        self.class_indexes = {
+            self._taxonomy.rows[position].name: at for at, position in enumerate(self._shown)
+        }
         self._machine = labels_granted_by(backend.blobs, self.project, self._certificates)
-        self.metadata_columns = (
-            [CAPTURED_AT, "group", *self.project.pool.field_names] if with_metadata else []
-        )
         self.parts = None if parts is None else padded(parts, self.project.pool.image_count, NO_PART)
-        if parts is not None:
-            # No field can have "=" in its name.
-            own = [f"field={name}" if name.lower() == "split" else name for name in self.metadata_columns]
-            self.metadata_columns = ["split", *own]
+        own = ["split"] * (parts is not None) + [UNKNOWN] * self.project.is_multi_label
+        fields = [CAPTURED_AT, "group", *self.project.pool.field_names] if with_metadata else []
+        # No field can have "=" in its name.
+        fields = [f"field={name}" if name.lower() in own else name for name in fields]
+        taken = {name.lower() for name in (*WITH_PROVENANCE, *own, *fields)}
+        classes = [f"class={name}" if name.lower() in taken else name for name in self.class_indexes]
+        self.metadata_columns = [*own, *(classes if layout == "one-hot" else ()), *fields]
 
     def chunks(self) -> Iterator[list[Row]]:
         """A transaction for each: one held open for a download would stop SQLite from trimming its log."""
         size, query = self.project.pool.image_count, _query(self.project.id)
-        for first in range(0, size, _IMAGES_PER_CHUNK):
+        step = min(_IMAGES_PER_CHUNK, _CELLS_PER_CHUNK // (1 + len(self.metadata_columns)))
+        for first in range(0, size, step):
             with self.backend.read() as session:
-                names = {named.id: named.name for named in get_project(session, self.project.id).all_classes}
-                last = min(first + _IMAGES_PER_CHUNK, size) - 1
-                found = session.execute(query.where(Image.number.between(first, last))).all()
+                self._taxonomy = read_taxonomy(session, self.project.id)
+                found = session.execute(
+                    query.where(Image.number.between(first, min(first + step, size) - 1))
+                ).all()
                 wanted = [record.id for record in found if self._with_metadata]
                 fields = fields_by_image(session, self.project, wanted)
-            yield [
-                self._completed(self._row(names, *record[3:]), record, fields.get(record.id))
+            label_of, worded = cache(self._taxonomy.label), cache(self._worded)
+            rows = [
+                self._completed(row, worded(label), record, fields.get(record.id))
                 for record in found
+                for row, label in [self._row(label_of, *record[3:])]
             ]
+            if self._layout == "pairs":
+                rows = [row._replace(label=name) for row in rows for name in row.labels or (None,)]
+            yield rows
 
-    def _completed(self, row: Row, record: Any, fields: dict[str, str] | None) -> Row:
+    def _worded(self, label: LabelSet) -> _Worded:
+        taxonomy, classes = self._taxonomy, self._taxonomy.down_to(self._level)
+        cells: list[str | int | None] = []
+        if self.project.is_multi_label:
+            unknown = positions_in(classes & ~label.known if label.known else 0)
+            cells.append(JOINER.join(taxonomy.rows[position].name for position in unknown) or None)
+        if self._layout == "one-hot":
+            cells += [label.yes >> at & 1 if label.known >> at & 1 else None for at in self._shown]
+        return _Worded(tuple(taxonomy.names(label.only(classes))), tuple(cells))
+
+    def _completed(self, row: Row, worded: _Worded, record: Any, fields: dict[str, str] | None) -> Row:
         metadata = () if fields is None else (*record[1:3], *map(fields.get, self.project.pool.field_names))
-        if self.parts is None:
-            return row._replace(id=record.id, metadata=metadata)
-        place = self.parts[record.number]
-        part = PARTS[place] if place != NO_PART and row.answer in ("class", "none") else None
-        return row._replace(id=record.id, metadata=(part, *metadata), part=part)
+        metadata, part = (*worded.cells, *metadata), None
+        if self.parts is not None:
+            place = self.parts[record.number]
+            part = PARTS[place] if place != NO_PART and row.answer in ("class", "none") else None
+            metadata = part, *metadata
+        label = JOINER.join(worded.labels) or None
+        return row._replace(id=record.id, label=label, labels=worded.labels, metadata=metadata, part=part)
 
     def __iter__(self) -> Iterator[Row]:
         return (row for chunk in self.chunks() for row in chunk)
@@ -106,37 +145,47 @@ class Rows:
     def images(self) -> Iterator[Row]:
         return (row for row in self if row.is_first_path)
 
-    def _row(self, names: dict[str, str], *record: Any) -> Row:
-        path, first_path, sha256, number, media_type, size, kind, class_id, source, *event = record
+    def _row(
+        self, label_of: Callable[[str | None, str | None], LabelSet], *record: Any
+    ) -> tuple[Row, LabelSet]:
+        path, first_path, sha256, number, media_type, size, kind, class_id, multi_hot, source, *event = record
         row = Row(path, None, None, None, sha256, media_type=media_type, byte_size=size)
-        row = row if path == first_path else row._replace(is_first_path=False)
-        if kind:
-            annotator, answered_at, picked_by, suggested_id, model_version, imported_from, abstention = event
+        row, code = (
+            row if path == first_path else row._replace(is_first_path=False),
+            self._machine.classes[number],
+        )
+        has_label = multi_hot or kind in ("class", "none")
+        label, taxonomy = label_of(class_id, multi_hot) if has_label else LabelSet(), self._taxonomy
+        if kind and (kind != "partial" or code == NOTHING):
+            annotator, answered_at, picked_by, *suggested, model_version, imported_from, abstention = event
+            suggestion = taxonomy.caption(label_of(*suggested)) if any(suggested) else None
             return row._replace(
-                label=names.get(class_id),
-                source=None if kind == "skip" else source,
+                source=source if has_label else None,
                 answer=kind,
                 annotator=annotator,
                 answered_at=answered_at,
                 picked_by=picked_by,
-                suggestion=names.get(suggested_id),
+                suggestion=suggestion,
                 model_version=model_version,
                 imported_from=imported_from,
-                suggested_outcome="class" if suggested_id else abstention,
-            )
-        if (position := self._machine.classes[number]) == NOTHING:
-            return row
+                suggested_outcome="class" if suggested[0] else abstention,
+            ), label
+        if code == NOTHING:
+            return row, label
         certificate = self._certificates[self._machine.certificates[number]]
         version, given_at = provenance_of(self.backend.blobs, certificate, number)
+        # It yields to a partial answer class by class.
+        label = taxonomy.today(
+            self._machine.book.said(taxonomy, code).overlaid(LabelSet.parse(multi_hot or ""))
+        )
         return row._replace(
-            label=self.project.all_classes[position].name,
             source="model",
             confidence=round(float(self._machine.confidence[number]), 3),
-            answer="class",
+            answer="class" if label.yes else "none",
             answered_at=given_at,
             model_version=version,
             certificate_id=certificate.id,
-        )
+        ), label
 
 
 def _query(project_id: str) -> Select[*tuple[Any, ...]]:
@@ -146,8 +195,15 @@ def _query(project_id: str) -> Select[*tuple[Any, ...]]:
         .add_columns(
             ImagePath.path, Image.name, Image.sha256, Image.number, Image.media_type, Image.byte_size
         )
-        .add_columns(Label.kind, Label.class_id, Label.source, User.name, LabelEvent.created_at)
-        .add_columns(LabelEvent.picked_by, LabelEvent.suggested_class_id, LabelEvent.model_version)
+        .add_columns(
+            Label.kind, Label.class_id, Label.multi_hot, Label.source, User.name, LabelEvent.created_at
+        )
+        .add_columns(
+            LabelEvent.picked_by,
+            LabelEvent.suggested_class_id,
+            LabelEvent.suggested_set,
+            LabelEvent.model_version,
+        )
         .add_columns(LabelImport.name, LabelEvent.abstention)
         .select_from(Image)
         .join(ImagePath)

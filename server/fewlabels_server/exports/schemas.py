@@ -1,12 +1,13 @@
 import re
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from fewlabels_core.exports.splitting import parse_shares
 from fewlabels_server.exports.pictures import Pictures
-from fewlabels_server.schemas import Body, View
+from fewlabels_server.exports.rows import Layout
+from fewlabels_server.schemas import Body, Level, View
 
 Format = Literal["csv", "xlsx", "jsonl", "label-studio", "folders", "imagefolder"]
 _VERBATIM = "Do not put `'` before CSV cells that a spreadsheet would run as formulas."
@@ -14,6 +15,12 @@ _VERBATIM = "Do not put `'` before CSV cells that a spreadsheet would run as for
 
 class ExportOptions(Body):
     format: Format = Field("csv", description="`folders` and `imagefolder` are zips with the images.")
+    layout: Layout = Field(
+        "joined",
+        description="For tables. `joined` has an image's classes in `label`, joined by `|`. `one-hot` adds "
+        "a column for each class: 1, 0, or empty if unknown. `pairs` has a row for each image and class.",
+    )
+    level: Level = None
     machine_labels: bool = Field(True, description="False leaves certified labels out.")
     verbatim: bool = Field(False, description=_VERBATIM)
     provenance: bool = Field(False, description="Adds who answered, when and how to CSV and xlsx.")
@@ -34,6 +41,12 @@ class ExportOptions(Body):
     @classmethod
     def _check_shares(cls, typed: str | None) -> str | None:
         return typed if typed and parse_shares(typed) else None
+
+    @model_validator(mode="after")
+    def _layout_fits(self) -> Self:
+        if self.layout != "joined" and self.format not in ("csv", "xlsx", "jsonl"):
+            raise ValueError(f"the layout {self.layout} goes with the formats csv, xlsx and jsonl")
+        return self
 
     @property
     def shares(self) -> tuple[float, ...] | None:

@@ -43,12 +43,21 @@ class Export(NamedTuple):
 
 
 def export(backend: Backend, project_id: str, options: ExportOptions, parts: Parts | None) -> Export:
-    rows, size = Rows(backend, project_id, options.machine_labels, options.metadata, parts), 0
+    rows, size = _rows(backend, project_id, options, parts), 0
     if options.format in (*_ZIPS, "xlsx"):
         # Once the first byte is sent, a failure can only break the download off.
         size = _checked_contents(rows, options, READ_AHEAD_BYTES).image_bytes
     ending, media_type = FILE_TYPES[options.format]
     return Export(f"{rows.project.name}-{ending}", media_type, _chunks(rows, options), size)
+
+
+def _rows(backend: Backend, project_id: str, options: ExportOptions, parts: Parts | None) -> Rows:
+    rows = Rows(
+        backend, project_id, options.machine_labels, options.metadata, parts, options.level, options.layout
+    )
+    if options.format == "folders":
+        data_sets.require_one_class(rows)
+    return rows
 
 
 def _chunks(rows: Rows, options: ExportOptions) -> Iterator[bytes]:
@@ -71,7 +80,9 @@ def _chunks(rows: Rows, options: ExportOptions) -> Iterator[bytes]:
 def contents(
     backend: Backend, project_id: str, options: ExportOptions, parts: Parts | None
 ) -> ExportContents:
-    return _checked_contents(Rows(backend, project_id, options.machine_labels, parts=parts), options)
+    return _checked_contents(
+        _rows(backend, project_id, options.model_copy(update={"metadata": False}), parts), options
+    )
 
 
 def _checked_contents(rows: Rows, options: ExportOptions, read_bytes: int = 0) -> ExportContents:

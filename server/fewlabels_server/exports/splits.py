@@ -20,7 +20,7 @@ from fewlabels_core.projects import changing_project, reading_project
 from fewlabels_core.storage.arrays import padded
 from fewlabels_core.tables import Job, Split
 from fewlabels_server.exports.schemas import ExportOptions
-from fewlabels_server.gallery.index import MODEL, NONE
+from fewlabels_server.gallery.index import IMPORT, MODEL, NONE, PERSON
 from fewlabels_server.gallery.pool import PoolView
 
 MOST_SPLITS = 50
@@ -73,8 +73,8 @@ def _settled(backend: Backend, project_id: str, options: ExportOptions, size: in
 
 def _strata(pool: PoolView, with_machine: bool, size: int) -> Numbers:
     """Machine labels are strata of their own, so that the split is as even without them."""
-    standing, classes = pool.answers.standing, pool.answers.classes.astype(np.int64)
-    is_wanted = ((classes >= 0) | (standing == NONE)) & (with_machine | (standing != MODEL))
+    standing, classes = pool.answers.standing, pool.main_classes.astype(np.int64)
+    is_wanted = np.isin(standing, (PERSON, IMPORT, MODEL, NONE)) & (with_machine | (standing != MODEL))
     is_wanted[size:] = False
     return np.where(is_wanted, 2 * (classes + 1) + (standing == MODEL), NO_STRATUM)
 

@@ -29,7 +29,7 @@ def matching(pool: PoolView, filters: Filters, found: Numbers | None) -> Numbers
     """`found` is what a search gave."""
     marks = _by_answer(pool, filters)
     if filters.predicted_class_id:
-        marks &= pool.predicted == pool.position_of(filters.predicted_class_id)
+        marks &= pool.predicted_as(pool.taxonomy.position_of(filters.predicted_class_id))
     if filters.outcome:
         marks &= pool.outcomes == OUTCOMES.index(filters.outcome)
     elif filters.predicted_class_id:
@@ -127,7 +127,9 @@ def _by_answer(pool: PoolView, filters: Filters) -> Marks:
         answers.standing == STANDINGS.index(filters.source) if filters.source else answers.standing != REMOVED
     )
     if filters.class_id:
-        marks &= answers.classes == pool.position_of(filters.class_id)
+        marks &= pool.having(pool.taxonomy.position_of(filters.class_id))
+    if filters.unrefined:
+        marks &= pool.unrefined(pool.taxonomy.living)
     if filters.annotator_id:
         known = filters.annotator_id in answers.user_ids
         marks &= known and answers.users == answers.user_ids.index(filters.annotator_id)

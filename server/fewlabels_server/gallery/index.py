@@ -18,13 +18,15 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.certificates.certificates import MachineLabels, labels_granted_by, readable_certificates
 from fewlabels_core.storage.arrays import padded
 from fewlabels_core.tables import Image, Label, LabelEvent, Project
+from fewlabels_core.taxonomy import Taxonomy
+from fewlabels_core.taxonomy.label_sets import LabelSet
 from fewlabels_server.gallery.paths import Paths
 from fewlabels_server.gallery.schemas import Standing
 
 # An image's standing: who gave it its class, or why it has none.
 STANDINGS: tuple[Standing, ...] = get_args(Standing)
-OPEN, PERSON, IMPORT, MODEL, NONE, SKIPPED, REMOVED = range(len(STANDINGS))
-_STANDING_OF_KIND = {"none": NONE, "skip": SKIPPED}
+OPEN, PERSON, IMPORT, MODEL, NONE, SKIPPED, REMOVED, PARTIAL = range(len(STANDINGS))
+_STANDING_OF_KIND = {"none": NONE, "skip": SKIPPED, "partial": PARTIAL}
 _PROJECTS_IN_MEMORY = 4
 
 
@@ -33,8 +35,8 @@ class Answers:
     """Never changed once made."""
 
     standing: NDArray[np.int8]
-    # A class position, or NOTHING. Machine labels count.
-    classes: NDArray[np.int16]
+    # A code of the machine labels' book, or NOTHING. Machine labels count.
+    classes: NDArray[np.int32]
     # An index into `user_ids`, or NOTHING.
     users: NDArray[np.int32]
     user_ids: list[str]
@@ -60,7 +62,12 @@ class PoolIndex:
         """At least as new as the session's view, and exactly as long as its pool."""
         granting = readable_certificates(backend, session, project)
         heirs = {named.id: named.merged_into_id for named in project.all_classes if named.retired}
-        layout = project.pool.removal_revision, heirs, [certificate.granted_id for certificate in granting]
+        layout = (
+            project.pool.removal_revision,
+            project.labels.task,
+            heirs,
+            [each.granted_id for each in granting],
+        )
         with self._lock:
             old = self._answers if layout == self._layout else None
             is_current = self._revision >= project.labels.label_revision
@@ -86,21 +93,22 @@ def _read(session: Session, project: Project, old: Answers, since: int) -> Answe
         padded(old.machine.confidence, size, 0),
         padded(old.machine.certificates, size, NOTHING),
         old.machine.certificate_ids,
+        old.machine.book,
     )
     standing, classes = padded(old.standing, size, OPEN).copy(), padded(old.classes, size, NOTHING).copy()
     users, events = padded(old.users, size, NOTHING).copy(), padded(old.events, size, 0).copy()
     reviewed, user_codes = padded(old.reviewed, size, 0).copy(), {u: n for n, u in enumerate(old.user_ids)}
     blind, in_bulk = padded(old.blind, size, 0).copy(), padded(old.in_bulk, size, 0).copy()
     is_imported = padded(old.is_imported, size, 0).copy()
-    positions = {named.id: named.position for named in project.classes}
+    taxonomy, book = Taxonomy.of(project), machine.book
 
     touched = select(LabelEvent.image_id).where(
         LabelEvent.project_id == project.id, LabelEvent.number > since
     )
     decided = (LabelEvent.project_id == Label.project_id) & (LabelEvent.number == Label.event_number)
-    for number, state, kind, named, source, event, user_id, picked_by, is_blind in session.execute(
-        select(Image.number, Image.state, Label.kind, Label.class_id, Label.source, Label.event_number)
-        .add_columns(LabelEvent.user_id, LabelEvent.picked_by, Image.answered_blind)
+    for number, state, kind, named, multi_hot, source, event, user_id, picked_by, is_blind in session.execute(
+        select(Image.number, Image.state, Label.kind, Label.class_id, Label.multi_hot, Label.source)
+        .add_columns(Label.event_number, LabelEvent.user_id, LabelEvent.picked_by, Image.answered_blind)
         .outerjoin(Label, Label.image_id == Image.id)
         .outerjoin(LabelEvent, decided)
         .where(Image.id.in_(touched))
@@ -110,8 +118,11 @@ def _read(session: Session, project: Project, old: Answers, since: int) -> Answe
         if kind is None:
             classes[number] = machine.classes[number]
             standing[number] = OPEN if classes[number] == NOTHING else MODEL
+        elif kind == "partial" and machine.classes[number] != NOTHING:
+            said = book.said(taxonomy, machine.classes[number]).overlaid(LabelSet.parse(multi_hot))
+            classes[number], standing[number] = book.code(said), MODEL
         else:
-            classes[number] = positions.get(named, NOTHING)
+            classes[number] = book.stored(taxonomy, named, multi_hot)
             standing[number] = _STANDING_OF_KIND.get(kind) or STANDINGS.index(source)
         users[number] = user_codes.setdefault(user_id, len(user_codes)) if user_id else NOTHING
         events[number], reviewed[number] = event or 0, picked_by == "review"

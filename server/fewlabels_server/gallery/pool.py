@@ -1,6 +1,6 @@
 """One request's view of a whole pool: answers, predictions and analyses, all by image number."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,14 +11,18 @@ from sqlalchemy.orm import Session
 
 from fewlabels_core.analyses import NOTHING, POOL_PREDICTIONS, Analysis, Kind, wanted_analysis
 from fewlabels_core.backend import Backend
-from fewlabels_core.catalog import AS_CLASS
+from fewlabels_core.catalog import AS_CLASS, AS_NONE
 from fewlabels_core.certificates.certificates import drawn_numbers, merged_positions
-from fewlabels_core.errors import InvalidInput
+from fewlabels_core.pool.missing import missing_numbers
 from fewlabels_core.projects import get_project
 from fewlabels_core.storage.arrays import padded
 from fewlabels_core.tables import Image, LabelClass
+from fewlabels_core.taxonomy import Taxonomy
+from fewlabels_core.taxonomy.codebook import Codebook
+from fewlabels_core.taxonomy.label_sets import LabelSet
+from fewlabels_core.taxonomy.readout import APPLIES
 from fewlabels_core.training.promotion import compared_numbers
-from fewlabels_server.gallery.index import MODEL, REMOVED, SKIPPED, Answers, index_of
+from fewlabels_server.gallery.index import IMPORT, MODEL, NONE, PERSON, REMOVED, SKIPPED, Answers, index_of
 
 
 class PoolView:
@@ -96,11 +100,73 @@ class PoolView:
             return predicted
         return np.where(self.answers.standing == MODEL, self.answers.machine.confidence, predicted)
 
-    def position_of(self, class_id: str) -> int:
-        for named in self.project.classes:
-            if named.id == class_id:
-                return named.position
-        raise InvalidInput(f"This project has no class with the id {class_id!r}.")
+    @cached_property
+    def has_file(self) -> NDArray[np.bool_]:
+        marks = np.ones(self.size, np.bool_)
+        marks[list(missing_numbers(self.session, self.project))] = False
+        return marks
+
+    @cached_property
+    def taxonomy(self) -> Taxonomy:
+        return Taxonomy.of(self.project)
+
+    def label_of(self, number: int) -> LabelSet:
+        return self.answers.machine.book.label(self.taxonomy, int(self.answers.classes[number]))
+
+    def having(self, position: int) -> NDArray[np.bool_]:
+        return self.answers.machine.book.having(self.taxonomy, self.answers.classes, position)
+
+    def by_label(self, value: Callable[[LabelSet], int]) -> NDArray[np.int64]:
+        return self.answers.machine.book.mapped(self.taxonomy, self.answers.classes, value)
+
+    def leaving_open(self, classes: int) -> NDArray[np.bool_]:
+        """The images whose label, if they have any, says nothing of one of these classes."""
+        marks: NDArray[np.bool_] = self.by_label(lambda label: bool(classes & ~label.known)) > 0
+        return marks
+
+    def unrefined(self, classes: int) -> NDArray[np.bool_]:
+        """The same among those that people or imports have answered."""
+        is_answered = np.isin(self.answers.standing, (PERSON, IMPORT, NONE)) & (
+            self.answers.classes != NOTHING
+        )
+        marks: NDArray[np.bool_] = is_answered & self.leaving_open(classes)
+        return marks
+
+    @cached_property
+    def main_classes(self) -> NDArray[np.signedinteger[Any]]:
+        """One position for each image, or NOTHING: of several labels the rarest."""
+        if not self.project.is_multi_label:
+            return self.answers.classes
+        sizes = [named.label_count for named in self.project.all_classes]
+        return self.by_label(
+            lambda label: min(self.taxonomy.deepest(label.yes), key=sizes.__getitem__, default=NOTHING)
+        )
+
+    def chances(self, position: int) -> NDArray[np.uint8]:
+        """A multi-label model's, in 256ths."""
+        stored = self.predictions.arrays.get("chances", ())
+        own = padded(stored[position] if position < len(stored) else np.empty(0, np.uint8), self.size, 0)
+        return np.where(self.predicted == NOTHING, np.uint8(0), own)
+
+    def predicted_as(self, position: int) -> NDArray[np.bool_]:
+        if "chances" in self.predictions.arrays:
+            return self.chances(position) >= 256 * APPLIES
+        return Codebook().having(self.taxonomy, self.predicted, position)
+
+    def likeliest(self, number: int, level: int | None) -> int:
+        """For an image that has a prediction: the position of its one class at that level."""
+        if (levels := self.predictions.arrays.get("levels")) is None:
+            return int(self.predicted[number])
+        return self.taxonomy.heirs[int(levels[min(level or len(levels), len(levels)) - 1, number])]
+
+    def said_of(self, number: int, level: int | None = None) -> LabelSet:
+        """The model's label for an image, as it is measured."""
+        if self.predicted[number] == NOTHING:
+            return LabelSet()
+        if (chances := self.predictions.arrays.get("chances")) is not None:
+            return self.taxonomy.whole(np.flatnonzero(chances[:, number] >= 256 * APPLIES))
+        named = self.likeliest(number, level)
+        return self.taxonomy.whole([] if self.outcomes[number] == AS_NONE or named == NOTHING else [named])
 
     def class_at(self, position: int) -> LabelClass | None:
         return None if position == NOTHING else self.project.all_classes[position]

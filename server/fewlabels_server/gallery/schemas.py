@@ -8,18 +8,24 @@ from fewlabels_core.pool.fields import MAX_FIELDS
 from fewlabels_server.queue.schemas import Frame, Suggestion
 from fewlabels_server.schemas import Body, Fresh, View
 
-Standing = Literal["open", "person", "import", "model", "none", "skipped", "removed"]
+Standing = Literal["open", "person", "import", "model", "none", "skipped", "removed", "partial"]
 MAX_CHANGED = 10_000
 
 
 class Filters(Body):
-    class_id: str | None = Field(None, description="Labeled so, by anyone or by a certificate.")
+    class_id: str | None = Field(
+        None, description="With this class or one below it, from anyone or a certificate."
+    )
+    unrefined: bool = Field(
+        False, description="Only labels that leave some class open, such as one below theirs."
+    )
     source: Standing | None = Field(
         None, description="Who gave the class, or why there is none. Removed images appear only if asked for."
     )
     annotator_id: str | None = None
     predicted_class_id: str | None = Field(
-        None, description="The likeliest class. Those predicted as `none` appear only if asked for."
+        None,
+        description="It or one below it. Those predicted as `none` appear only if asked for.",
     )
     outcome: Outcome | None = Field(None, description="That of the prediction.")
     min_confidence: float | None = Field(None, ge=0, le=1)
@@ -76,13 +82,20 @@ class Filters(Body):
 
 class PoolImage(Frame):
     source: Standing
-    label: str | None
-    class_id: str | None
+    label: str | None = Field(description="Several are joined by `|`.")
+    class_id: str | None = Field(description="Null in a multi-label project.")
+    class_ids: list[str]
+    unknown_class_ids: list[str] = Field(
+        description="In a multi-label project: those that its label leaves open."
+    )
     annotator_id: str | None
     certificate_id: str | None = Field(description="For a machine label.")
     confidence: float | None = Field(description="For a machine label.")
     prediction: Suggestion | None = Field(description="Null for an image that is kept for a spot check.")
     outcome: Outcome | None = Field(description="That of `prediction`, which names the likeliest class.")
+    predicted_class_ids: list[str] | None = Field(
+        description="In a multi-label project: all that are predicted."
+    )
     group: int | None
 
 
@@ -103,6 +116,7 @@ class PoolPage(Fresh):
 class PastAnswer(View):
     kind: str
     label: str | None = Field(description="The class as it was given, even if merged or deleted since.")
+    absent: str | None = Field(description="The classes that a partial answer denies.")
     source: str
     annotator: str | None
     picked_by: str | None

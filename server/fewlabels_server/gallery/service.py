@@ -1,7 +1,7 @@
 from typing import Any
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import Row, func, select
 
 from fewlabels_core.analyses import NOTHING, POOL_MAP
 from fewlabels_core.backend import Backend
@@ -11,6 +11,8 @@ from fewlabels_core.pool.originals import get_image
 from fewlabels_core.pool.removal import set_removed
 from fewlabels_core.projects import changing_project
 from fewlabels_core.tables import GoldImage, Image, ImagePath, LabelClass, LabelEvent, User
+from fewlabels_core.taxonomy import JOINER
+from fewlabels_core.taxonomy.label_sets import LabelSet, positions_in
 from fewlabels_server.gallery import schemas
 from fewlabels_server.gallery.filtering import count_undated, groups_of, matching
 from fewlabels_server.gallery.index import MODEL, REMOVED, STANDINGS
@@ -50,7 +52,11 @@ def list_images(
 
 def describe(pool: PoolView, image: Image, group: int | None = None) -> schemas.PoolImage:
     answers, machine, number = pool.answers, pool.answers.machine, image.number
-    named, predicted = pool.class_at(answers.classes[number]), pool.class_at(pool.predicted[number])
+    taxonomy, label, predicted = pool.taxonomy, pool.label_of(number), pool.class_at(pool.predicted[number])
+    class_ids, unknown = (
+        taxonomy.ids(label),
+        taxonomy.unknown(label) if taxonomy.is_multi_label and label.known else 0,
+    )
     is_machine, user = answers.standing[number] == MODEL, answers.users[number]
     prediction = None
     if predicted:
@@ -62,13 +68,18 @@ def describe(pool: PoolView, image: Image, group: int | None = None) -> schemas.
         width=image.width,
         height=image.height,
         source=STANDINGS[answers.standing[number]],
-        label=named.name if named else None,
-        class_id=named.id if named else None,
+        label=taxonomy.caption(label),
+        class_id=class_ids[0] if class_ids and not taxonomy.is_multi_label else None,
+        class_ids=class_ids,
+        unknown_class_ids=taxonomy.all_ids(unknown),
         annotator_id=None if user == NOTHING else answers.user_ids[user],
         certificate_id=machine.certificate_ids[machine.certificates[number]] if is_machine else None,
         confidence=float(machine.confidence[number]) if is_machine else None,
         prediction=prediction,
         outcome=OUTCOMES[pool.outcomes[number]] if predicted else None,
+        predicted_class_ids=taxonomy.ids(pool.said_of(number))
+        if predicted and taxonomy.is_multi_label
+        else None,
         group=group,
     )
 
@@ -78,7 +89,7 @@ def details(backend: Backend, image_id: str) -> schemas.ImageDetails:
         image = get_image(session, image_id)
         history = session.execute(
             select(LabelEvent.kind, LabelEvent.source, LabelEvent.picked_by, LabelEvent.created_at)
-            .add_columns(LabelClass.name.label("label"))
+            .add_columns(LabelClass.name.label("label"), LabelEvent.multi_hot)
             .add_columns(func.coalesce(User.spelled_name, User.name).label("annotator"))
             .outerjoin(LabelClass, LabelClass.id == LabelEvent.class_id)
             .outerjoin(User, User.id == LabelEvent.user_id)
@@ -96,8 +107,21 @@ def details(backend: Backend, image_id: str) -> schemas.ImageDetails:
             fields=fields_by_image(session, pool.project, [image.id])[image.id],
             grouped=image.group_number is not None,
             missing_file=image.missing,
-            history=[schemas.PastAnswer.model_validate(event) for event in history],
+            history=[_past_answer(pool, event) for event in history],
         )
+
+
+def _past_answer(pool: PoolView, event: Row[*tuple[Any, ...]]) -> schemas.PastAnswer:
+    def names(classes: int) -> str | None:
+        return (
+            JOINER.join(pool.project.all_classes[position].name for position in positions_in(classes)) or None
+        )
+
+    said = LabelSet.parse(event.multi_hot or "")
+    absent = names(said.no & pool.taxonomy.living) if event.kind == "partial" else None
+    return schemas.PastAnswer.model_validate(
+        event._asdict() | {"label": event.label or names(said.yes), "absent": absent}
+    )
 
 
 def pool_map(backend: Backend, project_id: str) -> schemas.PoolMap:
@@ -116,7 +140,7 @@ def pool_map(backend: Backend, project_id: str) -> schemas.PoolMap:
             class_ids=[named.id for named in classes],
             x=x,
             y=y,
-            labels=indices[answers.classes[numbers]].tolist(),
+            labels=indices[pool.main_classes[numbers]].tolist(),
             machine=(answers.standing[numbers] == MODEL).tolist(),
             predictions=indices[
                 np.where(pool.outcomes == AS_CLASS, pool.predicted, NOTHING)[numbers]

@@ -14,5 +14,8 @@ def list_grid_classes(backend: TheBackend, caller: Caller, project_id: str) -> G
 
 @routes.member.post("/projects/{project_id}/grid/lease")
 def lease_grid_page(backend: TheBackend, caller: Caller, project_id: str, body: GridRequest) -> Leased:
-    """Images that the model puts in one class and that nobody holds. None is `unsure`, or a spot check."""
+    """Images that the model puts in one class and that nobody holds. None is `unsure`, or a spot check.
+
+    In a multi-label project: images of which that class is unknown. It is suggested where it is likely.
+    """
     return service.lease_page(backend, caller, project_id, body)

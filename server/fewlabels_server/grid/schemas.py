@@ -14,7 +14,11 @@ class GridRequest(Body):
 class GridClass(View):
     id: str
     name: str
-    images: int = Field(description="Open images that the model puts in this class.")
+    images: int = Field(
+        description="Open images that the model puts in this class. In a multi-label project, all images of "
+        "which it is unknown."
+    )
+    likely: int = Field(description="Those of them that the model gives this class.")
 
 
 class GridClasses(Fresh):

@@ -1,14 +1,24 @@
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from fewlabels_core.projects.classes import MAX_MULTI_LABEL_CLASSES
 from fewlabels_core.tables.labels import AnswerKind
 from fewlabels_server.schemas import Body
+
+ClassIds = Annotated[list[str], Field(max_length=MAX_MULTI_LABEL_CLASSES)]
 
 
 class NewLabel(Body):
     image_id: str
     class_id: str | None = None
+    class_ids: ClassIds | None = Field(
+        None, description="In a multi-label project: all that apply. The empty list says that none does."
+    )
+    absent_class_ids: ClassIds | None = Field(
+        None,
+        description="Makes the answer partial: these do not apply, and any other class stays as it is.",
+    )
     kind: AnswerKind = Field(
         "class", description="`none` is “none of these”; `retract` undoes your latest answer on the image."
     )
@@ -20,10 +30,15 @@ class NewLabel(Body):
 
     @model_validator(mode="after")
     def _class_goes_with_its_kind(self) -> Self:
-        if self.kind == "class" and self.class_id is None:
+        given = [
+            name for name in ("class_id", "class_ids", "absent_class_ids") if getattr(self, name) is not None
+        ]
+        if self.kind == "class" and not given:
             raise ValueError("class_id is missing; without a class, kind must be none, skip or retract")
-        if self.kind != "class" and self.class_id is not None:
-            raise ValueError(f"the kind {self.kind} takes no class_id")
+        if self.kind != "class" and given:
+            raise ValueError(f"the kind {self.kind} takes no {given[0]}")
+        if given[:2] == ["class_id", "class_ids"]:
+            raise ValueError("give class_id or class_ids, not both")
         if self.undoes and self.kind != "retract":
             raise ValueError("undoes goes with the kind retract")
         return self
@@ -34,7 +49,7 @@ class NewLabels(Body):
     via: Literal["grid", "gallery", "review", "dispute"] | None = Field(
         None,
         description="Where they were given, if not in the queue. After `review` a label is not suspected "
-        "again. `dispute` is a reviewer's ruling, which no vote outweighs. `grid` leaves an answered image "
+        "again. `dispute` is a reviewer's ruling, which no vote outweighs. `grid` leaves what is answered "
         "as it is.",
     )
 

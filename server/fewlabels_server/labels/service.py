@@ -3,7 +3,8 @@ import hashlib
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
-from fewlabels_core.labels.log import Answer, Batch, append_answers
+from fewlabels_core.labels.answers import Answer
+from fewlabels_core.labels.log import Batch, append_answers
 from fewlabels_core.tables import User
 from fewlabels_server.access import require_reviewer, role_in
 from fewlabels_server.labels.schemas import NewLabels, Recorded
@@ -14,9 +15,7 @@ def record(backend: Backend, caller: User, project_id: str, body: NewLabels, key
     # Without defaults, so that a retry still matches after a release has added an option.
     body_hash = hashlib.sha256(body.model_dump_json(exclude_defaults=True).encode()).hexdigest()
     batch = Batch(project_id, caller.id, "person", key, body_hash, body.via, by_admin=caller.role == "admin")
-    answers = [
-        Answer(label.image_id, label.kind, label.class_id, undoes=label.undoes) for label in body.labels
-    ]
+    answers = [Answer(**dict(label)) for label in body.labels]
     # The gallery holds no leases, so it would never give these back.
     until = None if body.via == "gallery" else lease_end(backend)
 

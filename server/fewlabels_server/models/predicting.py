@@ -24,16 +24,8 @@ async def predict(backend: Backend, caller: User, project_id: str, files: list[U
 
 
 def predictions_in(result: dict[str, Any], files: list[UploadFile]) -> Iterator[Prediction]:
-    for file, row, outcome in zip(files, result["probabilities"], result["outcomes"], strict=True):
-        probabilities = dict(zip(result["classes"], row, strict=True))
-        label = max(probabilities, key=probabilities.__getitem__)
-        yield Prediction(
-            name=clean_path(path_of_part(file.filename)),
-            outcome=outcome,
-            label=label,
-            confidence=probabilities[label],
-            probabilities=probabilities,
-        )
+    for file, told, outcome in zip(files, result["predictions"], result["outcomes"], strict=True):
+        yield Prediction(name=clean_path(path_of_part(file.filename)), outcome=outcome, **told)
 
 
 def require_model(project: Project) -> None:

@@ -45,9 +45,12 @@ class Prediction(View):
     outcome: Outcome = Field(
         description="`none` is like the images answered “none of these”, and `unsure` is unlike the pool."
     )
-    label: str = Field(description="The likeliest class, whatever the outcome.")
-    confidence: float = Field(description="Among the classes. It means little unless the outcome is `class`.")
-    probabilities: dict[str, float] = Field(description="By class name.")
+    label: str = Field(
+        description="The likeliest class, whatever the outcome. In a tree, the deepest one that is sure."
+    )
+    labels: list[str] = Field(description="All that apply: in a multi-label project, those that reach 0.5.")
+    confidence: float = Field(description="That of `label`. It means little unless the outcome is `class`.")
+    probabilities: dict[str, float] = Field(description="By class name. A parent's includes those below it.")
 
 
 class Predictions(View):

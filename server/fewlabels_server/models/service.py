@@ -7,11 +7,13 @@ from sqlalchemy.orm import Session
 from fewlabels_core.backend import Backend
 from fewlabels_core.errors import Conflict, NotFound
 from fewlabels_core.evaluation.accuracy import estimate_accuracy
+from fewlabels_core.evaluation.kept import from_kept
 from fewlabels_core.jobs.kinds import EXPORT_MODEL, Version
 from fewlabels_core.labels.blind import BlindAnswer
 from fewlabels_core.labels.spot_checks import marked, spot_checks
 from fewlabels_core.projects import changing_project, get_project, reading_project
 from fewlabels_core.tables import Comparison, ModelVersion, Project, TrainedNetwork, User
+from fewlabels_core.taxonomy import Taxonomy
 from fewlabels_core.training.exposure import settings_of
 from fewlabels_core.training.promotion import end_comparison, request_promotion, usable_version
 from fewlabels_server.jobs.schemas import JobView
@@ -90,7 +92,6 @@ def _accuracy(project: Project, audits: list[BlindAnswer], version: ModelVersion
         return project.model.evaluation
     predicted = version.audit_predictions or {}
     # The audit images that it knows are a uniform sample of the pool as it was then.
-    heirs = {named.id: named.stands_for or "" for named in project.all_classes}
-    said = {number: named and heirs[named] for number, named in predicted.items()}
-    marks = [marked(audit, said[str(audit.number)]) for audit in audits if str(audit.number) in said]
-    return estimate_accuracy(marks) if marks else None
+    known, taxonomy = [audit for audit in audits if str(audit.number) in predicted], Taxonomy.of(project)
+    said = [from_kept(predicted[str(audit.number)], taxonomy) for audit in known]
+    return estimate_accuracy(marked(known, said, taxonomy)) if known else None

@@ -4,7 +4,8 @@ from sqlalchemy.orm import Session
 from fewlabels_core.backend import Backend
 from fewlabels_core.errors import Forbidden, InvalidInput, existing
 from fewlabels_core.projects import changing_project, reading_project
-from fewlabels_core.tables import Image, Label, LabelClass, Note, User, now
+from fewlabels_core.tables import Image, Label, Note, User, now
+from fewlabels_core.taxonomy import read_taxonomy
 from fewlabels_server.access import role_in
 from fewlabels_server.notes.schemas import ListedNote, NewNote, Notes, NoteView
 from fewlabels_server.schemas import PageRequest
@@ -91,9 +92,14 @@ def _view(session: Session, note: Note) -> NoteView:
 
 
 def _tell_labels(session: Session, notes: list[ListedNote]) -> None:
-    decided = select(Label.image_id, LabelClass.name).outerjoin(LabelClass, LabelClass.id == Label.class_id)
-    decided = decided.where(Label.image_id.in_({note.image_id for note in notes}), Label.kind != "skip")
-    names: dict[str, str | None] = {row.image_id: row.name for row in session.execute(decided)}
+    decided = select(Label).where(Label.image_id.in_({note.image_id for note in notes}))
+    labels = session.scalars(decided.where(Label.kind.in_(("class", "none")))).all()
+    taxonomy = read_taxonomy(session, labels[0].project_id) if labels else None
+    names = {
+        each.image_id: taxonomy.caption(taxonomy.label(each.class_id, each.multi_hot))
+        for each in labels
+        if taxonomy
+    }
     for note in notes:
         note.label = names.get(note.image_id)
         note.none_of_these = note.image_id in names and note.label is None

@@ -11,6 +11,7 @@ from fewlabels_core.pool.groups.setting import USUAL_GAP_SECONDS, GroupBy, Group
 from fewlabels_core.projects.encoders import shown
 from fewlabels_core.projects.framing import USUAL_INPUT_SIZE, Framing
 from fewlabels_core.tables.accounts import MemberRole, ProjectRole
+from fewlabels_core.tables.project_parts import Task
 from fewlabels_core.training.methods import MAX_MINUTES
 from fewlabels_server.classes.schemas import ClassView, Verbatim
 from fewlabels_server.schemas import Body, View, one_of
@@ -84,6 +85,13 @@ class GroupingView(GroupingOptions, View):
 
 class ProjectChanges(Body):
     name: str | None = None
+    task: Task | None = Field(
+        None, description="A single-label project can become multi-label at any time, and keeps its labels."
+    )
+    other_classes: Literal["absent", "unknown"] | None = Field(
+        None,
+        description="With that change: what an earlier label says of the other classes. `absent` by default.",
+    )
     strategy: Strategy | None = None
     audit_share: float | None = Field(
         None, ge=0, le=1, description="The part of the queue that comes from the reserve."
@@ -147,6 +155,7 @@ class VectorsView(View):
 class ProjectView(View):
     id: str
     name: str
+    task: Task = _at("labels.task")
     classes: list[ClassView]
     strategy: str = _at("queue.strategy")
     method: str = Field(

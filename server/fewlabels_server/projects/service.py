@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session, selectinload
 
 from fewlabels_core.accounts.issuing import require_admin
 from fewlabels_core.backend import Backend
+from fewlabels_core.classes.tasks import set_task
 from fewlabels_core.errors import Conflict, InvalidInput
 from fewlabels_core.jobs.kinds import WARM_START, ZERO_SHOT
 from fewlabels_core.maintenance.deletion import hide_project
@@ -22,6 +23,10 @@ from fewlabels_core.queue.checks import IS_DISPUTED
 from fewlabels_core.settings import Settings
 from fewlabels_core.tables import Image, Label, Lease, Membership, Project, User
 from fewlabels_core.tables.accounts import MemberRole
+from fewlabels_core.tables.project_parts import MULTI_LABEL
+from fewlabels_core.taxonomy import Taxonomy
+from fewlabels_core.taxonomy.readout import Readout
+from fewlabels_core.taxonomy.tree import NO_PARENT
 from fewlabels_core.text.class_folders import ClassFolders
 from fewlabels_core.text.names import clean_name
 from fewlabels_core.training import policy
@@ -43,7 +48,7 @@ def create(backend: Backend, body: schemas.NewProject) -> schemas.ProjectView:
         if body.start_from_project is not None:
             _begin_from(session, project, body)
         _apply(session, backend.settings, project, body)
-        return schemas.ProjectView.model_validate(project)
+        return _view(session, project, for_admin=True)
 
 
 def _begin_from(session: Session, project: Project, body: schemas.NewProject) -> None:
@@ -54,14 +59,18 @@ def _begin_from(session: Session, project: Project, body: schemas.NewProject) ->
         )
     if source.model.model_version is None:
         raise Conflict(f"The project {source.name!r} has no model to begin from yet.")
+    if source.is_multi_label or body.task == MULTI_LABEL:
+        raise Conflict("Only a single-label project can begin from another, which must be single-label too.")
     if vector_files([*Framing.of(source.model.framing).encoders, *wanted_encoders(source)]):
         raise Conflict(f"The model of {source.name!r} reads uploaded vectors, which other images lack.")
     if given := "framing" if body.framing else "encoders" if body.encoders else None:
         raise InvalidInput(f"{given}: the project named in start_from_project decides this.")
     if not body.classes:
         added = add_classes(session, project, [named.name for named in source.classes], verbatim=True)
-        for own, named in zip(added, source.classes, strict=True):
+        parents = Readout.newest(Taxonomy.of(source)).parents
+        for own, named, parent in zip(added, source.classes, parents, strict=True):
             own.description, own.key = named.description, named.key
+            own.parent_id = None if parent == NO_PARENT else added[parent].id
     project.training.invariances = source.training.invariances
     project.model.warm_start = {"project_id": source.id, "name": source.name}
     WARM_START.ensure(session, project.id)
@@ -97,8 +106,8 @@ def get(backend: Backend, caller: User, project_id: str) -> schemas.OwnProjectVi
 
 def _view(session: Session, project: Project, for_admin: bool) -> schemas.ProjectView:
     view = schemas.ProjectView.model_validate(project)
-    if any(named.example_ids for named in view.classes):
-        view.classes = class_views(session, project.classes, with_removed=for_admin)
+    if any(named.example_ids or named.parent_id for named in view.classes):
+        view.classes = class_views(session, project, project.classes, with_removed=for_admin)
     return view
 
 
@@ -116,6 +125,10 @@ def change(backend: Backend, project_id: str, body: schemas.ProjectChanges) -> s
 def _apply(session: Session, settings: Settings, project: Project, body: schemas.ProjectChanges) -> None:
     if body.name is not None:
         project.name = clean_name(body.name, "A project's name")
+    if body.other_classes and body.task != MULTI_LABEL:
+        raise InvalidInput("other_classes goes with the task multi-label.")
+    if body.task:
+        set_task(session, project, body.task, were_exclusive=body.other_classes != "unknown")
     if body.strategy not in (None, project.queue.strategy):
         setup_changed(session, project)
     if body.auto_train not in (None, project.training.auto_train):
@@ -135,6 +148,8 @@ def _apply(session: Session, settings: Settings, project: Project, body: schemas
         set_grouping(session, project, body.grouping.whole())
     plain = schemas.ProjectChanges.model_fields.keys() - {
         "name",
+        "task",
+        "other_classes",
         "invariances",
         "framing",
         "encoders",

@@ -39,11 +39,22 @@ class Frame(View):
     height: int
 
 
+class Known(View):
+    """What an image's label says so far."""
+
+    class_ids: list[str]
+    absent_class_ids: list[str] = Field(description="Empty in a single-label project.")
+
+
 class QueueItem(Frame):
     group: list[Frame] = Field(
         description="Empty, or its whole group in the order taken. All are leased, and want a label."
     )
     suggestion: Suggestion | None = Field(description="Only with the outcome `class`.")
+    suggested_class_ids: list[str] | None = Field(
+        description="In a multi-label project: all that the model suggests. `suggestion` is the likeliest."
+    )
+    known: Known | None = Field(description="If its label is partial, or is being refined.")
     outcome: Outcome | None = Field(
         description="`none` suggests “none of these”; `unsure` is unlike the pool. Null if no model speaks."
     )

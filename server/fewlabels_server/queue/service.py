@@ -1,17 +1,24 @@
 from datetime import datetime, timedelta
 
-from sqlalchemy import delete, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.catalog import REASONS
-from fewlabels_core.projects import lock_project, reading_project
+from fewlabels_core.database.prepared import Prepared, among
+from fewlabels_core.labels.answers import Answer
+from fewlabels_core.labels.deciding import Decider
+from fewlabels_core.projects import ProjectRow, lock_project, reading_project
 from fewlabels_core.projects.revisions import request_ranking
 from fewlabels_core.queue.leasing import count_held, lease_images, ranked_picks, take_over
 from fewlabels_core.queue.picks import Pick
-from fewlabels_core.queue.sources import shown_source
-from fewlabels_core.tables import Lease, User, now
+from fewlabels_core.queue.sources import REFINE, WITHOUT_SUGGESTION, shown_source
+from fewlabels_core.tables import Label, Lease, User, now
 from fewlabels_server.queue import schemas
+
+_LABELS = Prepared(
+    select(Label.image_id, Label.class_id, Label.multi_hot).where(among(Label.image_id, "images"))
+)
 
 
 def lease_end(backend: Backend) -> datetime:
@@ -21,7 +28,8 @@ def lease_end(backend: Backend) -> datetime:
 def peek(backend: Backend, project_id: str, limit: int) -> schemas.Ranking:
     with reading_project(backend, project_id) as (session, project):
         picks = ranked_picks(session, project, limit)
-    items = [schemas.RankedItem(score=pick.score or 0, **dict(queue_item(pick))) for pick in picks]
+        described = zip(picks, _queue_items(session, Decider.of(project), picks), strict=True)
+    items = [schemas.RankedItem(score=pick.score or 0, **dict(item)) for pick, item in described]
     return schemas.Ranking(items=items, model_version=project.model.model_version)
 
 
@@ -38,17 +46,17 @@ def lease(backend: Backend, caller: User, project_id: str, body: schemas.LeaseRe
                 is_idle &= Lease.user_id != caller.id
             picks = take_over(session, project, *asked, is_idle)
         held = None if picks else count_held(session, project)
-        return leased(backend, picks, project.model_version, held)
+        return leased(backend, session, project, picks, held)
 
     return backend.write_grouped(project_id, take, durable=False)
 
 
 def leased(
-    backend: Backend, picks: list[Pick], model_version: int | None, held: int | None = None
+    backend: Backend, session: Session, project: ProjectRow, picks: list[Pick], held: int | None = None
 ) -> schemas.Leased:
     return schemas.Leased(
-        items=[queue_item(pick) for pick in picks],
-        model_version=model_version,
+        items=_queue_items(session, Decider.reading(session, project), picks),
+        model_version=project.model_version,
         expires_in=backend.settings.lease_seconds,
         idle_in=min(backend.settings.lease_idle_seconds, backend.settings.lease_seconds),
         held=held,
@@ -77,7 +85,26 @@ def renew(backend: Backend, caller: User, project_id: str, image_ids: list[str])
         return schemas.Renewed(image_ids=list(renewed), expires_in=backend.settings.lease_seconds)
 
 
-def queue_item(pick: Pick) -> schemas.QueueItem:
+def _queue_items(session: Session, decider: Decider, picks: list[Pick]) -> list[schemas.QueueItem]:
+    items = list(map(_queue_item, picks))
+    # An earlier answer would sway a blind one as a suggestion does.
+    told = {pick.id for pick in picks if pick.picked_by not in WITHOUT_SUGGESTION}
+    if not told or not (decider.is_multi_label or picks[0].picked_by == REFINE):
+        return items
+    stored, taxonomy = _LABELS.ask(session, images=list(told)), decider.taxonomy
+    labels = {image_id: taxonomy.label(*label) for image_id, *label in stored() if any(label)}
+    for item, pick in zip(items, picks, strict=True):
+        if known := labels.get(pick.id):
+            said = Answer.saying(pick.id, known, taxonomy)
+            item.known = schemas.Known(
+                class_ids=[*said.present], absent_class_ids=list(said.absent_class_ids or ())
+            )
+        if pick.suggested_set:
+            item.suggested_class_ids = taxonomy.ids(taxonomy.label(None, pick.suggested_set))
+    return items
+
+
+def _queue_item(pick: Pick) -> schemas.QueueItem:
     suggestion = None
     if pick.class_id and pick.class_name and pick.confidence is not None:
         suggestion = schemas.Suggestion(
@@ -91,6 +118,8 @@ def queue_item(pick: Pick) -> schemas.QueueItem:
         height=pick.height,
         group=[schemas.Frame(**frame._asdict()) for frame in pick.group],
         suggestion=suggestion,
+        suggested_class_ids=None,
+        known=None,
         outcome="class" if suggestion else pick.abstention,
         reason=source.reason or REASONS[pick.picked_by],
         picked_by=source.name or pick.picked_by,

@@ -7,7 +7,6 @@ from sqlalchemy import select
 
 from fewlabels_core.analyses import NOTHING
 from fewlabels_core.backend import Backend
-from fewlabels_core.catalog import AS_NONE
 from fewlabels_core.evaluation.accuracy import estimate_accuracy
 from fewlabels_core.labels.blind import BlindAnswer
 from fewlabels_core.labels.spot_checks import marked, spot_checks
@@ -22,7 +21,7 @@ FOLDER = "folder"
 _MOST_PARTS = 200
 
 
-def accuracy_by(backend: Backend, project_id: str, field: str) -> Breakdown:
+def accuracy_by(backend: Backend, project_id: str, field: str, level: int | None) -> Breakdown:
     with backend.read() as session:
         pool = PoolView(backend, session, project_id)
         values, standing = _values(pool, field), pool.answers.standing
@@ -31,7 +30,7 @@ def accuracy_by(backend: Backend, project_id: str, field: str) -> Breakdown:
         audits = defaultdict[str | None, list[BlindAnswer]](list)
         if pool.predictions.facts.get("model_version") and not pool.project.pool.is_regrouping:
             for audit in spot_checks(session, pool.project).answers:
-                if audit.answer.kind == "skip" or pool.predicted[audit.number] != NOTHING:
+                if not audit.answer.known or pool.predicted[audit.number] != NOTHING:
                     audits[values.get(audit.number)].append(audit)
         largest = sorted(dict(sizes.most_common(_MOST_PARTS)), key=lambda value: (value is None, value))
         items = [
@@ -39,7 +38,7 @@ def accuracy_by(backend: Backend, project_id: str, field: str) -> Breakdown:
                 value=value,
                 images=sizes[value],
                 labeled=labeled[value],
-                accuracy=_accuracy(pool, audits[value]),
+                accuracy=_accuracy(pool, audits[value], level),
             )
             for value in largest
         ]
@@ -54,13 +53,6 @@ def _values(pool: PoolView, field: str) -> dict[int, str]:
     return values_by_number(pool.session, pool.project, field)
 
 
-def _accuracy(pool: PoolView, audits: list[BlindAnswer]) -> Audited | None:
-    if not audits:
-        return None
-    return Audited(**estimate_accuracy([marked(audit, _said(pool, audit.number)) for audit in audits]))
-
-
-def _said(pool: PoolView, number: int) -> str | None:
-    """An image without a prediction is a skipped one, which no answer matches."""
-    named = pool.class_at(pool.predicted[number])
-    return named.id if named and pool.outcomes[number] != AS_NONE else None
+def _accuracy(pool: PoolView, audits: list[BlindAnswer], level: int | None) -> Audited | None:
+    said = [pool.said_of(audit.number, level) for audit in audits]
+    return Audited(**estimate_accuracy(marked(audits, said, pool.taxonomy, level))) if audits else None

@@ -13,6 +13,7 @@ from fewlabels_core.evaluation.reserve import count_reporting
 from fewlabels_core.tables import Certificate
 from fewlabels_server.certificates.schemas import USUAL_ERROR_RATE, Target
 from fewlabels_server.certificates.service import next_forecast
+from fewlabels_server.gallery.index import PARTIAL
 from fewlabels_server.gallery.pool import PoolView
 from fewlabels_server.reports.schemas import Action, Progress, Stage
 from fewlabels_server.review.service import waiting_suspects
@@ -63,7 +64,7 @@ def _next_step(pool: PoolView, glaring: int) -> _Step:
         return _Step("finish", "certify", "A worker is busy with the certificate.")
 
     rate, expected = _worthwhile_certificate(pool, last)
-    wanted = labels_to_teach(len(project.classes))
+    wanted = labels_to_teach(pool.taxonomy.count_at(None))
     lacking = wanted - _taught(pool, wanted)
     if lacking > 0 and project.open_count and not project.labels.certified_count:
         return _Step("teach", "label", "Label the images that teach the model most.", min(left, lacking))
@@ -89,7 +90,7 @@ def _next_step(pool: PoolView, glaring: int) -> _Step:
 
 def _taught(pool: PoolView, wanted: int) -> int:
     """Labels that came in bulk may all be easy or of one site, so the queue must look too."""
-    classes = pool.answers.classes[pool.answers.in_bulk]
+    classes = pool.main_classes[pool.answers.in_bulk & (pool.answers.standing != PARTIAL)]
     in_bulk = np.bincount(classes[classes >= 0])
     picked = pool.project.labels.labeled_count - int(in_bulk.sum())
     return picked + min(wanted // 2, int(in_bulk.clip(max=LABELS_PER_CLASS).sum()))

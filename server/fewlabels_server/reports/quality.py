@@ -6,7 +6,9 @@ from fewlabels_core.analyses import NOTHING
 from fewlabels_core.backend import Backend
 from fewlabels_core.catalog import AS_NONE
 from fewlabels_core.evaluation.accuracy import accuracy_interval, independence
+from fewlabels_core.labels.blind import BlindAnswer
 from fewlabels_core.labels.spot_checks import spot_checks
+from fewlabels_core.taxonomy.label_sets import positions_in
 from fewlabels_server.gallery.pool import PoolView
 from fewlabels_server.reports.schemas import Cell, ClassQuality, Quality, Share, Trend
 
@@ -14,41 +16,56 @@ from fewlabels_server.reports.schemas import Cell, ClassQuality, Quality, Share,
 _SMALL_GAIN = 0.03
 
 
-def project_quality(backend: Backend, project_id: str) -> Quality:
+def project_quality(backend: Backend, project_id: str, level: int | None) -> Quality:
     with backend.read() as session:
         pool = PoolView(backend, session, project_id)
-        facts, prefix = pool.predictions.facts, spot_checks(session, pool.project).answers
-        cells: Counter[tuple[str | None, str, bool]] = Counter()
-        # The keys of each class's images.
-        labeled, predicted = defaultdict[str | None, list[float]](list), defaultdict[str, list[float]](list)
-        for number, key, (kind, given), _ in prefix if facts.get("model_version") else ():
-            if kind != "skip" and pool.predicted[number] != NOTHING:
-                said = pool.project.all_classes[pool.predicted[number]].id
-                says_none = bool(pool.outcomes[number] == AS_NONE)
-                cells[given, said, says_none] += 1
-                labeled[given].append(key)
-                if not says_none:
-                    predicted[said].append(key)
+        facts, prefix, taxonomy = (
+            pool.predictions.facts,
+            spot_checks(session, pool.project).answers,
+            pool.taxonomy,
+        )
+        judged = [each for each in prefix if each.answer.known and pool.predicted[each.number] != NOTHING]
+        judged, classes = judged if facts.get("model_version") else [], taxonomy.down_to(level)
+        # By position: the keys of a class's images, and how many of them the model got right.
+        labeled, predicted = defaultdict[int, list[float]](list), defaultdict[int, list[float]](list)
+        right = Counter[int]()
+        for number, key, truth, _ in judged:
+            said = pool.said_of(number, level).yes & truth.known & classes
+            right.update(positions_in(said & truth.yes))
+            for keys, named in ((labeled, truth.yes & classes), (predicted, said)):
+                for position in positions_in(named):
+                    keys[position].append(key)
         return Quality(
             model_version=facts.get("model_version"),
-            audited=cells.total(),
-            skipped=sum(audit.answer.kind == "skip" for audit in prefix),
+            audited=len(judged),
+            skipped=sum(not audit.answer.known for audit in prefix),
             classes=[
                 ClassQuality(
-                    id=named.id,
-                    name=named.name,
-                    precision=_share(cells[named.id, named.id, False], predicted[named.id]),
-                    recall=_share(cells[named.id, named.id, False], labeled[named.id]),
+                    id=taxonomy.rows[position].id,
+                    name=taxonomy.rows[position].name,
+                    precision=_share(right[position], predicted[position]),
+                    recall=_share(right[position], labeled[position]),
                 )
-                for named in pool.project.classes
+                for position in positions_in(classes)
             ],
-            confusion=[
-                Cell(class_id=a, predicted_class_id=b, predicted_none=says_none, images=count)
-                for (a, b, says_none), count in cells.items()
-            ],
+            confusion=[] if taxonomy.is_multi_label else _confusion(pool, judged, level),
             trend=trend_of(**facts["trend"]) if facts.get("trend") else None,
             **pool.freshness,
         )
+
+
+def _confusion(pool: PoolView, judged: list[BlindAnswer], level: int | None) -> list[Cell]:
+    """Without the answers that are too coarse for that level."""
+    taxonomy, cells = pool.taxonomy, Counter[tuple[str | None, str, bool]]()
+    classes = taxonomy.down_to(level)
+    for number, _, truth, _ in judged:
+        if not classes & ~truth.known:
+            given, said = taxonomy.ids(truth.only(classes)), taxonomy.rows[pool.likeliest(number, level)].id
+            cells[given[0] if given else None, said, bool(pool.outcomes[number] == AS_NONE)] += 1
+    return [
+        Cell(class_id=given, predicted_class_id=said, predicted_none=says_none, images=count)
+        for (given, said, says_none), count in cells.items()
+    ]
 
 
 def _share(right: int, keys: list[float]) -> Share | None:

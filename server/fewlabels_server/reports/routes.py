@@ -8,6 +8,7 @@ from fewlabels_server.reports.breakdown import FOLDER, accuracy_by
 from fewlabels_server.reports.progress import project_progress
 from fewlabels_server.reports.quality import project_quality
 from fewlabels_server.reports.status import project_status
+from fewlabels_server.schemas import Level
 
 routes = Routers("reports")
 
@@ -25,9 +26,9 @@ def get_report(backend: TheBackend, project_id: str) -> schemas.Report:
 
 
 @routes.admin.get("/projects/{project_id}/quality")
-def get_quality(backend: TheBackend, project_id: str) -> schemas.Quality:
+def get_quality(backend: TheBackend, project_id: str, level: Level = None) -> schemas.Quality:
     """From the spot checks: precision and recall by class, the confusion matrix, and the trend."""
-    return project_quality(backend, project_id)
+    return project_quality(backend, project_id, level)
 
 
 @routes.admin.get("/projects/{project_id}/accuracy")
@@ -35,9 +36,10 @@ def get_accuracy_by(
     backend: TheBackend,
     project_id: str,
     by: Annotated[str, Query(description="A field, or `folder`.")] = FOLDER,
+    level: Level = None,
 ) -> schemas.Breakdown:
     """The estimated accuracy for each value of a field."""
-    return accuracy_by(backend, project_id, by)
+    return accuracy_by(backend, project_id, by, level)
 
 
 @routes.admin.get("/projects/{project_id}/drift")

@@ -18,6 +18,7 @@ class Status(View):
     labeled: int = Field(description="Images with a class from a person or an import.")
     none_of_these: int
     skipped: int
+    partial: int = Field(description="Those of `remaining` of which some classes are known.")
     machine_labeled: int = Field(description="Images with a class from a certificate.")
     removed: int = Field(description="They are in no other count.")
     remaining: int = Field(
@@ -72,6 +73,11 @@ class Accuracy(Audited):
     newer_images: int = Field(description="The images added last, which the spot checks do not cover yet.")
     baseline: float = Field(description="What always guessing the largest class scores on the same images.")
     baseline_class: str | None
+    incomplete: int = Field(
+        0,
+        description="Spot checks that leave a class open. Of several labels, it counts neither way. A single "
+        "label that is too coarse to tell counts like a skip.",
+    )
 
 
 class CurvePoint(Estimate):
@@ -86,7 +92,8 @@ class AuditProgress(View):
 
 class Report(View):
     classes: list[ClassCount]
-    accuracy: Accuracy | None
+    accuracy: Accuracy | None = Field(description="An image is right if all its classes are, and no others.")
+    levels: list[Accuracy] = Field(description="The same for each higher level of a tree, from the top.")
     curve: list[CurvePoint] = Field(description="Models fitted on the first labels, scored on spot checks.")
     audit: AuditProgress
 
@@ -129,7 +136,7 @@ class Quality(Fresh):
     audited: int
     skipped: int = Field(description="Spot checks that are left out here, for lack of an answer.")
     classes: list[ClassQuality]
-    confusion: list[Cell]
+    confusion: list[Cell] = Field(description="Empty in a multi-label project.")
     trend: Trend | None
 
 

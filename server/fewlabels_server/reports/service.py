@@ -1,9 +1,11 @@
 from fewlabels_core.backend import Backend
 from fewlabels_core.errors import Conflict
+from fewlabels_core.evaluation.kept import from_kept
 from fewlabels_core.evaluation.reserve import MIN_POOL, count_reporting
 from fewlabels_core.pool.reembedding import open_reserve
 from fewlabels_core.projects import changing_project, reading_project
 from fewlabels_core.tables import Project
+from fewlabels_core.taxonomy import Taxonomy
 from fewlabels_server.gallery.pool import PoolView
 from fewlabels_server.reports.schemas import Accuracy, AuditProgress, ClassCount, CurvePoint, Drift, Report
 
@@ -11,17 +13,24 @@ from fewlabels_server.reports.schemas import Accuracy, AuditProgress, ClassCount
 def project_report(backend: Backend, project_id: str) -> Report:
     with reading_project(backend, project_id) as (_, project):
         evaluation, curve = project.model.evaluation, project.model.curve or {}
-        accuracy, points = None, []
+        accuracy, levels, points = None, [], []
         if evaluation:
-            names = {label_class.id: label_class.name for label_class in project.classes}
-            baseline_class, size = names.get(evaluation["baseline_class_id"]), project.pool.image_count
+            taxonomy, size = Taxonomy.of(project), project.pool.image_count
             newer = min(size - evaluation.get("through", size), project.pool.size)
-            accuracy = Accuracy(baseline_class=baseline_class, newer_images=newer, **evaluation)
+            accuracy, *levels = (
+                Accuracy(
+                    baseline_class=taxonomy.caption(from_kept(each["baseline_class_id"], taxonomy)),
+                    newer_images=newer,
+                    **each,
+                )
+                for each in (evaluation, *evaluation.get("levels", ()))
+            )
             earlier = [point for point in curve.get("points", []) if point["labels"] < evaluation["labels"]]
             points = [CurvePoint(**point) for point in [*earlier, evaluation]]
         return Report(
             classes=[ClassCount.model_validate(label_class) for label_class in project.classes],
             accuracy=accuracy,
+            levels=levels,
             curve=points,
             audit=_audit_progress(project),
         )

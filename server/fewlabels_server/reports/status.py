@@ -33,6 +33,7 @@ def project_status(backend: Backend, caller: User, project_id: str) -> Status:
         labeled=project.labels.labeled_count,
         none_of_these=project.labels.none_count,
         skipped=project.labels.skipped_count,
+        partial=project.labels.partial_count,
         machine_labeled=project.labels.certified_count,
         removed=project.pool.removed_count,
         remaining=project.open_count,

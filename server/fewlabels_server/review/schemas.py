@@ -10,6 +10,9 @@ class Suspect(PoolImage):
         description="From a model that never saw this image's label. Null for an image of the reserve that "
         "may still be asked as a spot check."
     )
+    applies: bool = Field(
+        description="False if, of several labels, the suggestion is to take that class away."
+    )
 
 
 class Suspects(Fresh):

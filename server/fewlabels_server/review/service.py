@@ -4,7 +4,7 @@ from numpy.typing import NDArray
 from fewlabels_core.analyses import NOTHING
 from fewlabels_core.backend import Backend
 from fewlabels_core.certificates.certificates import merged_positions
-from fewlabels_server.gallery.index import IMPORT, PERSON
+from fewlabels_server.gallery.index import IMPORT, NONE, PARTIAL, PERSON
 from fewlabels_server.gallery.pool import PoolView
 from fewlabels_server.gallery.service import describe
 from fewlabels_server.queue.schemas import Suggestion
@@ -18,9 +18,11 @@ def waiting_suspects(pool: PoolView) -> NDArray[np.int64]:
         return np.empty(0, np.int64)
     numbers = predictions.arrays["suspects"]
     instead = merged_positions(pool.project)[predictions.arrays["suspect_classes"]]
-    waits = np.isin(answers.standing[numbers], (PERSON, IMPORT)) & ~answers.reviewed[numbers]
+    waits = np.isin(answers.standing[numbers], (PERSON, IMPORT, NONE, PARTIAL)) & ~answers.reviewed[numbers]
     waits &= (answers.events[numbers] <= predictions.facts["label_revision"]) & (instead != NOTHING)
-    waits &= (instead != answers.classes[numbers]) & ~pool.drawn[numbers]
+    waits &= (
+        (instead != answers.classes[numbers]) & (answers.classes[numbers] != NOTHING) & ~pool.drawn[numbers]
+    )
     return np.flatnonzero(waits)
 
 
@@ -36,6 +38,7 @@ def list_suspects(backend: Backend, project_id: str, start: int, limit: int) -> 
                 class_id=named.id, name=named.name, confidence=arrays["suspect_confidence"][place]
             )
             shown = None if pool.asked_blind[image.number] else instead
-            items.append(Suspect(**dict(describe(pool, image)), suggestion=shown))
+            applies = not shown or not pool.label_of(image.number).yes >> named.position & 1
+            items.append(Suspect(**dict(describe(pool, image)), suggestion=shown, applies=applies))
         next_cursor = str(start + limit) if start + limit < len(waiting) else None
         return Suspects(items=items, next_cursor=next_cursor, total=len(waiting), **pool.freshness)

@@ -67,7 +67,7 @@ def _view(session: Session, project_id: str, user: User) -> AnnotatorView:
         name=user.name,
         display_name=user.display_name,
         role=role_in(session, user, project_id),
-        answers=kinds["class"] + kinds["none"],
+        answers=kinds["class"] + kinds["none"] + kinds["partial"],
         skips=kinds["skip"],
         seconds_per_answer=seconds_per_answer(moments[::-1]),
         last_answer_at=moments[0].created_at if moments else None,

@@ -37,12 +37,18 @@ class Annotators(Page[AnnotatorView]):
 
 class Vote(View):
     annotator: DisplayName
-    class_id: str | None = Field(description="None for “none of these”.")
+    class_id: str | None = Field(description="None for “none of these”, and in a multi-label project.")
+    class_ids: list[str]
+    absent_class_ids: list[str] = Field(description="The disputed classes that they deny.")
     reliability: float
 
 
 class Disagreement(Frame):
     class_id: str | None = Field(description="What the votes come to.")
+    class_ids: list[str]
+    disputed_class_ids: list[str] = Field(
+        description="In a multi-label project: those on which the votes differ."
+    )
     votes: list[Vote]
 
 
@@ -62,3 +68,4 @@ class GoldQuestion(View):
     id: str
     name: str
     class_id: str | None
+    class_ids: list[str]

@@ -1,12 +1,16 @@
+from functools import partial
+
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.labels import teams
+from fewlabels_core.labels.class_votes import Opinion, count_class_votes
 from fewlabels_core.labels.votes import count_votes, standing
 from fewlabels_core.projects import changing_project, get_project
 from fewlabels_core.queue.checks import IS_DISPUTED
 from fewlabels_core.tables import GoldImage, Image, Label, User
+from fewlabels_core.taxonomy import Taxonomy
 from fewlabels_server.jobs.schemas import JobView
 from fewlabels_server.queue.schemas import Frame
 from fewlabels_server.schemas import Changed, Page, PageRequest
@@ -20,22 +24,39 @@ def count_disagreements(session: Session, project_id: str) -> int:
 
 def list_disagreements(backend: Backend, project_id: str, paging: PageRequest) -> Disagreements:
     with backend.read() as session:
-        query = select(Label).filter_by(project_id=get_project(session, project_id).id).where(IS_DISPUTED)
-        page = paging.fetch(session, query, Label.event_number, lambda label: _disagreement(session, label))
+        view = partial(_disagreement, session, Taxonomy.of(get_project(session, project_id)))
+        query = select(Label).filter_by(project_id=project_id).where(IS_DISPUTED)
+        page = paging.fetch(session, query, Label.event_number, view)
         return Disagreements(**dict(page), total=count_disagreements(session, project_id))
 
 
-def _disagreement(session: Session, label: Label) -> Disagreement:
-    image = session.get_one(Image, label.image_id)
+def _disagreement(session: Session, taxonomy: Taxonomy, label: Label) -> Disagreement:
+    image, answers = session.get_one(Image, label.image_id), standing(session, label.image_id)
+    if taxonomy.is_multi_label:
+        counted = count_class_votes(answers, taxonomy)
+        cast, disputed = counted.cast, counted.split
+    else:
+        cast, disputed = (
+            [Opinion(vote, taxonomy.label(vote.class_id)) for vote in count_votes(answers).cast],
+            0,
+        )
     votes = [
         Vote(
             annotator=session.get_one(User, vote.user_id).display_name,
-            class_id=vote.class_id,
+            class_id=None if taxonomy.is_multi_label else vote.class_id,
+            class_ids=taxonomy.ids(said),
+            absent_class_ids=taxonomy.all_ids(said.no & disputed),
             reliability=vote.reliability,
         )
-        for vote in count_votes(standing(session, image.id)).cast
+        for vote, said in cast
     ]
-    return Disagreement(**dict(Frame.model_validate(image)), class_id=label.class_id, votes=votes)
+    return Disagreement(
+        **dict(Frame.model_validate(image)),
+        class_id=label.class_id,
+        class_ids=taxonomy.ids(taxonomy.label(label.class_id, label.multi_hot)),
+        disputed_class_ids=taxonomy.all_ids(disputed),
+        votes=votes,
+    )
 
 
 def set_aside(backend: Backend, caller: User, project_id: str, user_id: str, aside: bool) -> JobView:
@@ -46,12 +67,14 @@ def set_aside(backend: Backend, caller: User, project_id: str, user_id: str, asi
 
 def list_gold(backend: Backend, project_id: str, paging: PageRequest) -> Page[GoldQuestion]:
     with backend.read() as session:
+        taxonomy = Taxonomy.of(get_project(session, project_id))
 
         def view(gold: GoldImage) -> GoldQuestion:
             image, label = session.get_one(Image, gold.image_id), session.get_one(Label, gold.image_id)
-            return GoldQuestion(id=image.id, name=image.name, class_id=label.class_id)
+            class_ids = taxonomy.ids(taxonomy.label(label.class_id, label.multi_hot))
+            return GoldQuestion(id=image.id, name=image.name, class_id=label.class_id, class_ids=class_ids)
 
-        query = select(GoldImage).filter_by(project_id=get_project(session, project_id).id)
+        query = select(GoldImage).filter_by(project_id=project_id)
         return paging.fetch(session, query, GoldImage.image_id, view)
 
 

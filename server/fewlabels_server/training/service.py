@@ -30,6 +30,7 @@ def train(backend: Backend, caller: User, project_id: str, body: TrainRequest) -
     for name in filter(None, (body.backbone, body.student)):
         methods.check_backbone(name, backend.settings)
     with changing_project(backend, project_id, alone=True) as (session, project):
+        methods.check_method(body.method, project.is_multi_label)
         if body.start_from:
             options["network_id"] = _network_of(session, project, body.start_from)
         for source_id in body.from_projects or ():

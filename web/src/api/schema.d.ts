@@ -1178,8 +1178,50 @@ export interface paths {
         /**
          * Lease Grid Page
          * @description Images that the model puts in one class and that nobody holds. None is `unsure`, or a spot check.
+         *
+         *     In a multi-label project: images of which that class is unknown. It is suggested where it is likely.
          */
         post: operations["lease_grid_page"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/refine": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Count Unrefined
+         * @description How many labels are coarse, or leave a class open.
+         */
+        get: operations["count_unrefined"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/refine/lease": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Lease Unrefined
+         * @description Such images, each with what is `known` of it. An answer or a skip takes one off your list.
+         */
+        post: operations["lease_unrefined"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2518,6 +2560,12 @@ export interface components {
             baseline: number;
             /** Baseline Class */
             baseline_class: string | null;
+            /**
+             * Incomplete
+             * @description Spot checks that leave a class open. Of several labels, it counts neither way. A single label that is too coarse to tell counts like a skip.
+             * @default 0
+             */
+            incomplete: number;
         };
         /** AnnotatorView */
         AnnotatorView: {
@@ -2789,6 +2837,13 @@ export interface components {
             scope: "machine-labels" | "pool";
             /** Standing */
             standing: boolean;
+            /** Level */
+            level: number | null;
+            /**
+             * Wrong Means
+             * @description What counts as a wrong label, in words.
+             */
+            wrong_means: string;
             /**
              * Stopped
              * @description It gives no further machine labels.
@@ -2921,6 +2976,11 @@ export interface components {
             /** Name */
             name?: string | null;
             /**
+             * Parent Id
+             * @description The class that it lies below. Null moves it to the top.
+             */
+            parent_id?: string | null;
+            /**
              * Description
              * @description Annotators see it, with the examples. Only a merge takes it past 2,000 characters.
              */
@@ -3005,6 +3065,8 @@ export interface components {
             id: string;
             /** Name */
             name: string;
+            /** Parent Id */
+            parent_id: string | null;
             /**
              * Key
              * @description The digit or letter that answers with it on the pages. It stays.
@@ -3257,6 +3319,13 @@ export interface components {
              * @description What the votes come to.
              */
             class_id: string | null;
+            /** Class Ids */
+            class_ids: string[];
+            /**
+             * Disputed Class Ids
+             * @description In a multi-label project: those on which the votes differ.
+             */
+            disputed_class_ids: string[];
             /** Votes */
             votes: components["schemas"]["Vote"][];
         };
@@ -3282,8 +3351,11 @@ export interface components {
             image_id: string;
             /** Name */
             name: string;
-            /** Machine Label */
-            machine_label: string;
+            /**
+             * Machine Label
+             * @description Several are joined by `|`. Null if no class applies.
+             */
+            machine_label: string | null;
             /**
              * Answer
              * @description A class name; null for “none of these” and for no answer.
@@ -3388,13 +3460,26 @@ export interface components {
              * Answer
              * @description Null if it has no label.
              */
-            answer?: ("class" | "none" | "skip") | null;
+            answer?: ("class" | "none" | "skip" | "partial") | null;
             /** Source */
             source?: ("person" | "import" | "model" | "system") | null;
             /** Class Id */
             class_id?: string | null;
-            /** Label */
+            /**
+             * Label
+             * @description Several are joined by `|`.
+             */
             label?: string | null;
+            /**
+             * Class Ids
+             * @description Only with several labels.
+             */
+            class_ids?: string[] | null;
+            /**
+             * Unknown Class Ids
+             * @description Those that such a label leaves open.
+             */
+            unknown_class_ids?: string[] | null;
         };
         /** Events */
         Events: {
@@ -3450,6 +3535,18 @@ export interface components {
              * @enum {string}
              */
             format?: "csv" | "xlsx" | "jsonl" | "label-studio" | "folders" | "imagefolder";
+            /**
+             * Layout
+             * @description For tables. `joined` has an image's classes in `label`, joined by `|`. `one-hot` adds a column for each class: 1, 0, or empty if unknown. `pairs` has a row for each image and class.
+             * @default joined
+             * @enum {string}
+             */
+            layout?: "joined" | "one-hot" | "pairs";
+            /**
+             * Level
+             * @description Of the tree of classes, from 1 at the top. Left out: the deepest.
+             */
+            level?: number | null;
             /**
              * Machine Labels
              * @description False leaves certified labels out.
@@ -3749,6 +3846,8 @@ export interface components {
             name: string;
             /** Class Id */
             class_id: string | null;
+            /** Class Ids */
+            class_ids: string[];
         };
         /** GoldRemoval */
         GoldRemoval: {
@@ -3766,9 +3865,14 @@ export interface components {
             name: string;
             /**
              * Images
-             * @description Open images that the model puts in this class.
+             * @description Open images that the model puts in this class. In a multi-label project, all images of which it is unknown.
              */
             images: number;
+            /**
+             * Likely
+             * @description Those of them that the model gives this class.
+             */
+            likely: number;
         };
         /** GridClasses */
         GridClasses: {
@@ -3885,11 +3989,24 @@ export interface components {
              * Source
              * @enum {string}
              */
-            source: "open" | "person" | "import" | "model" | "none" | "skipped" | "removed";
-            /** Label */
+            source: "open" | "person" | "import" | "model" | "none" | "skipped" | "removed" | "partial";
+            /**
+             * Label
+             * @description Several are joined by `|`.
+             */
             label: string | null;
-            /** Class Id */
+            /**
+             * Class Id
+             * @description Null in a multi-label project.
+             */
             class_id: string | null;
+            /** Class Ids */
+            class_ids: string[];
+            /**
+             * Unknown Class Ids
+             * @description In a multi-label project: those that its label leaves open.
+             */
+            unknown_class_ids: string[];
             /** Annotator Id */
             annotator_id: string | null;
             /**
@@ -3909,6 +4026,11 @@ export interface components {
              * @description That of `prediction`, which names the likeliest class.
              */
             outcome: ("class" | "none" | "unsure") | null;
+            /**
+             * Predicted Class Ids
+             * @description In a multi-label project: all that are predicted.
+             */
+            predicted_class_ids: string[] | null;
             /** Group */
             group: number | null;
             /** Paths */
@@ -4199,6 +4321,19 @@ export interface components {
             user: components["schemas"]["UserView"];
             /** Project Id */
             project_id: string | null;
+        };
+        /**
+         * Known
+         * @description What an image's label says so far.
+         */
+        Known: {
+            /** Class Ids */
+            class_ids: string[];
+            /**
+             * Absent Class Ids
+             * @description Empty in a single-label project.
+             */
+            absent_class_ids: string[];
         };
         /** LabelUpload */
         LabelUpload: {
@@ -4520,6 +4655,11 @@ export interface components {
             /** Name */
             name: string;
             /**
+             * Parent Id
+             * @description The class that it lies below. Null moves it to the top.
+             */
+            parent_id?: string | null;
+            /**
              * Description
              * @description Annotators see it, with the examples. Only a merge takes it past 2,000 characters.
              */
@@ -4564,6 +4704,16 @@ export interface components {
             /** Class Id */
             class_id?: string | null;
             /**
+             * Class Ids
+             * @description In a multi-label project: all that apply. The empty list says that none does.
+             */
+            class_ids?: string[] | null;
+            /**
+             * Absent Class Ids
+             * @description Makes the answer partial: these do not apply, and any other class stays as it is.
+             */
+            absent_class_ids?: string[] | null;
+            /**
              * Kind
              * @description `none` is “none of these”; `retract` undoes your latest answer on the image.
              * @default class
@@ -4582,7 +4732,7 @@ export interface components {
             labels: components["schemas"]["NewLabel"][];
             /**
              * Via
-             * @description Where they were given, if not in the queue. After `review` a label is not suspected again. `dispute` is a reviewer's ruling, which no vote outweighs. `grid` leaves an answered image as it is.
+             * @description Where they were given, if not in the queue. After `review` a label is not suspected again. `dispute` is a reviewer's ruling, which no vote outweighs. `grid` leaves what is answered as it is.
              */
             via?: ("grid" | "gallery" | "review" | "dispute") | null;
         };
@@ -4620,6 +4770,18 @@ export interface components {
              * @enum {string}
              */
             format?: "csv" | "xlsx" | "jsonl" | "label-studio" | "folders" | "imagefolder";
+            /**
+             * Layout
+             * @description For tables. `joined` has an image's classes in `label`, joined by `|`. `one-hot` adds a column for each class: 1, 0, or empty if unknown. `pairs` has a row for each image and class.
+             * @default joined
+             * @enum {string}
+             */
+            layout?: "joined" | "one-hot" | "pairs";
+            /**
+             * Level
+             * @description Of the tree of classes, from 1 at the top. Left out: the deepest.
+             */
+            level?: number | null;
             /**
              * Machine Labels
              * @description False leaves certified labels out.
@@ -4672,6 +4834,16 @@ export interface components {
         NewProject: {
             /** Name */
             name: string;
+            /**
+             * Task
+             * @description A single-label project can become multi-label at any time, and keeps its labels.
+             */
+            task?: ("single-label" | "multi-label") | null;
+            /**
+             * Other Classes
+             * @description With that change: what an earlier label says of the other classes. `absent` by default.
+             */
+            other_classes?: ("absent" | "unknown") | null;
             /** Strategy */
             strategy?: ("batchbald" | "batchbald-plain" | "bald" | "powerbald" | "entropy" | "margin" | "voi" | "synthesis" | "coverage" | "random") | null;
             /**
@@ -4898,6 +5070,11 @@ export interface components {
             id: string;
             /** Name */
             name: string;
+            /**
+             * Task
+             * @enum {string}
+             */
+            task: "single-label" | "multi-label";
             /** Classes */
             classes: components["schemas"]["ClassView"][];
             /** Strategy */
@@ -5175,6 +5352,11 @@ export interface components {
              * @description The class as it was given, even if merged or deleted since.
              */
             label: string | null;
+            /**
+             * Absent
+             * @description The classes that a partial answer denies.
+             */
+            absent: string | null;
             /** Source */
             source: string;
             /** Annotator */
@@ -5216,11 +5398,24 @@ export interface components {
              * Source
              * @enum {string}
              */
-            source: "open" | "person" | "import" | "model" | "none" | "skipped" | "removed";
-            /** Label */
+            source: "open" | "person" | "import" | "model" | "none" | "skipped" | "removed" | "partial";
+            /**
+             * Label
+             * @description Several are joined by `|`.
+             */
             label: string | null;
-            /** Class Id */
+            /**
+             * Class Id
+             * @description Null in a multi-label project.
+             */
             class_id: string | null;
+            /** Class Ids */
+            class_ids: string[];
+            /**
+             * Unknown Class Ids
+             * @description In a multi-label project: those that its label leaves open.
+             */
+            unknown_class_ids: string[];
             /** Annotator Id */
             annotator_id: string | null;
             /**
@@ -5240,6 +5435,11 @@ export interface components {
              * @description That of `prediction`, which names the likeliest class.
              */
             outcome: ("class" | "none" | "unsure") | null;
+            /**
+             * Predicted Class Ids
+             * @description In a multi-label project: all that are predicted.
+             */
+            predicted_class_ids: string[] | null;
             /** Group */
             group: number | null;
         };
@@ -5322,17 +5522,22 @@ export interface components {
             outcome: "class" | "none" | "unsure";
             /**
              * Label
-             * @description The likeliest class, whatever the outcome.
+             * @description The likeliest class, whatever the outcome. In a tree, the deepest one that is sure.
              */
             label: string;
             /**
+             * Labels
+             * @description All that apply: in a multi-label project, those that reach 0.5.
+             */
+            labels: string[];
+            /**
              * Confidence
-             * @description Among the classes. It means little unless the outcome is `class`.
+             * @description That of `label`. It means little unless the outcome is `class`.
              */
             confidence: number;
             /**
              * Probabilities
-             * @description By class name.
+             * @description By class name. A parent's includes those below it.
              */
             probabilities: {
                 [key: string]: number;
@@ -5404,6 +5609,16 @@ export interface components {
         ProjectChanges: {
             /** Name */
             name?: string | null;
+            /**
+             * Task
+             * @description A single-label project can become multi-label at any time, and keeps its labels.
+             */
+            task?: ("single-label" | "multi-label") | null;
+            /**
+             * Other Classes
+             * @description With that change: what an earlier label says of the other classes. `absent` by default.
+             */
+            other_classes?: ("absent" | "unknown") | null;
             /** Strategy */
             strategy?: ("batchbald" | "batchbald-plain" | "bald" | "powerbald" | "entropy" | "margin" | "voi" | "synthesis" | "coverage" | "random") | null;
             /**
@@ -5471,6 +5686,11 @@ export interface components {
             id: string;
             /** Name */
             name: string;
+            /**
+             * Task
+             * @enum {string}
+             */
+            task: "single-label" | "multi-label";
             /** Classes */
             classes: components["schemas"]["ClassView"][];
             /** Strategy */
@@ -5564,6 +5784,11 @@ export interface components {
             notice: string | null;
             /** Open Images */
             open_images: number;
+            /**
+             * Wrong Means
+             * @description What would count as a wrong label, in words.
+             */
+            wrong_means: string;
             /** Try Number */
             try_number: number;
             /**
@@ -5607,7 +5832,10 @@ export interface components {
             skipped: number;
             /** Classes */
             classes: components["schemas"]["ClassQuality"][];
-            /** Confusion */
+            /**
+             * Confusion
+             * @description Empty in a multi-label project.
+             */
             confusion: components["schemas"]["Cell"][];
             trend: components["schemas"]["Trend"] | null;
         };
@@ -5628,6 +5856,13 @@ export interface components {
             group: components["schemas"]["Frame"][];
             /** @description Only with the outcome `class`. */
             suggestion: components["schemas"]["Suggestion"] | null;
+            /**
+             * Suggested Class Ids
+             * @description In a multi-label project: all that the model suggests. `suggestion` is the likeliest.
+             */
+            suggested_class_ids: string[] | null;
+            /** @description If its label is partial, or is being refined. */
+            known: components["schemas"]["Known"] | null;
             /**
              * Outcome
              * @description `none` suggests “none of these”; `unsure` is unlike the pool. Null if no model speaks.
@@ -5666,6 +5901,13 @@ export interface components {
             group: components["schemas"]["Frame"][];
             /** @description Only with the outcome `class`. */
             suggestion: components["schemas"]["Suggestion"] | null;
+            /**
+             * Suggested Class Ids
+             * @description In a multi-label project: all that the model suggests. `suggestion` is the likeliest.
+             */
+            suggested_class_ids: string[] | null;
+            /** @description If its label is partial, or is being refined. */
+            known: components["schemas"]["Known"] | null;
             /**
              * Outcome
              * @description `none` suggests “none of these”; `unsure` is unlike the pool. Null if no model speaks.
@@ -5719,6 +5961,19 @@ export interface components {
              */
             already_answered?: string[] | null;
         };
+        /** RefineRequest */
+        RefineRequest: {
+            /**
+             * Count
+             * @default 1
+             */
+            count?: number;
+            /**
+             * Class Id
+             * @description Only labels that leave this class, or one below it, open.
+             */
+            class_id?: string | null;
+        };
         /** RefusedFileView */
         RefusedFileView: {
             /** Name */
@@ -5767,7 +6022,13 @@ export interface components {
         Report: {
             /** Classes */
             classes: components["schemas"]["ClassCount"][];
+            /** @description An image is right if all its classes are, and no others. */
             accuracy: components["schemas"]["Accuracy"] | null;
+            /**
+             * Levels
+             * @description The same for each higher level of a tree, from the top.
+             */
+            levels: components["schemas"]["Accuracy"][];
             /**
              * Curve
              * @description Models fitted on the first labels, scored on spot checks.
@@ -5956,6 +6217,11 @@ export interface components {
             /** Skipped */
             skipped: number;
             /**
+             * Partial
+             * @description Those of `remaining` of which some classes are known.
+             */
+            partial: number;
+            /**
              * Machine Labeled
              * @description Images with a class from a certificate.
              */
@@ -6087,17 +6353,22 @@ export interface components {
             outcome: "class" | "none" | "unsure";
             /**
              * Label
-             * @description The likeliest class, whatever the outcome.
+             * @description The likeliest class, whatever the outcome. In a tree, the deepest one that is sure.
              */
             label: string;
             /**
+             * Labels
+             * @description All that apply: in a multi-label project, those that reach 0.5.
+             */
+            labels: string[];
+            /**
              * Confidence
-             * @description Among the classes. It means little unless the outcome is `class`.
+             * @description That of `label`. It means little unless the outcome is `class`.
              */
             confidence: number;
             /**
              * Probabilities
-             * @description By class name.
+             * @description By class name. A parent's includes those below it.
              */
             probabilities: {
                 [key: string]: number;
@@ -6213,11 +6484,24 @@ export interface components {
              * Source
              * @enum {string}
              */
-            source: "open" | "person" | "import" | "model" | "none" | "skipped" | "removed";
-            /** Label */
+            source: "open" | "person" | "import" | "model" | "none" | "skipped" | "removed" | "partial";
+            /**
+             * Label
+             * @description Several are joined by `|`.
+             */
             label: string | null;
-            /** Class Id */
+            /**
+             * Class Id
+             * @description Null in a multi-label project.
+             */
             class_id: string | null;
+            /** Class Ids */
+            class_ids: string[];
+            /**
+             * Unknown Class Ids
+             * @description In a multi-label project: those that its label leaves open.
+             */
+            unknown_class_ids: string[];
             /** Annotator Id */
             annotator_id: string | null;
             /**
@@ -6237,10 +6521,20 @@ export interface components {
              * @description That of `prediction`, which names the likeliest class.
              */
             outcome: ("class" | "none" | "unsure") | null;
+            /**
+             * Predicted Class Ids
+             * @description In a multi-label project: all that are predicted.
+             */
+            predicted_class_ids: string[] | null;
             /** Group */
             group: number | null;
             /** @description From a model that never saw this image's label. Null for an image of the reserve that may still be asked as a spot check. */
             suggestion: components["schemas"]["Suggestion"] | null;
+            /**
+             * Applies
+             * @description False if, of several labels, the suggestion is to take that class away.
+             */
+            applies: boolean;
         };
         /** Suspects */
         Suspects: {
@@ -6329,6 +6623,11 @@ export interface components {
              * @default false
              */
             standing?: boolean;
+            /**
+             * Level
+             * @description Of the tree of classes, from 1 at the top. Left out: the deepest.
+             */
+            level?: number | null;
             /**
              * Missed Share
              * @description How much of a class marked `must_not_miss` may be missed.
@@ -6564,6 +6863,19 @@ export interface components {
             /** Gain At Most */
             gain_at_most: number;
         };
+        /** Unrefined */
+        Unrefined: {
+            /**
+             * Images
+             * @description Whose label is a class with others below it, or leaves a class open.
+             */
+            images: number;
+            /**
+             * For You
+             * @description Those of them that you have not been asked to refine yet.
+             */
+            for_you: number;
+        };
         /** UnsentFile */
         UnsentFile: {
             /** Name */
@@ -6706,9 +7018,16 @@ export interface components {
             annotator: string;
             /**
              * Class Id
-             * @description None for “none of these”.
+             * @description None for “none of these”, and in a multi-label project.
              */
             class_id: string | null;
+            /** Class Ids */
+            class_ids: string[];
+            /**
+             * Absent Class Ids
+             * @description The disputed classes that they deny.
+             */
+            absent_class_ids: string[];
             /** Reliability */
             reliability: number;
         };
@@ -7350,12 +7669,14 @@ export interface operations {
     list_images: {
         parameters: {
             query?: {
-                /** @description Labeled so, by anyone or by a certificate. */
+                /** @description With this class or one below it, from anyone or a certificate. */
                 class_id?: string | null;
+                /** @description Only labels that leave some class open, such as one below theirs. */
+                unrefined?: boolean;
                 /** @description Who gave the class, or why there is none. Removed images appear only if asked for. */
-                source?: ("open" | "person" | "import" | "model" | "none" | "skipped" | "removed") | null;
+                source?: ("open" | "person" | "import" | "model" | "none" | "skipped" | "removed" | "partial") | null;
                 annotator_id?: string | null;
-                /** @description The likeliest class. Those predicted as `none` appear only if asked for. */
+                /** @description It or one below it. Those predicted as `none` appear only if asked for. */
                 predicted_class_id?: string | null;
                 /** @description That of the prediction. */
                 outcome?: ("class" | "none" | "unsure") | null;
@@ -8665,7 +8986,10 @@ export interface operations {
     };
     get_quality: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Of the tree of classes, from 1 at the top. Left out: the deepest. */
+                level?: number | null;
+            };
             header?: never;
             path: {
                 project_id: string;
@@ -8699,6 +9023,8 @@ export interface operations {
             query?: {
                 /** @description A field, or `folder`. */
                 by?: string;
+                /** @description Of the tree of classes, from 1 at the top. Left out: the deepest. */
+                level?: number | null;
             };
             header?: never;
             path: {
@@ -9103,6 +9429,74 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": components["schemas"]["GridRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Leased"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    count_unrefined: {
+        parameters: {
+            query?: {
+                class_id?: string | null;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Unrefined"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    lease_unrefined: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RefineRequest"];
             };
         };
         responses: {
@@ -9681,6 +10075,8 @@ export interface operations {
                 scope?: "machine-labels" | "pool";
                 /** @description Also cover images that arrive later. */
                 standing?: boolean;
+                /** @description Of the tree of classes, from 1 at the top. Left out: the deepest. */
+                level?: number | null;
                 /** @description How much of a class marked `must_not_miss` may be missed. */
                 missed_share?: number;
             };
@@ -10394,6 +10790,10 @@ export interface operations {
             query?: {
                 /** @description `folders` and `imagefolder` are zips with the images. */
                 format?: "csv" | "xlsx" | "jsonl" | "label-studio" | "folders" | "imagefolder";
+                /** @description For tables. `joined` has an image's classes in `label`, joined by `|`. `one-hot` adds a column for each class: 1, 0, or empty if unknown. `pairs` has a row for each image and class. */
+                layout?: "joined" | "one-hot" | "pairs";
+                /** @description Of the tree of classes, from 1 at the top. Left out: the deepest. */
+                level?: number | null;
                 /** @description False leaves certified labels out. */
                 machine_labels?: boolean;
                 /** @description Do not put `'` before CSV cells that a spreadsheet would run as formulas. */
@@ -10446,6 +10846,10 @@ export interface operations {
             query?: {
                 /** @description `folders` and `imagefolder` are zips with the images. */
                 format?: "csv" | "xlsx" | "jsonl" | "label-studio" | "folders" | "imagefolder";
+                /** @description For tables. `joined` has an image's classes in `label`, joined by `|`. `one-hot` adds a column for each class: 1, 0, or empty if unknown. `pairs` has a row for each image and class. */
+                layout?: "joined" | "one-hot" | "pairs";
+                /** @description Of the tree of classes, from 1 at the top. Left out: the deepest. */
+                level?: number | null;
                 /** @description False leaves certified labels out. */
                 machine_labels?: boolean;
                 /** @description Do not put `'` before CSV cells that a spreadsheet would run as formulas. */

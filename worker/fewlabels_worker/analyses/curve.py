@@ -47,7 +47,7 @@ def _points(state: ProjectState, fewest: int, device: str) -> list[dict[str, Any
     sizes = {int(len(labels.rows) * _STEP**step) for step in range(1, MAX_POINTS + 1)}
     points = []
     for size in sorted(size for size in sizes if size >= fewest and state.reporting):
-        score = evaluate(early_model(state, size, device), space, state.reporting, state.class_ids)
+        score = evaluate(early_model(state, size, device), space, state.reporting)
         points.append({"labels": size} | {key: score[key] for key in ("estimate", "low", "high")})
     return points
 

@@ -9,7 +9,7 @@ import numpy as np
 from sqlalchemy import select
 
 from fewlabels_core.analyses import NOTHING, POOL_PREDICTIONS, stamp_of
-from fewlabels_core.catalog import AS_CLASS
+from fewlabels_core.catalog import AS_CLASS, UNSURE
 from fewlabels_core.certificates.planning import Outlook
 from fewlabels_core.evaluation.accuracy import independence
 from fewlabels_core.evaluation.reserve import reserve_limit
@@ -23,7 +23,7 @@ from fewlabels_ml.blocks import TRAINED
 from fewlabels_ml.heads.model import Model
 from fewlabels_worker.analyses.curve import early_model
 from fewlabels_worker.analyses.drift import drift_in
-from fewlabels_worker.models.pool_predictions import predict_pool
+from fewlabels_worker.models.pool_predictions import Predicted, predict_pool
 from fewlabels_worker.models.project_state import ProjectState, read_state
 from fewlabels_worker.ranking.suggestions import headless_outcomes, zero_shot_guesses
 from fewlabels_worker.runtime.analyses import publish_analysis
@@ -48,14 +48,16 @@ def _analyse(run: Run, state: ProjectState) -> tuple[Arrays, dict[str, Any]]:
     positions = np.array([*(named.position for named in project.classes), NOTHING], np.int16)
     classes, confidence = np.full(len(pool.numbers), NOTHING), np.zeros(len(pool.numbers), np.float32)
     facts: dict[str, Any] = {"model_version": project.model.model_version, "doubts": None, "trend": None}
-    outcomes = headless_outcomes(state)
+    outcomes, more = headless_outcomes(state), Arrays()
     if guesses := zero_shot_guesses(run, state):
         classes, confidence = positions[guesses[0]], guesses[1].astype(np.float32)
         facts["model_version"] = None
     elif state.current:
-        classes, confidence, outcomes = predict_pool(run, state, state.current)
-        coverable = state.open & (classes != NOTHING) & (outcomes == AS_CLASS)
-        facts["doubts"] = Outlook.of(1 - confidence[coverable].astype(np.float64))
+        predicted = predict_pool(run, state, state.current)
+        (classes, confidence, outcomes), more = predicted[:3], _of_each_class(state, predicted)
+        may_label = outcomes != UNSURE if project.is_multi_label else outcomes == AS_CLASS
+        coverable = predicted.level_confidence[:, state.open & (classes != NOTHING) & may_label]
+        *facts["doubts_by_level"], facts["doubts"] = map(Outlook.of, 1 - coverable.astype(np.float64))
     groups = np.full(len(pool.numbers), NOTHING, np.int32)
     groups[state.rejected] = alike_groups(pool.space, state.rejected)
     arrays: Arrays = {
@@ -64,7 +66,7 @@ def _analyse(run: Run, state: ProjectState) -> tuple[Arrays, dict[str, Any]]:
         "outcomes": pool.by_number(outcomes, AS_CLASS),
         "reserve": pool.by_number(pool.keys < reserve_limit(project), False),
         "none_groups": pool.by_number(groups, NOTHING),
-    }
+    } | more
 
     plain = _without_trained_network(run, state)
     is_tested = len(plain.labels.rows) and (len(plain.held_out.rows) or plain.reporting)
@@ -80,6 +82,15 @@ def _analyse(run: Run, state: ProjectState) -> tuple[Arrays, dict[str, Any]]:
         "drift": drift_in(run, plain),
         "label_revision": project.labels.label_revision,
     }
+
+
+def _of_each_class(state: ProjectState, predicted: Predicted) -> Arrays:
+    """What a tree, or several labels, need beside the one class. Their last axis is the image's number."""
+    if len(predicted.chances):
+        return {"chances": np.stack([state.pool.by_number(each, 0) for each in predicted.chances])}
+    if state.readout.taxonomy.is_flat:
+        return {}
+    return {"levels": np.stack([state.pool.by_number(each, NOTHING) for each in predicted.level_classes])}
 
 
 def _without_trained_network(run: Run, state: ProjectState) -> ProjectState:

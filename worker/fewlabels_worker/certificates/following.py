@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from fewlabels_core.certificates.certificates import cover_key, goal_of, granted_key
+from fewlabels_core.certificates.certificates import cover_key, granted_key
 from fewlabels_core.certificates.checks import Check
 from fewlabels_core.certificates.judging import judge
-from fewlabels_core.certificates.ledger import OPEN, Facts, Goal, Guesses, Ints, Ledger, Marks
+from fewlabels_core.certificates.ledger import OPEN, Facts, Goal, Ints, Ledger, Marks
 from fewlabels_core.certificates.steering import Candidates, Step, labels_to_teach, lessons_of, steer
 from fewlabels_core.projects.damage import report_damage
 from fewlabels_core.storage.arrays import Arrays, read_arrays, write_arrays
@@ -33,7 +33,7 @@ class Update:
     is_asking: bool
     # The position from which its checks are dropped.
     cut: int | None = None
-    # New checks: the position, the image's number, the class's position and the chance.
+    # New checks: the position, the image's number, the label's code and the chance.
     drawn: list[tuple[int, int, int, float]] = field(default_factory=list)
     # The images of the ledger's new entries, or -1 where no coin was tossed, and its whole length.
     entered: Ints = field(default_factory=lambda: np.empty(0, np.int64))
@@ -91,14 +91,17 @@ class Follower:
 
     def _swept(self, certificate: Certificate) -> Update:
         evidence, blobs = self.evidence, self.run.backend.blobs
-        goal, old = goal_of(evidence.project, certificate), read_book(blobs, evidence.project, certificate)
+        goal, old = (
+            evidence.goal(certificate),
+            read_book(blobs, evidence.taxonomy, evidence.book, certificate),
+        )
         earlier, checks = self._granted(certificate), evidence.checks[certificate.id]
         was_granted = np.zeros(len(evidence.answers), np.bool_)
         was_granted[earlier.get("numbers", [])] = True
         is_open = evidence.answers == OPEN
         facts = Facts(
-            evidence.answers,
-            evidence.verdicts(certificate, len(old.ledger)),
+            evidence.answers_at(certificate.level),
+            evidence.verdicts(certificate, old.ledger.guesses.classes),
             was_granted,
             int((is_open & self._taken).sum()),
             self._errors,
@@ -108,7 +111,7 @@ class Follower:
         is_due[len(is_due) if certificate.standing else certificate.image_count :] = False
         ledger, forecast = old.ledger, certificate.forecast
         if not certificate.stopped:
-            ledger, forecast = self._steered(goal, ledger, facts, is_due)
+            ledger, forecast = self._steered(goal, certificate.level, ledger, facts, is_due)
         elif (certificate.verdict or {}).get("is_cut") is None:
             ledger = ledger.cut_at(judge(goal, ledger, facts).covered)
         book = old.continued(ledger, self.model_version)
@@ -123,9 +126,10 @@ class Follower:
 
         update = self._with_draws(certificate, old, book)
         columns = update.columns
-        if differ(old.arrays, book.arrays):
+        stored = read_arrays(blobs, cover_key(certificate)) if certificate.cover_id else old.arrays()
+        if differ(stored, arrays := book.arrays()):
             columns["cover_id"] = new_id()
-            write_arrays(blobs, cover_key(_named(certificate, columns)), book.arrays)
+            write_arrays(blobs, cover_key(_named(certificate, columns)), arrays)
         if is_done or certificate.granted_id:
             self._taken[granted["numbers"]], self._errors = True, self._errors + verdict.wrong_at_most
             if not certificate.granted_id or differ(earlier, granted):
@@ -161,7 +165,7 @@ class Follower:
         return update
 
     def _steered(
-        self, goal: Goal, ledger: Ledger, facts: Facts, is_due: Marks
+        self, goal: Goal, level: int | None, ledger: Ledger, facts: Facts, is_due: Marks
     ) -> tuple[Ledger, dict[str, Any]]:
         state, due = self.state, int(is_due.sum())
         rows = np.flatnonzero(is_due[state.pool.numbers])
@@ -170,11 +174,11 @@ class Follower:
         if is_due[ledger.guesses.items[judge(goal, ledger, facts).granted]].sum() == due:
             self.wanted = state.pool.marked([]), 0
             return ledger, _forecast(0, 0, 0, False)
-        positions = np.array([named.position for named in state.project.classes])
-        watched = tuple(np.flatnonzero(np.isin(positions, goal.watched)).tolist())
-        _, classes, doubts = guesses_for(self.model, state.pool.space, rows, watched)
-        guesses = Guesses(state.pool.numbers[rows], positions[classes], doubts)
-        is_taught = len(state.labels.rows) >= labels_to_teach(len(positions))
+        guesses = guesses_for(
+            self.model, state.pool.space, rows, state.readout, self.evidence.book, goal.watched, level
+        )
+        guesses = guesses._replace(items=state.pool.numbers[rows])
+        is_taught = len(state.labels.rows) >= labels_to_teach(state.readout.taxonomy.count_at(level))
         candidates = Candidates(
             guesses, state.available[rows], ~state.leased[rows], is_taught and len(rows) == due
         )

@@ -8,6 +8,7 @@ from fewlabels_core.certificates.certificates import CHUNK, IS_UNMARKED, cover_k
 from fewlabels_core.jobs.kinds import CERTIFY
 from fewlabels_core.projects.revisions import setup_changed
 from fewlabels_core.tables import Certificate, CertificateDraw, Image, Lease, Project, now
+from fewlabels_core.taxonomy.codebook import FIRST_SET
 from fewlabels_worker.certificates.evidence import Evidence
 from fewlabels_worker.certificates.following import Update
 from fewlabels_worker.runtime.run import Run
@@ -45,7 +46,7 @@ def publish_updates(session: Session, project: Project, evidence: Evidence, upda
             certificate.verdict = (certificate.verdict or {}) | {"void": void}
             update.drawn = [draw for draw in update.drawn if draw[0] not in void]
             setup_changed(session, project)
-        _change_draws(session, project, certificate, update)
+        _change_draws(session, evidence, certificate, update)
     project.queue.certificate_id = next((u.certificate.id for u in updates if u.is_asking), None)
     if session.scalar(select(exists().where(Certificate.project_id == project.id, IS_UNMARKED))):
         CERTIFY.ensure(session, project.id)
@@ -58,21 +59,22 @@ def _leased_meanwhile(session: Session, project: Project, update: Update) -> lis
     return [update.length - len(update.entered) + int(place) for place in places]
 
 
-def _change_draws(session: Session, project: Project, certificate: Certificate, update: Update) -> None:
+def _change_draws(session: Session, evidence: Evidence, certificate: Certificate, update: Update) -> None:
     if update.cut is not None:
         own = delete(CertificateDraw).filter_by(certificate_id=certificate.id)
         session.execute(own.where(CertificateDraw.position >= update.cut))
     if update.drawn:
         numbers = [number for _, number, _, _ in update.drawn]
         found = select(Image.number, Image.id).where(
-            Image.project_id == project.id, Image.number.in_(numbers)
+            Image.project_id == certificate.project_id, Image.number.in_(numbers)
         )
-        image_ids, classes = dict(session.execute(found).all()), project.all_classes
+        image_ids, taxonomy = dict(session.execute(found).all()), evidence.taxonomy
         draws = [
             {
                 "position": position,
                 "image_id": image_ids[number],
-                "class_id": classes[named].id,
+                "class_id": taxonomy.rows[named].id if named < FIRST_SET else None,
+                "multi_hot": None if named < FIRST_SET else evidence.book.said(taxonomy, named).multi_hot,
                 "chance": chance,
             }
             for position, number, named, chance in update.drawn

@@ -1,7 +1,6 @@
 """Writes a version as ONNX and safetensors, and measures the ONNX file for its model card."""
 
 import json
-from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -14,9 +13,10 @@ from fewlabels_core.projects.encoders import network_in, parts_in, vector_files
 from fewlabels_core.projects.framing import Framing
 from fewlabels_core.storage import job_folder
 from fewlabels_core.tables import FeatureSnapshot, ModelVersion, TrainedNetwork
+from fewlabels_core.tables.project_parts import MULTI_LABEL
+from fewlabels_core.taxonomy.readout import Readout
 from fewlabels_ml.export import Frame, FramedNetwork, Standalone, save_onnx, save_safetensors
 from fewlabels_ml.export.head import portable_head
-from fewlabels_ml.heads.model import Predictions
 from fewlabels_ml.networks import load_backbone
 from fewlabels_worker.embedding import Embedder
 from fewlabels_worker.embedding.encoders import Encoders
@@ -25,9 +25,9 @@ from fewlabels_worker.embedding.originals import images_by_number, readers_of
 from fewlabels_worker.embedding.shards import read_shards
 from fewlabels_worker.embedding.tile_backgrounds import background_without_removed
 from fewlabels_worker.exports.model_card import model_card
-from fewlabels_worker.models.evaluation import NO_CLASS, AuditSample, as_answers, audit_predictions
+from fewlabels_worker.models.evaluation import AuditSample, audit_predictions
 from fewlabels_worker.models.new_images import accuracy_on_new_images
-from fewlabels_worker.models.project_state import ProjectState, Rows, read_state
+from fewlabels_worker.models.project_state import ProjectState, read_state
 from fewlabels_worker.models.versions import read_model
 from fewlabels_worker.models.without_removed import begin_export, finish_export, without_removed
 from fewlabels_worker.runtime.run import Run
@@ -76,7 +76,9 @@ def _write_files(run: Run[Version]) -> tuple[dict[str, Any], dict[str, Any] | No
     standalone = Standalone(encoders, embedder.adapters, portable_head(left.model, left.space, measuring))
     stretches = embedder.framing.stretches
     facts = {"stretches": json.dumps([*map(asdict, stretches)])} if stretches else {}
-    in_todays_classes, on_new = _translation(state, version), None
+    readout, on_new = Readout.of(state.project, version), None
+    facts |= {"task": MULTI_LABEL} if readout.is_multi_label else {}
+    facts |= {} if readout.taxonomy.is_flat else {"parents": json.dumps(readout.parents.tolist())}
     if audits:
         # As near to its own labels as today's come.
         labels, embeddings = state.labels.take(slice(version.label_count)), read_shards(run.backend, snapshot)
@@ -87,7 +89,7 @@ def _write_files(run: Run[Version]) -> tuple[dict[str, Any], dict[str, Any] | No
             audits,
             labels,
             state.rejected,
-            in_todays_classes,
+            readout,
             run.resources.device,
         )
     if on_new:
@@ -104,17 +106,17 @@ def _write_files(run: Run[Version]) -> tuple[dict[str, Any], dict[str, Any] | No
         images = images_by_number(run, state.pool.numbers[audits.rows].tolist())
         readers = readers_of(run, images, embedder.source_side, stretches)
         probabilities, outcomes = zip(*(exported.judge(read()) for read in readers), strict=True)
-        guesses = as_answers(Predictions(np.array(probabilities), np.array(outcomes)))
-        said = {"service": audits.answers(model, state.pool.space), "exported": guesses}
-        result["accuracy"] = {name: audits.accuracy(in_todays_classes(each)) for name, each in said.items()}
+        said = {
+            "service": readout.labels(*model.judge_rows(state.pool.space, audits.rows)),
+            "exported": readout.labels(np.array(probabilities), np.array(outcomes)),
+        }
+        result["accuracy"] = {name: audits.accuracy(each) for name, each in said.items()}
     result["accuracy_on_new_images"] = on_new
-    card = model_card(project, version, trained, classes, standalone, result, embedder)
+    card = model_card(project, version, trained, readout, standalone, result, embedder)
     blobs.put_many({f"{folder}/{CARD}": card.encode()})
     if _knows_its_checks(version, state):
         return result, version.audit_predictions
-    return result, audit_predictions(
-        model, state.pool, [named.id for named in state.project.outputs_of(version)]
-    )
+    return result, audit_predictions(model, state.pool, readout)
 
 
 def _knows_its_checks(version: ModelVersion, state: ProjectState) -> bool:
@@ -128,14 +130,6 @@ def _spot_checks_of(version: ModelVersion, state: ProjectState) -> AuditSample:
         known = list(map(int, version.audit_predictions or ()))
         checks = checks.take(np.isin(state.pool.numbers[checks.rows], known))
     return checks.take(slice(MOST_AUDITS))
-
-
-def _translation(state: ProjectState, version: ModelVersion) -> Callable[[Rows], Rows]:
-    """From its outputs to today's classes, some of which may have been merged or deleted since."""
-    codes = {class_id: index for index, class_id in enumerate(state.class_ids)}
-    heirs = [codes.get(named.stands_for or "", len(codes)) for named in state.project.outputs_of(version)]
-    # The last entry serves the index NO_CLASS.
-    return np.array([*heirs, NO_CLASS]).take
 
 
 def _framed(run: Run, embedder: Embedder) -> FramedNetwork:

@@ -7,6 +7,8 @@ from fewlabels_core.media.stretch import Stretch
 from fewlabels_core.projects.framing import EVERYTHING
 from fewlabels_core.settings import model_name
 from fewlabels_core.tables import ModelVersion, Project, TrainedNetwork
+from fewlabels_core.taxonomy.readout import APPLIES, Readout
+from fewlabels_core.taxonomy.tree import NO_PARENT, SURE
 from fewlabels_ml.export import Frame, Standalone
 from fewlabels_worker.embedding import Embedder
 
@@ -33,18 +35,14 @@ metadata = session.get_modelmeta().custom_metadata_map
 classes, outcomes = json.loads(metadata["classes"]), json.loads(metadata["outcomes"])
 image = ImageOps.exif_transpose(Image.open("photo.jpg")).convert("RGB")
 [probabilities], [outcome] = session.run(None, {{"pixels": numpy.asarray(image)[None]}})
-print(classes[probabilities.argmax()], probabilities.max(), outcomes[outcome])
-```
-
-Trust the class only if the outcome is `class`. With `none`, the image looks like those that people answered
-"none of these". With `unsure`, it is unlike the project's images, and a person should look at it.
+{reading}
 
 The input is upright RGB bytes of any size; the file crops and scales them itself.
 `model.safetensors` holds the same model for PyTorch: see `fewlabels_ml.export.load_standalone`.
 {stretches}
 ## Limits
 
-- The probabilities are shared among the classes, so they can be high for an image that belongs to none.
+- {probabilities}
 - {unsure}
 - {none}
 - The accuracy holds for images like the project's, and measures agreement with the people who labeled them.
@@ -53,10 +51,30 @@ The input is upright RGB bytes of any size; the file crops and scales them itsel
 
 ## Classes
 
-| output | class |
-|---|---|
 {classes}
 """
+_ONE_CLASS = """\
+print(classes[probabilities.argmax()], probabilities.max(), outcomes[outcome])
+```
+
+Trust the class only if the outcome is `class`. With `none`, the image looks like those that people answered
+"none of these". With `unsure`, it is unlike the project's images, and a person should look at it."""
+_SEVERAL_LABELS = f"""\
+print([name for name, chance in zip(classes, probabilities) if chance >= {APPLIES}], outcomes[outcome])
+```
+
+Each class has a probability of its own. With the outcome `none`, no class applies. With `unsure`, the image
+is unlike the project's, and a person should look at it. In the accuracy, an image is right only if every
+class is."""
+_TREE = f"""
+
+The classes form a tree, and the metadata `parents` has each one's parent, or -1. A parent's output is the
+chance of no child in particular, so add those below it. `fewlabels predict --model` does that, and answers
+with the deepest class that reaches {SURE}."""
+_SHARED = (
+    "The probabilities are shared among the classes, so they can be high for an image that belongs to none."
+)
+_APART = "It never names a class that had no label, and a class with few labels is missed more often."
 _SOME_COPIES = (
     "{copies:,} of them have a near-copy among the images that taught the model, which makes the pool easier "
     "than new images. For the first figure, they were scored by heads fitted without those copies."
@@ -68,6 +86,7 @@ _ALL_COPIES = (
 _CAN_BE_UNSURE = "A new kind of thing that looks like the project's images may not come out as `unsure`."
 _IS_NEVER_UNSURE = "It is never `unsure`: the release that made it could not tell. Export a newer version."
 _CAN_SAY_NONE = 'It says `none` only of the kinds of image that were answered "none of these".'
+_NONE_APPLIES = "It says `none` whenever no class applies, also of a kind of image that it has not learned."
 _NEVER_SAYS_NONE = 'It never says `none`: it has not learned from any answer "none of these".'
 _DEEP_IMAGES = """
 It learned from deep images, which `fewlabels predict --model` turns into such bytes as the project did. To do
@@ -83,7 +102,7 @@ def model_card(
     project: Project,
     version: ModelVersion,
     trained: TrainedNetwork | None,
-    classes: list[str],
+    readout: Readout,
     standalone: Standalone,
     measured: dict[str, Any],
     embedder: Embedder,
@@ -93,7 +112,10 @@ def model_card(
     own = trained.recipe.get("student", trained.recipe.get("backbone", "")) if trained else ""
     names = {name: part.source or own for name, part in embedder.parts.items()}
     stretches = embedder.framing.stretches
+    classes, is_tree = [named.name for named in project.outputs_of(version)], not readout.taxonomy.is_flat
     return _CARD.format(
+        reading=_SEVERAL_LABELS if readout.is_multi_label else _ONE_CLASS + _TREE * is_tree,
+        probabilities=_APART if readout.is_multi_label else _SHARED,
         project=_as_text(project.name),
         number=version.number,
         date=version.created_at.date(),
@@ -105,12 +127,25 @@ def model_card(
         framing=_framing(standalone.frame),
         stretches=_DEEP_IMAGES + "".join(map(_stretch, stretches)) if stretches else "",
         class_count=len(classes),
-        classes="\n".join(f"| {output} | {_as_text(name)} |" for output, name in enumerate(classes)),
+        classes=_class_table(classes, readout.parents.tolist() if is_tree else []),
         accuracy=_accuracy(measured["accuracy"], measured["accuracy_on_new_images"]),
         unsure=_CAN_BE_UNSURE if "limits" in parts else _IS_NEVER_UNSURE,
-        none=_CAN_SAY_NONE if "none" in parts else _NEVER_SAYS_NONE,
+        none=_NONE_APPLIES
+        if readout.is_multi_label
+        else _CAN_SAY_NONE
+        if "none" in parts
+        else _NEVER_SAYS_NONE,
         anchors=standalone.head.pool_items,
     )
+
+
+def _class_table(classes: list[str], parents: list[int]) -> str:
+    rows = [[str(output), _as_text(name)] for output, name in enumerate(classes)]
+    for row, parent in zip(rows, parents, strict=False):
+        row.append("" if parent == NO_PARENT else rows[parent][1])
+    header = ["output", "class", *["parent"] * bool(parents)]
+    lines = [f"| {' | '.join(cells)} |" for cells in (header, *rows)]
+    return "\n".join([lines[0], "|" + "---|" * len(header), *lines[1:]])
 
 
 def _as_text(name: str) -> str:

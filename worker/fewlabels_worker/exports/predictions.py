@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-import numpy as np
 from sqlalchemy import select
 
 from fewlabels_core.catalog import OUTCOMES, Outcome
@@ -13,6 +12,8 @@ from fewlabels_core.errors import Conflict
 from fewlabels_core.jobs.kinds import Table
 from fewlabels_core.storage import job_folder
 from fewlabels_core.tables import Image, ImagePath, ModelVersion, Project
+from fewlabels_core.taxonomy import JOINER
+from fewlabels_core.taxonomy.readout import Readout
 from fewlabels_core.text.csv_text import csv_lines
 from fewlabels_worker.embedding.snapshots import ABSENT, Pools
 from fewlabels_worker.models.versions import read_model
@@ -79,35 +80,26 @@ def _write_next(file: IO[bytes], chunks: Iterator[Step], classes: list[str], opt
 def _predictions(run: Run, project: Project, version: ModelVersion) -> Iterator[Step]:
     """Each chunk, with how many images are done after it."""
     model, pool = read_model(run.backend.blobs, version), run.kept(Pools).of(project.id, version.snapshot_id)
-    classes = [named.name for named in project.classes]
-    columns = {named.id: column for column, named in enumerate(project.classes)}
-    # Classes may have been merged, deleted or added since the model was fitted.
-    heirs = [columns.get(named.stands_for or "") for named in project.outputs_of(version)]
+    readout = Readout.of(project, version)
     paths = (
         select(ImagePath.path, Image.sha256, Image.number).join(Image).order_by(Image.number, ImagePath.path)
     )
     paths = paths.where(Image.project_id == project.id, Image.state != "removed")
-    step = max(1, _PROBABILITIES_AT_ONCE // max(len(heirs), len(classes)))
+    step = max(1, _PROBABILITIES_AT_ONCE // len(project.all_classes))
     for first in range(0, project.pool.image_count, step):
         done = min(first + step, project.pool.image_count)
         with run.backend.read() as session:
             found = session.execute(paths.where(Image.number.between(first, done - 1))).all()
         rows = pool.rows_of([number for _, _, number in found])
-        known, chances = rows != ABSENT, np.zeros((len(rows), len(classes)))
-        outcomes = np.zeros(len(rows), np.int8)
-        if known.any():
-            outputs, outcomes[known] = model.judge_rows(pool.space, rows[known])
-            for heir, output in zip(heirs, outputs.T, strict=True):
-                if heir is not None:
-                    chances[known, heir] += output
+        probabilities, outcomes = model.judge_rows(pool.space, rows[rows != ABSENT])
+        judged = zip(readout.told(probabilities, outcomes), outcomes, strict=True)
         predictions = []
-        for (path, sha256, _), own, place in zip(found, chances, outcomes, strict=True):
-            if not own.any():
+        for (path, sha256, _), row in zip(found, rows, strict=True):
+            told, place = next(judged) if row != ABSENT else (None, 0)
+            if told is None or not any(told.probabilities.values()):
                 predictions.append(Prediction(path, sha256, None, None, None, None))
                 continue
-            shares, best = (own / own.sum()).round(_DIGITS).tolist(), int(own.argmax())
-            by_name = dict(zip(classes, shares, strict=True))
-            predictions.append(
-                Prediction(path, sha256, classes[best], shares[best], by_name, OUTCOMES[place])
-            )
+            label = JOINER.join(told.labels) if readout.is_multi_label else told.label
+            by_name = {name: round(chance, _DIGITS) for name, chance in told.probabilities.items()}
+            predictions.append(Prediction(path, sha256, label, by_name[told.label], by_name, OUTCOMES[place]))
         yield done, predictions

@@ -8,6 +8,7 @@ from fewlabels_core.errors import Conflict, Unavailable
 from fewlabels_core.jobs.kinds import EMBED, Files
 from fewlabels_core.projects.framing import Framing
 from fewlabels_core.tables import FeatureSnapshot, ModelVersion, Project
+from fewlabels_core.taxonomy.readout import Readout
 from fewlabels_ml.blocks import Embeddings
 from fewlabels_ml.export.head import MOST_ANCHORS
 from fewlabels_worker.embedding.encoders import Encoders
@@ -24,7 +25,7 @@ def predict_files(run: Run[Files]) -> None:
         if project.model.model_version is None:
             raise Conflict("This project has no model any more: its labels were undone.")
         version = session.get_one(ModelVersion, (project.id, project.model.model_version))
-        classes = [label_class.name for label_class in project.outputs_of(version)]
+        readout = Readout.of(project, version)
     pool, embeddings = embed_given(run, project, version.network_id, version.snapshot_id)
     model = read_model(run.backend.blobs, version)
     judged, bald = model.judge_with_bald(pool.space, embeddings)
@@ -34,8 +35,7 @@ def predict_files(run: Run[Files]) -> None:
         judged = left.model.judge_new(left.space, embeddings)
     result = {
         "model_version": version.number,
-        "classes": classes,
-        "probabilities": judged.probabilities.tolist(),
+        "predictions": [told._asdict() for told in readout.told(*judged)],
         "outcomes": [OUTCOMES[place] for place in judged.outcomes],
     }
     run.end(result | {"bald": bald.tolist()})

@@ -6,9 +6,11 @@ from sqlalchemy.orm import Session
 from fewlabels_core.evaluation.reserve import reserve_limit
 from fewlabels_core.labels.blind import blind_answers
 from fewlabels_core.tables import Comparison, ComparisonImage, Image, Project
+from fewlabels_core.taxonomy import Taxonomy
+from fewlabels_core.taxonomy.label_sets import LabelSet, positions_in
 from fewlabels_core.training.promotion import compared_numbers, end_comparison
 from fewlabels_ml.statistics.comparison import Plan, Verdict, judge
-from fewlabels_worker.models.evaluation import NO_CLASS
+from fewlabels_worker.models.standing import NO_CLASS
 
 
 def start_comparison(session: Session, project: Project, number: int, plan: Plan) -> Comparison:
@@ -30,9 +32,10 @@ def update_comparison(session: Session, project: Project) -> Comparison:
             Image.project_id == project.id, is_planned
         )
     ).all()
-    codes = {named.id: index for index, named in enumerate(project.classes)}
+    labels = _labels_in(comparison.plan, taxonomy := Taxonomy.of(project))
+    codes = {label: index for index, label in enumerate(labels)}
     answers = {
-        given.number: codes.get(given.answer.class_id or "", NO_CLASS)
+        given.number: codes.get(given.answer.yes, NO_CLASS)
         for given in blind_answers(session, project, is_planned)
     }
     # One that can get no answer counts for neither model. Nor does one that has entered the reserve.
@@ -40,7 +43,10 @@ def update_comparison(session: Session, project: Project) -> Comparison:
     answers |= {n: NO_CLASS for n, _, is_gone, key in images if is_gone or key < limit}
     verdict = judge(comparison.plan, answers)
     comparison.answered, comparison.wins, comparison.losses = verdict.answered, verdict.wins, verdict.losses
-    comparison.reason = _reason(verdict, project)
+    harmed = verdict.harmed_class
+    comparison.reason = _reason(
+        verdict, None if harmed is None else taxonomy.caption(LabelSet(labels[harmed])) or ""
+    )
     if verdict.state != "undecided":
         end_comparison(session, project, verdict.state, comparison.reason)
         return comparison
@@ -56,7 +62,14 @@ def update_comparison(session: Session, project: Project) -> Comparison:
     return comparison
 
 
-def _reason(verdict: Verdict, project: Project) -> str:
+def _labels_in(plan: Plan, taxonomy: Taxonomy) -> list[int]:
+    """For each of its classes, those of the project that apply."""
+    if "sets" in plan:
+        return [int(each, 16) for each in plan["sets"]]
+    return [taxonomy.whole([position]).yes for position in positions_in(taxonomy.living)]
+
+
+def _reason(verdict: Verdict, harmed: str | None) -> str:
     if not verdict.answered:
         if verdict.state == "undecided":
             return (
@@ -67,9 +80,8 @@ def _reason(verdict: Verdict, project: Project) -> str:
         f"Of {verdict.answered} images on which they disagree, it got {verdict.wins} right "
         f"and the current model {verdict.losses}."
     )
-    if verdict.harmed_class is not None:
-        return (
-            f"{score} But it misses clearly more of the class {project.classes[verdict.harmed_class].name!r}."
-        )
+    if harmed is not None:
+        kind = f"the class {harmed!r}" if harmed else "the images without a class"
+        return f"{score} But it misses clearly more of {kind}."
     endings = {"undecided": "That does not settle it yet.", "better": "It is better."}
     return f"{score} {endings.get(verdict.state, 'That is no clear gain.')}"

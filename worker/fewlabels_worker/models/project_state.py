@@ -1,6 +1,5 @@
 """Reads a project at one moment, and turns it into the arrays that ml takes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,16 +8,17 @@ from sqlalchemy import select
 
 from fewlabels_core.certificates.certificates import drawn_numbers, has_machine_label
 from fewlabels_core.evaluation.reserve import reserve_limit
-from fewlabels_core.labels.blind import BlindAnswer
 from fewlabels_core.labels.spot_checks import spot_checks
 from fewlabels_core.pool.missing import missing_numbers
 from fewlabels_core.tables import Image, Lease, ModelVersion, Project, now
+from fewlabels_core.taxonomy import Taxonomy
+from fewlabels_core.taxonomy.readout import Readout
 from fewlabels_core.training.exposure import learned_by
 from fewlabels_core.training.promotion import compared_numbers
 from fewlabels_ml.ranking import Labels
 from fewlabels_worker.embedding.snapshots import ABSENT, Groups, Pool, Pools
-from fewlabels_worker.models.evaluation import NO_CLASS, AuditSample
-from fewlabels_worker.models.standing import StandingAnswers, code_of
+from fewlabels_worker.models.evaluation import AuditSample
+from fewlabels_worker.models.standing import NO_CLASS, StandingAnswers
 from fewlabels_worker.models.warm_start import Guesses, warm_start_guesses
 from fewlabels_worker.runtime.run import Run
 
@@ -35,6 +35,8 @@ class ProjectState:
     pool: Pool
     groups: Groups
     class_ids: list[str]
+    # For a model that is fitted now.
+    readout: Readout
     # Never holds a reserve image.
     labels: Labels
     # By row.
@@ -79,7 +81,8 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
             return None
         current = session.get(ModelVersion, (project.id, project.model.model_version or 0))
         class_ids = [named.id for named in project.classes]
-        answers = run.kept(StandingAnswers).of(session, project)
+        readout = Readout.newest(Taxonomy.of(project))
+        answers = run.kept(StandingAnswers).of(session, project, readout)
         leases = (
             select(Image.number).join(Lease).where(Lease.project_id == project.id, Lease.expires_at > now())
         ).where(Image.state != "answered")
@@ -91,21 +94,16 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         ).all()
         missing = [*missing_numbers(session, project), *project.pool.without_vector]
         groups = run.kept(Pools).groups(session, project)
-        guesses = warm_start_guesses(run.backend, session, project)
+        guesses = None if project.is_multi_label else warm_start_guesses(run.backend, session, project)
         is_certified = has_machine_label(run.backend, session, project)
         reporting = spot_checks(session, project)
         learned = learned_by(session, project, network_id)
 
     pool = run.kept(Pools).of(project.id, snapshot_id).grouped(groups)
-    codes = {class_id: index for index, class_id in enumerate(class_ids)}
-
-    def as_sample(prefix: Sequence[BlindAnswer]) -> AuditSample:
-        rows = pool.rows_of([check.number for check in prefix])
-        truth = np.array([code_of(*check.answer, codes) for check in prefix], np.int64)
-        corrected = np.array([code_of(*check.corrected, codes) for check in prefix], np.int64)
-        # What is left is a uniform sample of the snapshot's images.
-        return AuditSample(rows, truth, corrected, pool.keys[rows]).take(rows != ABSENT)
-
+    # What is left of it is a uniform sample of the snapshot's images.
+    checked = pool.rows_of([check.number for check in reporting.answers])
+    sample = AuditSample(checked, reporting.answers, pool.keys[checked], readout).take(checked != ABSENT)
+    parents = None if project.is_multi_label or readout.taxonomy.is_flat else readout.parents
     outside_reserve = pool.keys >= reserve_limit(project)
     rows, coded = pool.rows_of(answers.numbers), answers.codes
     teaches = (rows != ABSENT) & outside_reserve[rows]
@@ -114,7 +112,10 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
     pending = pending[(pending != ABSENT) & outside_reserve[pending]]
     if pool.groups is not None:
         pending = pending[np.unique(pool.groups[pending], return_index=True)[1]]
-    is_removed, is_answered = pool.marked([*removed, *missing]), pool.marked(answers.numbers)
+    is_removed, is_answered = (
+        pool.marked([*removed, *missing]),
+        pool.marked(answers.numbers[~answers.is_partial]),
+    )
     is_open = ~(is_answered | is_removed | is_certified[pool.numbers])
     # A ranked image comes with the current model's suggestion, which would sway a comparison or an audit.
     available = outside_reserve & is_open & ~pool.with_siblings(pool.marked([*leased, *compared, *drawn]))
@@ -129,13 +130,15 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         pool=pool,
         groups=groups,
         class_ids=class_ids,
+        readout=readout,
         labels=Labels(
             rows[has_class],
-            coded[has_class],
+            answers.classes(has_class),
             len(class_ids),
             None if pool.groups is None else pool.groups[rows[has_class]],
             guesses.classes if guesses else None,
             memorized,
+            parents,
         ),
         warm_start=guesses,
         rejected=rows[teaches & (coded == NO_CLASS)],
@@ -144,8 +147,8 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         open=is_open,
         leased=pool.marked(leased),
         removed=is_removed,
-        reporting=as_sample(reporting.answers),
+        reporting=sample,
         reported_through=reporting.through,
-        held_out=Labels(rows[is_held_out], coded[is_held_out], len(class_ids)),
+        held_out=Labels(rows[is_held_out], answers.classes(is_held_out), len(class_ids), parents=parents),
         sees_every_answer=bool(np.isin(answers.numbers, missing)[rows == ABSENT].all()),
     )

@@ -19,6 +19,8 @@ def dominant_class(state: ProjectState, model: Model | None) -> str | None:
     """By the labels, or by the predictions: picked labels are more even than their pool."""
     if model is None or len(state.labels.rows) < FEWEST_LABELS or len(state.class_ids) < 2:
         return None
+    if model.is_multi_label:  # there the strategy gives rare classes their share
+        return None
     size = len(state.pool.numbers)
     sample = np.random.default_rng(0).choice(size, min(size, _SAMPLE), replace=False)
     for classes in (state.labels.classes, model.scores(state.pool.space.at(sample)).argmax(1).numpy()):

@@ -1,6 +1,7 @@
 """Runs one ranking round for a project and publishes what comes of it."""
 
 import math
+import zlib
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,13 +12,13 @@ from sqlalchemy.orm import Session
 
 from fewlabels_core.jobs.kinds import DRAW_CURVE
 from fewlabels_core.tables import Image, ModelVersion, Project, QueueEntry
-from fewlabels_core.tables.labels import Abstention
+from fewlabels_core.tables.project_parts import MULTI_LABEL
 from fewlabels_ml.ranking import Fit, Model, Pick, fit, rank_round
 from fewlabels_worker.models.evaluation import evaluate
 from fewlabels_worker.models.project_state import ProjectState
 from fewlabels_worker.models.versions import write_weights
 from fewlabels_worker.ranking.rare_classes import class_search_in, dominant_class
-from fewlabels_worker.ranking.suggestions import abstentions_for, with_zero_shot
+from fewlabels_worker.ranking.suggestions import Suggested, suggestions_for
 from fewlabels_worker.runtime.run import Run
 
 # A round's time grows with the length of its queue.
@@ -33,8 +34,8 @@ class Ranked:
     state: ProjectState
     model: Model | None
     picks: list[Pick]
-    # By row.
-    abstentions: dict[int, Abstention]
+    # One for each pick.
+    suggestions: list[Suggested]
     evaluation: dict[str, Any] | None
     dominant_class_id: str | None
 
@@ -82,16 +83,14 @@ def pick_round(run: Run, fitted: Fitted, wanted: tuple[NDArray[np.bool_], int] |
     )
     evaluation = None
     if model and state.reporting:
-        outcome = outcome.by(model, state.pool.space)
-        evaluation = evaluate(model, state.pool.space, state.reporting, state.class_ids)
+        evaluation = evaluate(model, state.pool.space, state.reporting)
         evaluation |= {
             "labels": len(state.labels.rows),
             "through": state.reported_through,
             "grouping": state.project.pool.grouped_revision,
         }
-    picks = with_zero_shot(run, state, outcome.picks)
-    abstentions = abstentions_for(state, model, picks)
-    return Ranked(state, model, picks, abstentions, evaluation, dominant_class(state, model))
+    suggestions = suggestions_for(run, state, model, outcome.picks)
+    return Ranked(state, model, outcome.picks, suggestions, evaluation, dominant_class(state, model))
 
 
 def _queue_length(state: ProjectState) -> int:
@@ -113,9 +112,18 @@ def _version_inputs(state: ProjectState, method: str) -> dict[str, Any]:
     }
 
 
+def _tree_of(state: ProjectState) -> dict[str, int]:
+    """A checksum for the recipe, since moving a class changes what the labels teach."""
+    return {} if state.readout.taxonomy.is_flat else {"tree": zlib.crc32(state.readout.parents.tobytes())}
+
+
 def is_fitted_on(version: ModelVersion, state: ProjectState, method: str) -> bool:
     """If so, its seed gives the same model again. That of a version with a single view no longer does."""
     inputs = _version_inputs(state, method).items()
+    if (version.recipe.get("task") == MULTI_LABEL) != state.project.is_multi_label:
+        return False
+    if version.recipe.get("tree") != _tree_of(state).get("tree"):
+        return False
     return "view" not in version.recipe and all(getattr(version, name) == value for name, value in inputs)
 
 
@@ -125,7 +133,7 @@ def write_version(
     """Stores the weights and returns the row for the caller to add."""
     return ModelVersion(
         project_id=run.project_id,
-        recipe=model.recipe if model else {},
+        recipe=model.recipe | _tree_of(state) if model else {},
         seed=seed,
         weights_key=write_weights(run.backend.blobs, run.project_id, model) if model else None,
         kept=kept,
@@ -180,15 +188,10 @@ def _replace_queue(session: Session, ranked: Ranked) -> None:
             "image_id": image_ids[number],
             "score": pick.score,
             "picked_by": pick.reason,
-            **_suggestion(ranked, pick),
+            **suggested._asdict(),
         }
-        for rank, (number, pick) in enumerate(zip(numbers, ranked.picks, strict=True))
+        for rank, (number, pick, suggested) in enumerate(
+            zip(numbers, ranked.picks, ranked.suggestions, strict=True)
+        )
     ]
     session.execute(insert(QueueEntry), entries)
-
-
-def _suggestion(ranked: Ranked, pick: Pick) -> dict[str, Any]:
-    if (abstention := ranked.abstentions.get(pick.row)) or pick.class_index is None:
-        return {"class_id": None, "confidence": None, "abstention": abstention}
-    class_id = ranked.state.class_ids[pick.class_index]
-    return {"class_id": class_id, "confidence": pick.confidence, "abstention": None}

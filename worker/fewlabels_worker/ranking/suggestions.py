@@ -1,6 +1,6 @@
 """What comes with a pick. While labels are few, a warm start or the class names suggest its class."""
 
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from fewlabels_core.catalog import AS_CLASS, AS_NONE, UNSURE
 from fewlabels_core.storage.arrays import padded
 from fewlabels_core.tables import Project
 from fewlabels_core.tables.labels import Abstention
+from fewlabels_core.taxonomy.label_sets import LabelSet
 from fewlabels_ml.ranking import Model, Pick
 from fewlabels_worker.models.project_state import ProjectState
 from fewlabels_worker.runtime.run import Run
@@ -18,10 +19,21 @@ _LABELS_PER_CLASS = 2
 _ABSTENTIONS: dict[int, Abstention] = {AS_NONE: "none", UNSURE: "unsure"}
 
 
+class Suggested(NamedTuple):
+    """As a queue entry has it."""
+
+    class_id: str | None = None
+    confidence: float | None = None
+    abstention: Abstention | None = None
+    suggested_set: str | None = None
+
+
 def names_know_better(project: Project) -> bool:
     """A head never suggests a class that has no label."""
-    classes = project.classes
-    few = project.labels.labeled_count < _LABELS_PER_CLASS * len(classes)
+    classes, labels = project.classes, project.labels
+    if project.is_multi_label and (labels.done_count or labels.partial_count):  # names give one class alone
+        return False
+    few = labels.labeled_count < _LABELS_PER_CLASS * len(classes)
     return project.model.text_search and few and not all(named.label_count for named in classes)
 
 
@@ -42,28 +54,32 @@ def zero_shot_guesses(run: Run, state: ProjectState) -> tuple[NDArray[np.int64],
     return indices[classes], padded(arrays["confidence"], project.pool.image_count, 0)[state.pool.numbers]
 
 
-def with_zero_shot(run: Run, state: ProjectState, picks: list[Pick]) -> list[Pick]:
-    if (guesses := zero_shot_guesses(run, state)) is None:
-        return picks
-    classes, confidence = guesses
-    return [
-        pick
-        if classes[pick.row] == NOTHING
-        else replace(pick, class_index=int(classes[pick.row]), confidence=float(confidence[pick.row]))
-        for pick in picks
-    ]
-
-
-def abstentions_for(state: ProjectState, model: Model | None, picks: list[Pick]) -> dict[int, Abstention]:
-    """By row: what is said in place of the class that these picks would come with."""
-    rows = np.array([pick.row for pick in picks if pick.class_index is not None], np.int64)
-    space = state.pool.space
-    outcomes = (
-        model.judge_rows(space, rows).outcomes if model and len(rows) else headless_outcomes(state)[rows]
+def suggestions_for(run: Run, state: ProjectState, model: Model | None, picks: list[Pick]) -> list[Suggested]:
+    rows, readout = np.array([pick.row for pick in picks], np.int64), state.readout
+    classes, confidence, outcomes = (
+        np.full(len(rows), NOTHING),
+        np.zeros(len(rows)),
+        headless_outcomes(state)[rows],
     )
-    return {
-        row: _ABSTENTIONS[o] for row, o in zip(rows.tolist(), outcomes.tolist(), strict=True) if o != AS_CLASS
-    }
+    sets: list[LabelSet] | None = None
+    if model and picks:
+        probabilities, outcomes = model.judge_rows(state.pool.space, rows)
+        classes[:], confidence[:] = readout.surest(probabilities)
+        sets = readout.labels(probabilities, outcomes) if readout.is_multi_label else None
+    if guesses := zero_shot_guesses(run, state):
+        is_guessed = guesses[0][rows] != NOTHING
+        classes = np.where(is_guessed, readout.outputs[guesses[0][rows]], classes)
+        confidence = np.where(is_guessed, guesses[1][rows], confidence)
+
+    def suggested(at: int) -> Suggested:
+        taxonomy, abstention = readout.taxonomy, _ABSTENTIONS.get(outcomes[at])
+        if classes[at] == NOTHING or abstention == "unsure":
+            return Suggested(abstention=None if classes[at] == NOTHING else abstention)
+        said = sets[at] if sets else taxonomy.whole([classes[at]]) if readout.is_multi_label else None
+        one = Suggested() if abstention else Suggested(taxonomy.rows[classes[at]].id, float(confidence[at]))
+        return one._replace(abstention=abstention, suggested_set=said and taxonomy.multi_hot(said))
+
+    return list(map(suggested, range(len(picks))))
 
 
 def headless_outcomes(state: ProjectState) -> NDArray[np.int8]:

@@ -7,11 +7,12 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.certificates.certificates import cover_key, granted_key, merged_positions
-from fewlabels_core.certificates.ledger import from_arrays
 from fewlabels_core.storage.arrays import Arrays, read_arrays, write_arrays
 from fewlabels_core.storage.integrity import DamagedFile
 from fewlabels_core.tables import Certificate, CertificateDraw, Image, LabelClass, ModelVersion
-from fewlabels_worker.certificates.files import Book
+from fewlabels_core.taxonomy import Taxonomy
+from fewlabels_core.taxonomy.codebook import Codebook
+from fewlabels_worker.certificates.files import read_book
 from fewlabels_worker.embedding.snapshots import ABSENT
 from fewlabels_worker.models.pool_predictions import predict_pool
 from fewlabels_worker.models.project_state import read_state
@@ -68,7 +69,7 @@ def _from_cover(run: Run, certificate: Certificate) -> Arrays:
         numbers = session.scalars(select(Image.number).where(Image.project_id == run.project_id, holds)).all()
     places = np.flatnonzero(np.isin(cover["numbers"][: (certificate.verdict or {})["covered"]], numbers))
     if certificate.tolerated_errors is None:
-        book = Book(from_arrays(cover, ()), cover)
+        book = read_book(run.backend.blobs, Taxonomy.of(run.read_project()), Codebook(), certificate)
         return book.machine_labels(places[(book.ledger.live & ~book.ledger.checked)[places]])
     places = places[np.argsort(cover["numbers"][places])]
     return {name: cover[name][places] for name in ("numbers", "classes", "confidence")}
@@ -87,8 +88,14 @@ def _from_model(run: Run, certificate: Certificate) -> Arrays | None:
         return None
     predicted, heirs = predict_pool(run, state, version), merged_positions(state.project)
     rows, checked = state.pool.rows_of(numbers), state.pool.rows_of(drawn)
-    if ABSENT in rows or ABSENT in checked or (heirs[predicted.classes[checked]] != heirs[said]).any():
+    if (
+        ABSENT in rows
+        or ABSENT in checked
+        or (heirs[predicted.level_classes[-1, checked]] != heirs[said]).any()
+    ):
         return None
-    classes = predicted.classes[rows].astype(np.int16)
-    confidence = predicted.confidence[rows].astype(np.float16)
+    classes, confidence = (
+        predicted.level_classes[-1, rows],
+        predicted.level_confidence[-1, rows].astype(np.float16),
+    )
     return {"numbers": numbers, "classes": classes, "confidence": confidence}

@@ -10,17 +10,21 @@ import numpy as np
 from sqlalchemy import select
 
 from fewlabels_core.evaluation.reserve import reserve_limit
-from fewlabels_core.labels.votes import EVENTS, Event, count_votes, standing_among, weighed_winner
+from fewlabels_core.labels.deciding import Decider
+from fewlabels_core.labels.votes import EVENTS, Event, standing_among
 from fewlabels_core.storage.integrity import DamagedFile
 from fewlabels_core.tables import Image, LabelEvent, ModelVersion, Project
+from fewlabels_core.tables.project_parts import SINGLE_LABEL
+from fewlabels_core.taxonomy import ClassRow, Taxonomy
+from fewlabels_core.taxonomy.label_sets import LabelSet
+from fewlabels_core.taxonomy.readout import Readout
 from fewlabels_ml.heads.fitting import fit
 from fewlabels_ml.ranking import Labels, Model
 from fewlabels_worker.embedding.snapshots import ABSENT
 from fewlabels_worker.models.project_state import ProjectState, Rows, read_state
+from fewlabels_worker.models.standing import as_targets
 from fewlabels_worker.models.versions import write_weights
 from fewlabels_worker.runtime.run import Run
-
-_NONE_OF_THESE = -1
 
 
 def repair_versions(run: Run, damaged: set[str]) -> None:
@@ -58,48 +62,67 @@ def _refit(run: Run, version: ModelVersion) -> Model | None:
 
 def _calibrated_as(version: ModelVersion, model: Model) -> Model:
     """Today's spot checks are not those that it had."""
-    kept = {name: version.recipe[name] for name in ("correction", "spot_checks") if name in version.recipe}
+    kept = {
+        name: version.recipe[name] for name in ("correction", "spot_checks", "tree") if name in version.recipe
+    }
     return replace(model, recipe=model.recipe | kept)
 
 
 def _possible_labels(run: Run, state: ProjectState, version: ModelVersion) -> Iterator[tuple[Labels, Rows]]:
     """The log does not say when an image was removed, nor when the pool grew large enough for a reserve."""
-    pool, outputs = state.pool, [named.id for named in state.project.outputs_of(version)]
-    numbers, classes, is_removed = np.array(_answers(run, state.project, version), np.int64).reshape(-1, 3).T
-    rows, guesses = pool.rows_of(numbers), state.labels.warm_start if outputs == state.class_ids else None
+    pool, readout = state.pool, Readout.newest(_classes_then(state.project, version))
+    images, said = _answers(run, readout.taxonomy, version)
+    numbers, is_removed = np.array(images, np.int64).reshape(-1, 2).T
+    is_current = np.array_equal(readout.outputs, state.readout.outputs)
+    rows, guesses = pool.rows_of(numbers), state.labels.warm_start if is_current else None
+    parents = None if readout.is_multi_label or readout.taxonomy.is_flat else readout.parents
+    has_class = np.array([readout.is_multi_label or bool(label.yes) for label in said], np.bool_)
+    deepest = [max(readout.taxonomy.deepest(label.yes), default=0) for label in said]
+    classes = as_targets(said, readout) if readout.is_multi_label else readout.outputs.searchsorted(deepest)
     for limit, with_removed in product((reserve_limit(state.project), 0), (False, True)):
         teaches = (rows != ABSENT) & (pool.keys[rows] >= limit) & ((is_removed == 0) | with_removed)
-        named = teaches & (classes != _NONE_OF_THESE)
-        groups = None if pool.groups is None else pool.groups[rows[named]]
-        labels = Labels(rows[named], classes[named], len(outputs), groups, guesses, state.labels.memorized)
+        named = teaches & has_class
+        groups, count = None if pool.groups is None else pool.groups[rows[named]], len(readout.outputs)
+        labels = Labels(rows[named], classes[named], count, groups, guesses, state.labels.memorized, parents)
         yield labels, rows[teaches & ~named]
 
 
-def _answers(run: Run, project: Project, version: ModelVersion) -> list[tuple[int, int, bool]]:
-    """In the order given: the image's number, its place among the outputs, and whether it is removed now."""
-    outputs = project.outputs_of(version)
-    places = {named.id: place for place, named in enumerate(outputs)}
-    # A class that had been merged by then counts for the output that shares its heir.
+def _classes_then(project: Project, version: ModelVersion) -> Taxonomy:
+    """A class that had been merged by then counts for the output that shares its heir."""
+    outputs, part = project.outputs_of(version), project.labels
     heirs = {named.stands_for: named.id for named in reversed(outputs) if named.stands_for}
-    heirs |= {named.id: named.id for named in outputs}
+    heirs, living = heirs | {named.id: named.id for named in outputs}, set(outputs)
+    rows = [
+        ClassRow(c.id, c.name, c.position, c.parent_id, c not in living, heirs.get(c.stands_for or ""))
+        for c in project.all_classes
+    ]
+    return Taxonomy(
+        rows, version.recipe.get("task", SINGLE_LABEL), part.converted_classes, part.were_exclusive
+    )
+
+
+def _answers(
+    run: Run, taxonomy: Taxonomy, version: ModelVersion
+) -> tuple[list[tuple[int, bool]], list[LabelSet]]:
+    """In the order given: each image's number and whether it is removed now; and their labels."""
     events = (
         EVENTS.add_columns(LabelEvent.class_id, Image.number, Image.state == "removed")
         .join(Image, Image.id == LabelEvent.image_id)
-        .where(LabelEvent.project_id == project.id, LabelEvent.number <= version.label_revision)
+        .where(LabelEvent.project_id == version.project_id, LabelEvent.number <= version.label_revision)
     )
     histories: defaultdict[tuple[int, bool], list[Event]] = defaultdict(list)
     with run.backend.read() as session:
         for *fields, given, number, is_removed in session.execute(events):
-            event = Event(*fields)
-            output = given if given in places else heirs.get(event.class_id or "")
-            then = event._replace(class_id=output, class_is_retired=bool(given) and not output, heir_id=None)
-            histories[number, is_removed].append(then)
-    answers = []
-    for (number, is_removed), history in histories.items():
-        votes = count_votes(standing_among(history))
-        winner = votes.ruling or (weighed_winner(votes.cast, len(outputs)) if votes.cast else votes.fallback)
-        if winner and winner.kind != "skip":
-            answers.append(
-                (winner.number, number, places.get(winner.class_id or "", _NONE_OF_THESE), is_removed)
+            heir = taxonomy.heirs[taxonomy.positions[given]] if given else -1
+            output = taxonomy.rows[heir].id if heir >= 0 else None
+            then = Event(*fields)._replace(
+                class_id=output, class_is_retired=bool(given) and not output, heir_id=None
             )
-    return [answer[1:] for answer in sorted(answers)]
+            histories[number, is_removed].append(then)
+    decider, answers = Decider(taxonomy.is_multi_label, lambda: taxonomy), []
+    for image, history in histories.items():
+        decided = decider.decide(standing_among(history))
+        if decided and (decided.multi_hot or decided.kind != "skip"):
+            answers.append((decided.event.number, image, taxonomy.label(decided.class_id, decided.multi_hot)))
+    answers.sort()
+    return [image for _, image, _ in answers], [label for _, _, label in answers]

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 
 import numpy as np
 from sqlalchemy import select, update
-from sqlalchemy.orm import Session
 
+from fewlabels_core.labels.deciding import Decider
 from fewlabels_core.labels.log import recount
 from fewlabels_core.labels.teams import RECOUNT_CHUNK, annotator_row
 from fewlabels_core.labels.votes import (
     USUAL_RELIABILITY,
+    Event,
     Votes,
-    count_votes,
     standing_by_image,
     weighed_winner,
 )
@@ -19,6 +19,7 @@ from fewlabels_core.queue.checks import IS_CHECKED, IS_DISPUTED
 from fewlabels_core.tables import Annotator, Label
 from fewlabels_ml.statistics.consensus import UNKNOWN, estimate_reliability
 from fewlabels_worker.runtime.run import Run
+from fewlabels_worker.teams.questions import questions_in
 
 # Enough to know everyone well, and few enough that a ranking does not wait long.
 LATEST_CHECKS = 20_000
@@ -28,22 +29,27 @@ _TALLIES = ("compared", "agreed", "gold_asked", "gold_right")
 def weigh_annotators(run: Run) -> None:
     with run.backend.read() as session:
         project = run.project(session)
-        class_count = max(1, len(project.classes))
         own = select(Label.image_id).filter_by(project_id=project.id).order_by(Label.event_number.desc())
-        checked = _votes_by_image(session, list(session.scalars(own.where(IS_CHECKED).limit(LATEST_CHECKS))))
-        winners: dict[str, int] = dict(
-            session.execute(own.add_columns(Label.event_number).where(IS_DISPUTED)).all()
+        checked = standing_by_image(
+            session, list(session.scalars(own.where(IS_CHECKED).limit(LATEST_CHECKS)))
         )
-        split = _votes_by_image(session, list(winners))
-    reliability = run.gently(_reliability, list(checked.values()), class_count)
+        stored = session.execute(
+            own.add_columns(Label.event_number, Label.multi_hot).where(IS_DISPUTED)
+        ).all()
+        split = standing_by_image(session, [image_id for image_id, _, _ in stored])
+    decider = Decider.of(project)
+    # Each of several labels is a question with two answers.
+    class_count = 1 if project.is_multi_label else max(1, len(project.classes))
+    questions = [_tested(votes) for answers in checked.values() for votes in questions_in(answers, decider)]
+    reliability = run.gently(_reliability, questions, class_count)
     tallies: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
-    for votes in checked.values():
-        _tally(tallies, _reweighed(votes, reliability), class_count)
+    for votes in questions:
+        _tally(tallies, votes._replace(cast=_reweighed(votes.cast, reliability)), class_count)
     overturned = [
         image_id
-        for image_id, votes in split.items()
-        if votes.is_split
-        and weighed_winner(_reweighed(votes, reliability).cast, class_count).number != winners[image_id]
+        for image_id, *label in stored
+        if (decided := decider.decide(_reweighed(split[image_id], reliability)))
+        and [decided.event.number, decided.multi_hot] != label
     ]
 
     with run.publish() as session:
@@ -60,11 +66,6 @@ def weigh_annotators(run: Run) -> None:
     with run.publish() as session:
         run.project(session, lock=True).labels.weighed_revision = project.labels.team_revision
         run.finish(session)
-
-
-def _votes_by_image(session: Session, image_ids: list[str]) -> dict[str, Votes]:
-    answers = standing_by_image(session, image_ids)
-    return {image_id: _tested(count_votes(events)) for image_id, events in answers.items()}
 
 
 def _tested(votes: Votes) -> Votes:
@@ -95,9 +96,10 @@ def _reliability(checked: list[Votes], class_count: int) -> dict[str, float]:
     return {user_id: round(float(estimates[index]), 4) for user_id, index in people.items()}
 
 
-def _reweighed(votes: Votes, reliability: dict[str, float]) -> Votes:
-    cast = [v._replace(reliability=reliability.get(str(v.user_id), USUAL_RELIABILITY)) for v in votes.cast]
-    return votes._replace(cast=cast)
+def _reweighed(answers: list[Event], reliability: dict[str, float]) -> list[Event]:
+    return [
+        each._replace(reliability=reliability.get(str(each.user_id), USUAL_RELIABILITY)) for each in answers
+    ]
 
 
 def _tally(tallies: defaultdict[str | None, Counter[str]], votes: Votes, class_count: int) -> None:

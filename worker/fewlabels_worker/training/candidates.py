@@ -53,7 +53,7 @@ def make_candidate(run: Run[Training], state: ProjectState, in_use: ProjectState
     if model and state.reporting:
         model = state.reporting.calibrate(model, state.pool.space)
     version = write_version(run, state, model, method, run.params.seed, kept=True)
-    version.audit_predictions = audit_predictions(model, state.pool, state.class_ids) if model else None
+    version.audit_predictions = audit_predictions(model, state.pool, state.readout) if model else None
     gain = measure_gain(state) if model and state.network_id == run.job_id else None
     if model and gain:
         gain.spot_checks = _spot_checks(run, state, model, in_use)
@@ -69,9 +69,24 @@ def plan_against_current(run: Run, candidate: Candidate, in_use: ProjectState) -
     if len(rows) > TRIAL_IMAGES:
         rows = np.random.default_rng(0).choice(rows, TRIAL_IMAGES, replace=False)
     numbers, model = new.pool.numbers[rows], current or candidate.model
-    old_classes = model.predict_rows(old.pool.space, old.pool.rows_of(numbers)).argmax(1)
-    new_classes = candidate.model.predict_rows(new.pool.space, rows).argmax(1)
-    return plan_comparison(numbers, old_classes, new_classes, seed=int(run.job_id[-8:], 16))
+    judged = (
+        model.judge_rows(old.pool.space, old.pool.rows_of(numbers)),
+        candidate.model.judge_rows(new.pool.space, rows),
+    )
+    seed = int(run.job_id[-8:], 16)
+    if not new.project.is_multi_label:
+        return plan_comparison(
+            numbers, judged[0].probabilities.argmax(1), judged[1].probabilities.argmax(1), seed
+        )
+    # Each set of labels that either gives stands for a class.
+    sets: dict[str, int] = {}
+    before, after = (
+        np.array(
+            [sets.setdefault(f"{label.yes:x}", len(sets)) for label in new.readout.labels(*each)], np.int64
+        )
+        for each in judged
+    )
+    return plan_comparison(numbers, before, after, seed) | {"sets": list(sets), "watched": []}
 
 
 def _refitted(run: Run, in_use: ProjectState, new: ProjectState) -> tuple[ProjectState, Model | None]:

@@ -5,6 +5,8 @@ Each step stores its outcome, so a job that is started again goes on from the la
 
 from typing import Any
 
+import numpy as np
+
 from fewlabels_core.errors import Conflict
 from fewlabels_core.events.feed import announce
 from fewlabels_core.jobs.kinds import CHANGE_ENCODERS, EMBED, Training
@@ -70,7 +72,7 @@ def _waits_for_embedding(run: Run[Training], state: ProjectState | None) -> bool
         project = run.project(session)
         embedding = EMBED.latest(session, project.id)
         is_changing = CHANGE_ENCODERS.is_under_way(session, project.id)
-    if not project.labels.labeled_count and needs_labels(method):
+    if not (project.labels.labeled_count or project.labels.partial_count) and needs_labels(method):
         raise Conflict("There are no labels to learn from yet. Label some images.")
     if not project.pool.image_count:
         raise Conflict("There are no images to learn from yet.")
@@ -88,7 +90,8 @@ def _waits_for_embedding(run: Run[Training], state: ProjectState | None) -> bool
 
 
 def _check_labels(method: str, state: ProjectState) -> None:
-    classes = len(set(state.labels.classes.tolist()))
+    labels = state.labels.finest()
+    classes = len(np.unique(labels.classes, axis=0))
     if needs_labels(method) and not classes:
         raise Conflict("There are no labels to learn from yet; spot checks only measure. Label some images.")
     if needs_labels(method) and not is_quick(method) and classes < 2:

@@ -12,7 +12,8 @@ from fewlabels_core.classes.retiring import delete_class
 from fewlabels_core.database.prepared import Prepared, among
 from fewlabels_core.errors import Conflict, existing
 from fewlabels_core.imports.labels.planning import CHUNK, Claim, Plan, chunks, still_wanted
-from fewlabels_core.labels.log import Answer, Batch, append_answers
+from fewlabels_core.labels.answers import Answer
+from fewlabels_core.labels.log import Batch, append_answers
 from fewlabels_core.projects import get_project
 from fewlabels_core.projects.classes import ensure_classes
 from fewlabels_core.tables import Image, LabelBatch, LabelEvent, LabelImport, now

@@ -88,6 +88,7 @@ class Contents(BaseModel):
     error_rate: float
     confidence: float
     scope: Scope
+    wrong_means: str
     covers_new_images: bool
     machine_labels: int
     wrong_at_most: int

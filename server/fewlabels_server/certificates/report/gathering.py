@@ -10,13 +10,16 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
-from fewlabels_core.certificates.certificates import goal_of, granted_key, merged_positions
-from fewlabels_core.certificates.checks import Check, checks_of
+from fewlabels_core.certificates.certificates import goal_of, granted_key
+from fewlabels_core.certificates.checks import Check, checks_of, wrong_means
 from fewlabels_core.projects.encoders import shown
 from fewlabels_core.projects.framing import Framing
 from fewlabels_core.settings import DEFAULT
 from fewlabels_core.storage.arrays import read_arrays
 from fewlabels_core.tables import Certificate, Image, LabelClass, ModelVersion, Project, User, now
+from fewlabels_core.taxonomy import Taxonomy
+from fewlabels_core.taxonomy.codebook import Codebook
+from fewlabels_core.taxonomy.label_sets import LabelSet, mask_of, positions_in
 from fewlabels_server.certificates.report import contents
 
 
@@ -25,14 +28,17 @@ def gather(
 ) -> contents.Contents:
     verdict, goal = certificate.verdict or {}, goal_of(project, certificate)
     granted = read_arrays(backend.blobs, granted_key(certificate))
-    by_class = Counter(merged_positions(project)[granted["classes"]].tolist())
-    versions = granted.get("versions", np.full(by_class.total(), certificate.model_version or 0))
+    taxonomy, book, by_class = Taxonomy.of(project), Codebook(), Counter[int]()
+    for code, count in Counter(book.read(taxonomy, granted).tolist()).items():
+        by_class.update(dict.fromkeys(positions_in(book.label(taxonomy, code).yes), count))
+    versions = granted.get(
+        "versions", np.full(total := len(granted["numbers"]), certificate.model_version or 0)
+    )
     watched = [project.all_classes[each["named"]] for each in verdict["missed"]]
     checks = [check for check in checks_of(session, project, certificate) if check.is_random]
     if certificate.tolerated_errors is None:
         checks = [check for check in checks if check.position < verdict["covered"]]
     people = _names(session, {certificate.user_id, *(c.answer.user_id for c in checks if c.answer)})
-    classes = {named.id: named.name for named in project.all_classes}
     return contents.Contents(
         certificate_id=certificate.id,
         project=project.name,
@@ -42,6 +48,7 @@ def gather(
         error_rate=certificate.error_rate,
         confidence=certificate.confidence,
         scope=certificate.scope,
+        wrong_means=wrong_means(project, certificate.level),
         covers_new_images=certificate.standing and not certificate.stopped,
         machine_labels=verdict["unanswered"],
         wrong_at_most=verdict["wrong_at_most"],
@@ -54,7 +61,7 @@ def gather(
                 missed_at_most=each["at_most"],
                 found=each["found"],
                 is_bounded=each["is_bounded"],
-                labeled_otherwise=by_class.total() - by_class[named.position],
+                labeled_otherwise=total - by_class[named.position],
             )
             for named, each in zip(watched, verdict["missed"], strict=True)
         ],
@@ -73,7 +80,7 @@ def gather(
             for each, count in zip(certificate.sweeps, verdict.get("unchecked", ()), strict=True)
         ],
         uniform_sample=_uniform_sample(project, certificate),
-        checks=[_check(check, watched, classes, people) for check in checks],
+        checks=[_check(check, watched, taxonomy, people) for check in checks],
     )
 
 
@@ -82,12 +89,16 @@ def _names(session: Session, user_ids: Iterable[str | None]) -> dict[str | None,
 
 
 def _check(
-    check: Check, watched: list[LabelClass], classes: dict[str, str], people: dict[str | None, str]
+    check: Check, watched: list[LabelClass], taxonomy: Taxonomy, people: dict[str | None, str]
 ) -> contents.Check:
     answer = check.answer
-    could_be = [named for named in watched if not check.agrees and named.id != check.class_id]
-    if check.is_dissent and answer:
-        could_be = [named for named in could_be if named.id == answer.class_id]
+    # Unless someone has said what the image has, it could be a miss of any class that its label lacks.
+    known = (
+        check.label
+        if check.is_dissent and not mask_of(c.position for c in watched) & ~check.label.known
+        else LabelSet()
+    )
+    could_be = [c for c in watched if not check.agrees and not (check.said.yes | known.no) >> c.position & 1]
     told = contents.Check(
         position=check.position,
         chance=check.chance,
@@ -97,8 +108,8 @@ def _check(
     )
     if answer and answer.kind != "skip":
         told.image, told.sha256 = check.name, check.sha256
-        told.machine_label = classes[check.class_id or check.said_id]
-        told.answer, told.checked_by = classes.get(answer.class_id or ""), people.get(answer.user_id)
+        told.machine_label = taxonomy.caption(check.said) or check.caption
+        told.answer, told.checked_by = taxonomy.caption(check.label), people.get(answer.user_id)
     return told
 
 
