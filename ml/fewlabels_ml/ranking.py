@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fewlabels_ml.devices import graph_device
 from fewlabels_ml.heads.fitting import METHODS, Fit, fit, fit_model
-from fewlabels_ml.heads.labels import NO, YES, Labels
+from fewlabels_ml.heads.labels import NO, UNKNOWN, YES, Labels
 from fewlabels_ml.heads.model import Model, load_model
 from fewlabels_ml.heads.posterior import Posterior
 from fewlabels_ml.space.space import Space
@@ -127,6 +127,9 @@ def _likeliest(
     said = labels.says(search.class_index)
     others = np.concatenate([rejected, labels.rows[said == NO]])
     found = np.concatenate([np.setdiff1d(search.examples, others), labels.rows[said == YES]])
+    # An item with a partial answer may still be available, but not for this question.
+    available = available.copy()
+    available[labels.rows[said != UNKNOWN]] = False
     if not len(found):
         leads = search.leads[available[search.leads]]
         return leads if len(leads) else None

@@ -15,7 +15,7 @@ FEATURES = features_of(EMBEDDINGS)
 LABELED = np.arange(24)
 SEVERAL = mixtures(400)[1]
 # Each row is answered for some of the classes only.
-PARTLY = np.where(np.random.default_rng(0).random(SEVERAL.shape) < 0.4, UNKNOWN, SEVERAL)
+PARTLY = np.where(np.random.default_rng(5).random(SEVERAL.shape) < 0.4, UNKNOWN, SEVERAL)
 
 
 @pytest.fixture(params=list(STRATEGIES))

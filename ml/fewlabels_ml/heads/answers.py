@@ -44,13 +44,13 @@ class Answers:
         device: str,
         vacant: NDArray[np.bool_] | None = None,
     ) -> "Answers":
-        """Of the finest labels. A partial one adds only its class's column, unless that is `vacant`."""
+        """The `vacant` classes get no column and no chance."""
         guessed = (
             labels.classes[:0] if labels.warm_start is None else labels.warm_start[labels.warm_start >= 0]
         )
         vacant = np.zeros(labels.class_count, np.bool_) if vacant is None else vacant
         sizes = np.bincount(np.concatenate([labels.classes, guessed]), minlength=labels.class_count)
-        named, labels = np.flatnonzero(sizes * ~vacant), labels.finest()
+        named = np.flatnonzero(sizes * ~vacant)
         columns = torch.tensor(
             np.concatenate([np.full(len(rejected), len(named)), named.searchsorted(labels.classes)])
         )

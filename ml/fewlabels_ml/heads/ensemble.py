@@ -10,14 +10,14 @@ from torch.nn.functional import normalize
 from fewlabels_ml.blocks import TRAINED
 from fewlabels_ml.heads.answers import NOISE, Answers
 from fewlabels_ml.heads.label_noise import fit_despite_noise
-from fewlabels_ml.heads.masked import evenly
+from fewlabels_ml.heads.labels import evenly
 from fewlabels_ml.heads.regression import Regression, with_intercept
 from fewlabels_ml.heads.stacking import fit_stack
 from fewlabels_ml.heads.terms import Shares, Term, centres_name, inputs_of, sketch, terms_of
 from fewlabels_ml.space.views import Rows, encoder_of
 
 # A term with less is left out, which saves its time.
-LEAST_SHARE = 0.03
+_LEAST_SHARE = 0.03
 _TESTS_FOR_HALF = 20
 # Weights, calibration and kernels use at most this many answers, so that they stay quick.
 MOST_CHOSEN = 2000
@@ -56,11 +56,15 @@ def earned_shares(terms: list[Term], tested: int) -> Tensor:
     return torch.tensor([earned if encoder_of(term.view) == TRAINED else 1.0 for term in terms])
 
 
+def kept_shares(weights: Tensor) -> Tensor:
+    shares = normalize(weights, p=1, dim=0)
+    return normalize(shares * (shares >= min(_LEAST_SHARE, float(shares.max()))), p=1, dim=0)
+
+
 class Weighing:
     """How much each term counts, and how far each answer is trusted."""
 
-    def __init__(self, answers: Answers, kernels: bool = True, later: int = 0) -> None:
-        """The linear terms will learn from so many `later` answers too."""
+    def __init__(self, answers: Answers, kernels: bool = True) -> None:
         self._answers, self._places = answers, chosen_places(answers)
         self._chosen = chosen = answers.take(self._places)
         terms = [term for term in terms_of(answers.space) if kernels or not term.has_kernel]
@@ -69,10 +73,9 @@ class Weighing:
         stack = fit_stack(scores, classes, chosen.untaught)
         earned = earned_shares(terms, int((chosen.telling & ~chosen.memorized).sum()))
         # A kernel learns from the chosen answers alone, while the other terms go on to learn from all.
-        part = len(self._places) / (len(answers.independent) + later)
+        part = len(self._places) / len(answers.independent)
         seen = torch.tensor([part if term.has_kernel else 1 for term in terms])
-        kept = normalize(stack.shares * earned * seen, p=1, dim=0)
-        kept = normalize(kept * (kept >= min(LEAST_SHARE, float(kept.max()))), p=1, dim=0)
+        kept = kept_shares(stack.shares * earned * seen)
         self._shares = {term: share for term, share in zip(terms, kept.tolist(), strict=True) if share}
         wrong = (scores.permute(1, 2, 0) @ kept).argmax(1) != classes
         self._left_out_error = float(wrong.float().mean()) if len(wrong) else None
@@ -108,4 +111,4 @@ class Weighing:
             # A network cannot leave out what it has learned, so the other terms take its share.
             shares = share * ~(answers.memorized[:, None] & (encoder_of(term.view) == TRAINED))
             total, counted = total.addcmul_(shares, scores), counted + shares
-        return total / counted.clamp(min=LEAST_SHARE)
+        return total / counted.clamp(min=_LEAST_SHARE)

@@ -17,7 +17,7 @@ from fewlabels_ml.heads.incremental import fit_ensemble
 from fewlabels_ml.heads.labels import Labels
 from fewlabels_ml.heads.model import Model
 from fewlabels_ml.heads.multi_label import YesNoHead
-from fewlabels_ml.heads.partial_labels import vacant_classes, with_partial
+from fewlabels_ml.heads.partial_labels import partial_weights, vacant_classes
 from fewlabels_ml.heads.pseudo_labels import graph_guesses, guess_worth, self_trained, with_guesses
 from fewlabels_ml.heads.regression import Regression, with_intercept
 from fewlabels_ml.heads.terms import Shares, Term, described, inputs_of, sketch
@@ -83,22 +83,23 @@ def _fit_multi_label(
 def _fit_single_label(
     space: Space, labels: Labels, rejected: Rows, method: str, seed: int, device: str
 ) -> Fit:
-    vacant, partial = vacant_classes(labels), int(labels.is_partial().sum())
-    answers = Answers.of(space, labels, rejected, device, vacant)
-    ensemble, taught = fit_ensemble(answers, partial), answers.targets.any(0)
-    if partial:
-        ensemble = with_partial(ensemble, answers, labels)
-        taught[:-1] |= torch.tensor(labels.sizes()[answers.classes] > 0, device=device)
+    vacant = vacant_classes(labels)
+    answers = Answers.of(space, labels.finest(), rejected, device, vacant)
+    ensemble, taught = fit_ensemble(answers), answers.targets.any(0)
     recipe: dict[str, Any] = {"method": method, "looks": described(ensemble.shares), "noise": NOISE}
     recipe["correction"] = usual_correction(len(answers.classes) + answers.untaught)
     recipe |= {"inverse_temperature": ensemble.inverse_temperature, "left_out_error": ensemble.left_out_error}
     model = answered = _added(answers, ensemble, taught, recipe)
     classes = int(taught.sum())
-    may_gain = len(answers.independent) + partial < GUESSING_UNTIL * classes and classes <= _MOST_SELF_TRAINED
+    may_gain = len(answers.independent) < GUESSING_UNTIL * classes and classes <= _MOST_SELF_TRAINED
     if method == "matching":
         model = _attending(answers.take(chosen_places(answers)), ensemble.shares, recipe)
     elif method != "head" or labels.warm_start is not None or may_gain:
-        model = _with_guesses(answers, ensemble, taught, labels, recipe, seed)
+        model = _with_guesses(answers, ensemble, labels, recipe, seed)
+    if labels.is_partial().any():
+        more = partial_weights(ensemble, answers, labels).numpy()
+        answered = replace(answered, weights=answered.weights + more)
+        model = replace(model, weights=model.weights + more) if model.keys is None else model
     sketched = replace(ensemble.sketched, moments_dc=answers.widened(ensemble.sketched.moments_dc))
     return Fit(replace(model, vacant=vacant), replace(answered, vacant=vacant), sketched, labels.sizes())
 
@@ -110,22 +111,23 @@ def left_out_scores(space: Space, labels: Labels) -> Tensor:
 
 
 def _with_guesses(
-    answers: Answers, ensemble: Ensemble, taught: Tensor, labels: Labels, recipe: dict[str, Any], seed: int
+    answers: Answers, ensemble: Ensemble, labels: Labels, recipe: dict[str, Any], seed: int
 ) -> Model:
     """The linear terms also learn from guesses about a sample of the pool."""
-    shares, start = ensemble.shares, ensemble.regressions
+    shares, taught, start = ensemble.shares, answers.targets.any(0), ensemble.regressions
     space, device = answers.space, str(answers.targets.device)
     if labels.warm_start is not None:
         taught = torch.cat([torch.ones_like(taught[:-1]), taught[-1:]])
-    guessed = _rows_to_guess(len(space), np.append(answers.rows, labels.rows), int(taught.sum()), seed)
+    guessed = _rows_to_guess(len(space), answers.rows, int(taught.sum()), seed)
     points, worth = space.at(guessed, device), guess_worth(len(answers.independent) / int(taught.sum()))
     inputs = {term: with_intercept(inputs_of(points, term, ensemble.centres)) for term in shares}
     fixed = answers.targets.new_zeros(len(guessed), len(taught))
     for term, weights in ensemble.kernel_weights.items():
         fixed += inputs[term] @ (shares[term] * weights)
 
-    def scores(regressions: Mapping[Term, Regression]) -> Tensor:
-        return sum((inputs[term] @ (shares[term] * each.mean()) for term, each in regressions.items()), fixed)
+    def scores(regressions: Mapping[Term, Regression], rows: int | None = None) -> Tensor:
+        parts = (inputs[term][:rows] @ (shares[term] * each.mean()) for term, each in regressions.items())
+        return sum(parts, fixed[:rows])
 
     def taught_by(regressions: Mapping[Term, Regression], guesses: Tensor) -> dict[Term, Regression]:
         # A view that is not spread is there for what the neighbours blur, and guesses would blur it too.
@@ -148,7 +150,7 @@ def _with_guesses(
         guesses, guesser = graph_guesses(space.graph.weights(view, device), sources, answers.targets, wanted)
     final = taught_by(start, guesses)
     # Guesses agree with the labels that they came from, so only the head without them can be tested.
-    before, after = (scores(each)[:_CALIBRATION_ROWS, :-1].cpu() for each in (start, final))
+    before, after = (scores(each, _CALIBRATION_ROWS)[:, :-1].cpu() for each in (start, final))
     matched = matching_inverse_temperature(after, before, ensemble.inverse_temperature, answers.untaught)
     recipe = recipe | {"pseudo_labels": guesser, "inverse_temperature": matched}
     return _added(answers, replace(ensemble, regressions=final), taught, recipe)

@@ -25,12 +25,11 @@ _remembered_yeses = WeakKeyDictionary[Space, tuple[bytes, dict[Look, Regression]
 _ROWS_AT_ONCE = 8192
 
 
-def fit_ensemble(answers: Answers, partial: int = 0) -> Ensemble:
-    """So many `partial` labels will be added to it."""
+def fit_ensemble(answers: Answers) -> Ensemble:
     rejected = int(answers.targets[:, -1].sum())
     labeled = len(answers.rows) - rejected
     if labeled < FEWEST_LABELS:
-        return Weighing(answers, later=partial).ensemble()
+        return Weighing(answers).ensemble()
     # Each kind is in the order in which it was given.
     is_older = np.concatenate([np.arange(count) < _older_among(count) for count in (rejected, labeled)])
     older, digest = np.flatnonzero(is_older), _digest(answers, is_older)

@@ -92,3 +92,8 @@ def numbered(rows: NDArray[Any]) -> NDArray[np.int64]:
     """A number for each, which equal ones share. Hashing is much quicker than `np.unique` along an axis."""
     numbers: dict[bytes, int] = {}
     return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in rows], np.int64)
+
+
+def evenly(places: NDArray[np.int64], most: int) -> NDArray[np.int64]:
+    """Not the first or the last so many, since an import may come sorted by class."""
+    return places[np.linspace(0, len(places) - 1, min(len(places), most)).round().astype(np.int64)]

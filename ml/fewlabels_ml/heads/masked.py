@@ -9,14 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from fewlabels_ml.heads.labels import UNKNOWN, YES, Labels, numbered
+from fewlabels_ml.heads.labels import UNKNOWN, YES, Labels, evenly, numbered
 from fewlabels_ml.heads.regression import Regression
 from fewlabels_ml.space.views import Rows
 
 # The answers in all corrections together, and those that each may have however many there are.
 _MOST_CORRECTED, _ALLOWED_EACH = 32768, 1024
+Marks = NDArray[np.bool_]
 
 
 class _Correction(NamedTuple):
@@ -98,15 +100,10 @@ def _inverse_less(white_kd: Tensor, weights_k: Tensor) -> tuple[Tensor, Tensor]:
     return identity, identity - torch.linalg.inv(torch.addmm(identity, white_kd.T * weights_k, white_kd))
 
 
-def _sample(known: np.ndarray, has_yes: np.ndarray, most: int) -> tuple[Rows, np.ndarray]:
+def _sample(known: Marks, has_yes: Marks, most: int) -> tuple[Rows, NDArray[np.float64]]:
     """The known answers' places and weights. Of too many, each stands for several, and yeses are spared."""
     rarer, commoner = sorted((np.flatnonzero(known & has_yes), np.flatnonzero(known & ~has_yes)), key=len)
     kept = evenly(rarer, most // 2)
     pairs = (rarer, kept), (commoner, evenly(commoner, most - len(kept)))
     weights = [np.full(len(some), len(every) / max(len(some), 1)) for every, some in pairs]
     return np.concatenate([some for _, some in pairs]), np.concatenate(weights)
-
-
-def evenly(places: Rows, most: int) -> Rows:
-    """Evenly, since an import may come sorted by class."""
-    return places[np.linspace(0, len(places) - 1, min(len(places), most)).round().astype(np.int64)]

@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
 
 from fewlabels_ml.heads.answers import NOISE, abstaining
-from fewlabels_ml.heads.ensemble import LEAST_SHARE, MOST_CHOSEN, earned_shares
+from fewlabels_ml.heads.ensemble import MOST_CHOSEN, earned_shares, kept_shares
 from fewlabels_ml.heads.incremental import yes_regressions
-from fewlabels_ml.heads.labels import NO, UNKNOWN, YES, Labels
-from fewlabels_ml.heads.masked import Masks, evenly
+from fewlabels_ml.heads.labels import NO, UNKNOWN, YES, Labels, evenly
+from fewlabels_ml.heads.masked import Masks
 from fewlabels_ml.heads.model import Model
 from fewlabels_ml.heads.outputs import MULTI_LABEL
 from fewlabels_ml.heads.pseudo_labels import graph_yeses, guess_worth
@@ -70,7 +69,7 @@ def linear_terms(space: Space) -> list[Term]:
 
 
 class YesNoHead:
-    """How much each term counts for each class, and from which score the class applies."""
+    """How much each term counts, and from which score each class applies."""
 
     def __init__(self, space: Space, labels: Labels, device: str) -> None:
         self._space, self._labels, self._device = space, labels, device
@@ -83,11 +82,9 @@ class YesNoHead:
         terms = linear_terms(space)
         stack = judges.stack(terms)
         tested = int((judges.telling_tc.any(1) & ~judges.memorized_t).sum())
-        shares_lc = normalize(stack.shares_lc * earned_shares(terms, tested)[:, None], p=1, dim=0)
-        is_kept = shares_lc.mean(1) >= min(LEAST_SHARE, float(shares_lc.mean(1).max()))
-        self._terms = [term for term, kept in zip(terms, is_kept, strict=True) if kept]
-        self._stack = stack._replace(shares_lc=normalize(shares_lc[is_kept], p=1, dim=0))
-        self._shares = dict(zip(self._terms, self._stack.shares_lc.mean(1).tolist(), strict=True))
+        shares_l = kept_shares(stack.shares * earned_shares(terms, tested))
+        self._shares = {term: share for term, share in zip(terms, shares_l.tolist(), strict=True) if share}
+        self._terms, self._stack = list(self._shares), stack._replace(shares=shares_l[shares_l > 0])
         is_wrong_tc = (self._stack.logits(judges.left_out(self._terms)) >= 0) != (judges.said_tc == YES)
         is_wrong_t = (is_wrong_tc & judges.telling_tc).any(1)[judges.telling_tc.any(1)]
         self._left_out_error = float(is_wrong_t.float().mean()) if len(is_wrong_t) else None
@@ -148,7 +145,6 @@ class YesNoHead:
 
     def _added(self, weights: dict[Term, Tensor]) -> Tensor:
         """Shares and thresholds become part of the weights, so a class applies from a score of 0."""
-        parts = zip(self._stack.shares_lc, weights.values(), strict=True)
-        added_dc = torch.cat([shares_c * weights_dc for shares_c, weights_dc in parts])
+        added_dc = torch.cat([share * weights[term] for term, share in self._shares.items()])
         added_dc[-1] -= self._stack.thresholds_c / INTERCEPT
         return added_dc

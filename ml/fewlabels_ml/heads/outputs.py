@@ -24,7 +24,6 @@ from fewlabels_ml.statistics.information import bald, batchbald, independent_bat
 MULTI_LABEL = "multi-label"
 # An item's doubt falls by a factor of e with each such step in its margin.
 MARGIN_SCALE = 0.1
-DOUBT_SCALE = 0.1
 
 
 class Outputs(Protocol):
@@ -126,7 +125,7 @@ class Sigmoids:
 
     def doubts(self, scores_nc: Tensor) -> Tensor:
         """Every class has the same amount to give, or the common ones would get all the picks."""
-        doubts_n = (scores_nc.abs() / -DOUBT_SCALE).softmax(0).sum(1)
+        doubts_n = (scores_nc.abs() / -MARGIN_SCALE).softmax(0).sum(1)
         return doubts_n / doubts_n.max()
 
     def batchbald(

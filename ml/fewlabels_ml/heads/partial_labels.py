@@ -1,6 +1,7 @@
-"""Learning from "bird" once "sparrow" has labels: expectation maximisation over what lies below it.
+"""Learning from "bird" once "sparrow" has labels: what it adds about birds goes to every kind of bird alike.
 
-Names carry the axis order: n partial labels, d features, c the columns of the answers' targets.
+Sharing such a label out among the kinds instead would teach the model its own mistakes between them.
+Names carry the axis order: n partial labels, p the parents that they name, d features, c classes.
 """
 
 from dataclasses import replace
@@ -9,73 +10,48 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import normalize
 
-from fewlabels_ml.heads.answers import NOISE, Answers
+from fewlabels_ml.heads.answers import Answers
 from fewlabels_ml.heads.ensemble import Ensemble
-from fewlabels_ml.heads.labels import NO_PARENT, Labels
-from fewlabels_ml.heads.masked import evenly
-from fewlabels_ml.heads.regression import Regression, with_intercept
-from fewlabels_ml.heads.terms import sketch
+from fewlabels_ml.heads.labels import NO_PARENT, Labels, evenly
+from fewlabels_ml.heads.regression import with_intercept
+from fewlabels_ml.heads.terms import centres_name
 
-ROUNDS = 3
-SHARPEN = 1.0
-# At first, a leaf without a label is taken to score this on the items of its nearest labeled ancestor.
-UNSEEN_SCORE = 0.15
+# The part of a change in a parent's score that each class below it gets.
+HANDED_DOWN = 0.8
 _MOST_PARTIAL = 8192
 
 
-def unseen_leaves(labels: Labels) -> NDArray[np.int64]:
-    """By class: how many leaves without a label have it as their nearest labeled ancestor."""
-    assert labels.parents is not None
-    is_labeled = np.append(labels.sizes() > 0, False)  # NO_PARENT comes last
-    leaves = np.setdiff1d(np.flatnonzero(~is_labeled[:-1]), labels.parents)
-    lineages = labels.lineages(leaves)
-    nearest = lineages[np.arange(len(leaves)), is_labeled[lineages].argmax(1)]
-    return np.bincount(nearest[nearest != leaves], minlength=labels.class_count)
-
-
 def vacant_classes(labels: Labels) -> NDArray[np.bool_] | None:
-    """Parents that stand for nothing but their children. None without a tree."""
+    """The parents that stand for nothing but their children. None without a tree."""
     if labels.parents is None or (labels.parents == NO_PARENT).all():
         return None
-    return np.isin(np.arange(labels.class_count), labels.parents) & (unseen_leaves(labels) == 0)
+    return np.isin(np.arange(labels.class_count), np.setdiff1d(labels.parents, labels.finest().classes))
 
 
-def with_partial(ensemble: Ensemble, answers: Answers, labels: Labels) -> Ensemble:
-    """Each label is shared out by what all the other answers say of its item. The linear terms learn it."""
+def partial_weights(ensemble: Ensemble, answers: Answers, labels: Labels) -> Tensor:
+    """[d, c], to add to those of a model of the finest labels.
+
+    The sum of a parent's columns is a regression of being below it. These labels change it by so much.
+    """
     partial = labels.take(evenly(np.flatnonzero(labels.is_partial()), _MOST_PARTIAL))
-    device = str(answers.targets.device)
-    named, places = np.unique(partial.classes, return_inverse=True)
-    is_below = (labels.lineages(answers.classes) == named[:, None, None]).any(2)
-    is_below_nc = pad(torch.tensor(is_below[places], device=device), (0, 1))
-    is_unseen_c = ~answers.targets.any(0)
-    leaves = np.append(unseen_leaves(labels)[answers.classes], 0)
-    priors_c = is_unseen_c * torch.tensor(leaves, device=device).clamp(min=1).log()
-
-    def shared_out(scores_nc: Tensor) -> Tensor:
-        logits_nc = SHARPEN * ensemble.inverse_temperature * scores_nc + priors_c
-        return logits_nc.masked_fill_(~is_below_nc, -torch.inf).softmax(1)
-
-    points = answers.space.at(partial.rows, device)
-    inputs = {term: with_intercept(points(term.look)) for term in ensemble.regressions}
-    linear = sum(ensemble.shares[term] for term in inputs)
-    shares = {term: ensemble.shares[term] / linear for term in inputs}
-    scores_nc = UNSEEN_SCORE * is_unseen_c + sum(
-        shares[term] * inputs[term] @ each.mean() for term, each in ensemble.regressions.items()
-    )
-    zeros_nc = torch.zeros_like(scores_nc)
-    wider = {t: each + Regression.fit(inputs[t], zeros_nc, NOISE) for t, each in ensemble.regressions.items()}
-    for done in range(1, ROUNDS + 1):
-        targets_nc = shared_out(scores_nc)
-        regressions = {
-            term: replace(each, moments_dc=each.moments_dc + inputs[term].T @ targets_nc)
-            for term, each in wider.items()
-        }
-        if done < ROUNDS:
-            scores_nc = sum(
-                (shares[t] * each.left_out(inputs[t], targets_nc) for t, each in regressions.items()),
-                zeros_nc,
-            )
-    sketched = Regression.fit(with_intercept(sketch(points, ensemble.shares)), targets_nc, NOISE)
-    return replace(ensemble, regressions=regressions, sketched=ensemble.sketched + sketched)
+    named, device = np.unique(partial.classes), answers.targets.device
+    is_below_cp = (labels.lineages(np.arange(labels.class_count))[:, :, None] == named).any(1)
+    # "Animal" says nothing about "bird".
+    is_above_pp = is_below_cp[named].T & ~np.eye(len(named), dtype=np.bool_)
+    below_cp = torch.tensor(is_below_cp, device=device).float()
+    known_np = torch.tensor(~is_above_pp[named.searchsorted(partial.classes)], device=device)
+    points, changes = answers.space.at(partial.rows, str(device)), []
+    linear = sum(ensemble.shares[term] for term in ensemble.regressions)
+    for term, share in ensemble.shares.items():
+        if term.has_kernel:
+            changes.append(below_cp.new_zeros(len(ensemble.centres[centres_name(term)]) + 1, len(named)))
+            continue
+        fine, inputs_nd = ensemble.regressions[term], with_intercept(points(term.look))
+        before_dp = fine.mean()[:, :-1] @ below_cp[answers.classes]
+        errors_np = known_np * (below_cp[partial.classes] - inputs_nd @ before_dp)
+        unchanged = replace(fine, moments_dc=torch.zeros_like(before_dp))
+        after = unchanged.with_examples(inputs_nd, errors_np, inputs_nd.new_ones(len(inputs_nd)))
+        changes.append(share / linear * after.mean())
+    return (HANDED_DOWN * torch.cat(changes) @ normalize(below_cp, p=1).T).cpu()

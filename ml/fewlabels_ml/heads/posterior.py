@@ -18,6 +18,7 @@ from fewlabels_ml.space.space import Space
 from fewlabels_ml.space.views import Rows
 
 SAMPLES = 64
+WANTING_BELOW = 0.5
 # Sampled probabilities held at once, in numbers.
 _BUDGET = 2**25
 
@@ -62,6 +63,14 @@ class Posterior:
     @cached_property
     def probabilities(self) -> Tensor:
         return self.outputs.probabilities(self.inverse_temperature * self.scores)
+
+    def wanting(self) -> list[int]:
+        """Of yes-or-no classes, those with far fewer yeses than most, the fewest first."""
+        sizes = self._fitted.sizes
+        if not self._fitted.model.is_multi_label:
+            return []
+        order = np.argsort(sizes, kind="stable")
+        return [int(named) for named in order if 0 < sizes[named] < WANTING_BELOW * sizes.mean()]
 
     def root(self, asked: Rows) -> Tensor:
         """Of the weights' covariance, as it will be once the `asked` rows have been answered."""

@@ -17,10 +17,10 @@ from fewlabels_ml.statistics.calibration import PRIOR_WIDTH, log_chances, usual_
 
 # The prior's standard deviation, of the logarithm of a term's weight.
 SHARE_WIDTH = 2.0
-# For yes-or-no answers. A class departs from the others only as far as its own answers bear out.
-YES_NO_SHARE_WIDTH, CLASS_SHARE_WIDTH = 1.0, 0.5
-USUAL_SLOPE, SLOPE_WIDTH = 8.0, 0.3
-# Of a threshold's logit, which is about 0: halfway between no and yes.
+# For yes-or-no answers, the priors of the shares' and the slope's logarithms, and of a threshold's logit.
+# A threshold is about halfway between no and yes. A class's own departs as far as its answers bear out.
+YES_NO_SHARE_WIDTH = 1.5
+USUAL_SLOPE, SLOPE_WIDTH = 10.0, 0.3
 THRESHOLD_WIDTH, CLASS_THRESHOLD_WIDTH = 0.4, 0.3
 
 
@@ -57,45 +57,38 @@ def fit_stack(scores_lnc: Tensor, classes_n: Tensor, untaught: int = 0) -> Stack
 
 
 class YesNoStack(NamedTuple):
-    shares_lc: Tensor
+    shares: Tensor
     inverse_temperature: float
     # Between 0 and 1.
     thresholds_c: Tensor
 
     def logits(self, scores_lnc: Tensor) -> Tensor:
-        return self.inverse_temperature * ((self.shares_lc[:, None] * scores_lnc).sum(0) - self.thresholds_c)
+        return self.inverse_temperature * (scores_lnc.permute(1, 2, 0) @ self.shares - self.thresholds_c)
 
 
 def fit_yes_no_stack(scores_lnc: Tensor, is_yes_nc: Tensor, counts_nc: Tensor) -> YesNoStack:
-    """By the log loss of the answers that count. Each parameter has a shared part and one for each class."""
+    """By the log loss of the answers that count."""
     terms, _, classes = scores_lnc.shape
-    scores_cln = scores_lnc.permute(2, 0, 1).contiguous()
-    targets_cn, counts_cn = (part.T.float().contiguous() for part in (is_yes_nc, counts_nc))
-    # The rows are the terms' shares, the threshold and the slope. The first column is shared.
-    widths = torch.tensor(
-        [[YES_NO_SHARE_WIDTH] + [CLASS_SHARE_WIDTH] * classes] * terms
-        + [[THRESHOLD_WIDTH] + [CLASS_THRESHOLD_WIDTH] * classes, [SLOPE_WIDTH] + [0.0] * classes]
-    )
-    # All classes pull on a shared part, so in these units the loss is about as steep in every direction.
-    units = torch.tensor([classes**-0.5] + [1.0] * classes).expand_as(widths)
+    targets_nc, counts_nc = is_yes_nc.float(), counts_nc.float()
+    shared = [YES_NO_SHARE_WIDTH] * terms + [SLOPE_WIDTH, THRESHOLD_WIDTH]
+    widths = torch.tensor(shared + [CLASS_THRESHOLD_WIDTH] * classes)
+    # All classes pull on what they share, so in these units the loss is about as steep in every direction.
+    units = torch.tensor([classes**-0.5] * len(shared) + [1.0] * classes)
 
-    def parts(deviations: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        logs = deviations * widths
-        logs = logs[:, :1] + logs[:, 1:]
-        return logs[:-2].softmax(0), USUAL_SLOPE * logs[-1, 0].exp(), logs[-2].sigmoid()
+    def parts(given: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        shares_l, slope, threshold, own_c = (given * units * widths).split([terms, 1, 1, classes])
+        return shares_l.softmax(0), USUAL_SLOPE * slope.exp(), (threshold + own_c).sigmoid()
 
-    def loss(given: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+    def loss(point: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         with torch.enable_grad():
-            deviations = units * (flat := torch.tensor(given).float().requires_grad_()).view_as(widths)
-            shares_lc, slope, thresholds_c = parts(deviations)
-            logits_cn = torch.baddbmm(
-                -slope * thresholds_c[:, None, None], slope * shares_lc.T[:, None], scores_cln
-            )[:, 0]
-            misfit = binary_cross_entropy_with_logits(logits_cn, targets_cn, counts_cn, reduction="sum")
-            total = misfit + deviations.square().sum() / 2
-            return float(total.detach()), torch.autograd.grad(total, flat)[0].double().numpy()
+            shares_l, slope, thresholds_c = parts(given := torch.tensor(point).float().requires_grad_())
+            logits_nc = torch.tensordot(slope * shares_l, scores_lnc, 1) - slope * thresholds_c
+            misfit = binary_cross_entropy_with_logits(logits_nc, targets_nc, counts_nc, reduction="sum")
+            total = misfit + (given * units).square().sum() / 2
+            return float(total.detach()), torch.autograd.grad(total, given)[0].double().numpy()
 
-    options = {"ftol": 1e-4, "maxiter": 40}
-    best = minimize(loss, np.zeros(widths.numel()), jac=True, method="L-BFGS-B", options=options).x
-    shares_lc, slope, thresholds_c = parts(units * torch.tensor(best).float().view_as(widths))
-    return YesNoStack(shares_lc, float(slope), thresholds_c)
+    start, options = np.zeros(len(widths)), {"ftol": 1e-4, "maxiter": 40}
+    bounds = [(-8 / unit, 8 / unit) for unit in units.tolist()]
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+    shares_l, slope, thresholds_c = parts(torch.tensor(best).float())
+    return YesNoStack(shares_l, float(slope), thresholds_c)

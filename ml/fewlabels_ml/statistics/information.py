@@ -15,7 +15,7 @@ Probabilities = Tensor | npt.NDArray[np.floating]
 
 _CPU_BLOCK = 2**19  # numbers worked on at once: they stay in the processor's cache
 _GPU_BLOCK = 2**25
-_LEAST_CHANCE = 1e-6
+_LEAST_CHANCE, _FEWEST_OUTCOMES = 1e-6, 16
 
 
 def bald(probs: Probabilities) -> Tensor:
@@ -58,18 +58,22 @@ def independent_batchbald(probs_nkc: Tensor, batch_size: int, samples: int, seed
     probs_ckn = probs_nkc.permute(2, 1, 0).clamp(_LEAST_CHANCE, 1 - _LEAST_CHANCE).contiguous()
     noise_n = _binary_entropy(probs_ckn).mean(1).sum(0)
     gains_n = _binary_entropy(probs_ckn.mean(1)).sum(0) - noise_n
+    # The sampling errors of many questions cancel, so each needs fewer outcomes.
+    outcomes = min(samples, max(_FEWEST_OUTCOMES, 4 * samples // questions))
     # Each outcome is drawn under one posterior sample, in turn.
-    drawn_by_m = torch.arange(max(1, samples // sample_count) * sample_count) % sample_count
-    logs_cmk, picks = probs_ckn.new_zeros(questions, len(drawn_by_m), sample_count), list[int]()
+    drawn_by_cm = (torch.arange(questions * outcomes, device=probs_nkc.device) % sample_count).view(
+        questions, -1
+    )
+    logs_cmk, picks = probs_ckn.new_zeros(questions, outcomes, sample_count), list[int]()
     for _ in range(min(batch_size, count)):
         if picks:
             last_ck = probs_ckn[:, :, picks[-1]]
             coins_cm = torch.rand(logs_cmk.shape[:2], generator=generator).to(last_ck)
-            is_yes_cm1 = (coins_cm < last_ck[:, drawn_by_m])[:, :, None]
+            is_yes_cm1 = (coins_cm < last_ck.gather(1, drawn_by_cm))[:, :, None]
             logs_cmk += torch.where(is_yes_cm1, last_ck.log()[:, None], (1 - last_ck).log()[:, None])
             posterior_cmk, best = _without_denormals(logs_cmk.softmax(2)), -torch.inf
             stale, order = (part[: count - len(picks)] for part in gains_n.sort(descending=True, stable=True))
-            for block in _blocks(len(order), questions * len(drawn_by_m), probs_nkc.device):
+            for block in _blocks(len(order), questions * max(outcomes, sample_count), probs_nkc.device):
                 if float(stale[block.start]) < best:  # gains only shrink
                     break
                 predicted_cmn = posterior_cmk @ probs_ckn[:, :, (rows := order[block])]

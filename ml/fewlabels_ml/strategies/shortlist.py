@@ -16,6 +16,8 @@ from fewlabels_ml.strategies.candidates import Batch, Candidates, best_apart
 SHORTLIST_FACTOR = 1.2
 # While a class has no label, this share of a batch goes to the images least like any that has one.
 SEARCH_SHARE = 0.3
+# This share goes to the likeliest members of the classes that have too few yeses, in turn.
+RARE_SHARE = 0.3
 _OUTCOMES = 200
 # BatchBALD's time grows with the classes that it tells apart for each image.
 _CLASSES = 128
@@ -66,6 +68,7 @@ class ShortlistBatches:
         weights_n = posterior.outputs.doubts(posterior.scores).clamp(min=1e-9)
         spread_nd = posterior.inputs @ posterior.root(candidates.asked)
         self._drop = VarianceDrop.of(spread_nd, weights_n, posterior.noise)
+        self._wanting = posterior.wanting()
 
     def __call__(self, count: int) -> Batch:
         candidates = self._candidates
@@ -86,9 +89,13 @@ class ShortlistBatches:
         fresh, taken = candidates.fresh(), ~candidates.open
         shortlist: Batch = []
         searching = 0 if self._posterior.has_seen_all else round(SEARCH_SHARE * count)
+        seeking = searching + min(round(RARE_SHARE * count), len(self._wanting))
         while len(shortlist) < size and (len(shortlist) < count or fresh.any()):
             if len(shortlist) < searching:
                 utilities_n, reason = drop.variances_n, "coverage"
+            elif len(shortlist) < seeking:
+                self._wanting.append(named := self._wanting.pop(0))
+                utilities_n, reason = self._posterior.scores[:, named], "informative"
             else:
                 utilities_n, reason = drop.gains(), "informative"
             best = best_apart(utilities_n.cpu().numpy(), fresh, taken)
