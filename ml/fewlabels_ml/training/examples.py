@@ -5,8 +5,12 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
-NO_CLASS = -1
+from fewlabels_ml.heads.labels import NO, UNKNOWN, YES
+
+# An image without a label has it for its class, or for every class.
+NO_CLASS = UNKNOWN
 # A teacher's guesses are taken for this part of each class, the surest first.
 TRUSTED_SHARE = 0.6
 # The part of a labeled batch that comes from people's labels, if every class has some beside its guesses.
@@ -17,6 +21,7 @@ _PEOPLE_SHARE = 0.15
 class Examples:
     pixels: Tensor  # bytes, [images, 3, side, side]; for an adapter, embeddings
     # A person's label, or NO_CLASS. Without guesses, every class has at least one label.
+    # With several labels an image, [images, classes] of YES, NO and UNKNOWN.
     classes: Tensor
     # A teacher's probabilities, [images, classes].
     guesses: Tensor | None = None
@@ -35,7 +40,13 @@ class Examples:
         return len(self.pixels)
 
     @property
+    def is_multi_label(self) -> bool:
+        return self.classes.ndim == 2
+
+    @property
     def class_count(self) -> int:
+        if self.is_multi_label:
+            return self.classes.shape[1]
         return int(self.classes.max()) + 1 if self.guesses is None else self.guesses.shape[1]
 
 
@@ -78,3 +89,27 @@ def _by_class_size(classes: Tensor, power: float) -> Tensor:
     sizes = torch.bincount(classes - NO_CLASS)[classes - NO_CLASS].double()
     weights = torch.where(classes == NO_CLASS, 0, sizes**power)
     return (weights / weights.sum().clamp(min=1e-12)).float()
+
+
+def yes_no_targets(labels_nc: Tensor, guesses_nc: Tensor | None, share: float = TRUSTED_SHARE) -> Targets:
+    """A teacher fills in only what is unknown, with its surest yeses and noes of each class."""
+    if guesses_nc is None:
+        return Targets(labels_nc, _by_yeses(labels_nc, -1))
+    guessed_nc = torch.full_like(labels_nc, UNKNOWN)
+    for named, chances_n in enumerate(guesses_nc.T):
+        is_open = labels_nc[:, named] == UNKNOWN
+        guessed_nc[:, named] = surest_of_each_class(
+            torch.stack([1 - chances_n, chances_n], 1), is_open, share
+        )
+    classes_nc = labels_nc.maximum(guessed_nc)
+    labeled, known = (int((each != UNKNOWN).any(1).sum()) for each in (labels_nc, classes_nc))
+    people = max(_PEOPLE_SHARE, labeled / max(known, 1))
+    return Targets(classes_nc, people * _by_yeses(labels_nc, -1) + (1 - people) * _by_yeses(guessed_nc, -0.5))
+
+
+def _by_yeses(classes_nc: Tensor, power: float) -> Tensor:
+    """Half by the yeses, so that a rare class is in every few batches. Half evenly, for the noes."""
+    is_yes_nc = (classes_nc == YES).float()
+    by_yeses_n = is_yes_nc @ is_yes_nc.sum(0).clamp(min=1) ** power
+    has_answer_n = (classes_nc >= NO).any(1).float()
+    return normalize(normalize(by_yeses_n, p=1, dim=0) + normalize(has_answer_n, p=1, dim=0), p=1, dim=0)

@@ -6,14 +6,15 @@ from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, one_hot
 
+from fewlabels_ml.heads.outputs import Outputs
 from fewlabels_ml.networks import Network
 from fewlabels_ml.training.augmentation import Augmenter
 from fewlabels_ml.training.augmentation.mixing import mixup
 from fewlabels_ml.training.augmentation.policies import CTAugment
-from fewlabels_ml.training.examples import Examples, labeled_targets
+from fewlabels_ml.training.examples import Examples
 from fewlabels_ml.training.recipe import Recipe
+from fewlabels_ml.training.tasks import task_of
 
 Losses = dict[str, Tensor]
 _PROBES = 8
@@ -70,9 +71,9 @@ class Method(nn.Module):
 
 
 class Classifier(nn.Module):
-    def __init__(self, network: Network, class_count: int) -> None:
+    def __init__(self, network: Network, class_count: int, outputs: Outputs) -> None:
         super().__init__()
-        self.network, self.head = network, nn.Linear(network.width, class_count)
+        self.network, self.head, self.outputs = network, nn.Linear(network.width, class_count), outputs
 
     def forward(self, *views: Tensor) -> tuple[Tensor, ...]:
         """Each view's logits, from one pass."""
@@ -92,8 +93,7 @@ class Classifier(nn.Module):
 
     def guess(self, images: Tensor) -> Tensor:
         with torch.no_grad(), self.judging():
-            probabilities: Tensor = self(images)[0].softmax(1)
-        return probabilities
+            return self.outputs.probabilities(self(images)[0])
 
     def predict(self, pixels: Tensor, batch_size: int = 64) -> Tensor:
         """Probabilities for any number of images, on the CPU."""
@@ -106,19 +106,20 @@ class Supervised(Method):
     """Cross-entropy on people's labels, and on the surest guesses of a teacher if there is one."""
 
     def setup(self) -> None:
-        self.classifier = Classifier(self.network, self.examples.class_count)
-        classes, chances = labeled_targets(self.examples.classes, self.examples.guesses)
+        self.task = task_of(self.examples)
+        self.classifier = Classifier(self.network, self.examples.class_count, self.task.outputs)
+        classes, chances = self.task.drawn_from(self.examples)
         self.target_classes, self.target_chances = nn.Buffer(classes.clone()), nn.Buffer(chances)
 
     def losses(self) -> Losses:
         images, targets = self.labeled_batch()
-        return {"labeled": cross_entropy(self.classifier(images)[0], targets)}
+        return {"labeled": self.task.loss(self.classifier(images)[0], targets)}
 
     def after_step(self) -> None:
         if isinstance(policy := self.augment.policy, CTAugment):
             images, classes = self._draw(_PROBES)
             probes, bins = policy.probe(self.augment.weak(images))
-            policy.learn(bins, self.classifier.guess(probes).gather(1, classes[:, None])[:, 0])
+            policy.learn(bins, self.task.right_chance(self.classifier.guess(probes), classes))
 
     def predict(self, pixels: Tensor) -> Tensor:
         return self.classifier.predict(pixels)
@@ -129,7 +130,7 @@ class Supervised(Method):
     def labeled_batch(self) -> tuple[Tensor, Tensor]:
         """Augmented images, and their targets as probabilities."""
         images, classes = self._draw(self.batch_size)
-        views, targets = self.labeled_view(images), one_hot(classes, self.examples.class_count).float()
+        views, targets = self.labeled_view(images), self.task.encoded(classes, self.examples.class_count)
         return mixup(views, targets, _MIXUP_ALPHA) if self.recipe.mixup else (views, targets)
 
     def _draw(self, count: int) -> tuple[Tensor, Tensor]:

@@ -40,7 +40,9 @@ class Trainer:
         kind = METHODS[recipe.method]
         # An adapter is too small to gain from 16 bits, and a likelihood would lose by them.
         self.dtype = torch.float32 if kind.body else training_dtype(self.device)
-        if issubclass(kind, Supervised) and examples.class_count < 2:
+        if issubclass(kind, Supervised) and examples.is_multi_label and not examples.class_count:
+            raise TrainingFailed(f"{recipe.method} needs an image that has a class.")
+        if issubclass(kind, Supervised) and not examples.is_multi_label and examples.class_count < 2:
             raise TrainingFailed(f"{recipe.method} needs labels in at least two classes.")
         if len(examples) < _SMALLEST_BATCH:
             raise TrainingFailed(f"{recipe.method} needs at least {_SMALLEST_BATCH} images.")

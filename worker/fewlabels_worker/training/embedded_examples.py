@@ -48,10 +48,10 @@ def gather_embeddings(run: Run[Training], state: ProjectState, choices: Choices)
     # In stored embeddings of two blocks, a network stands in for the encoder.
     if network_in(snapshot.encoder_version) and TRAINED not in by_encoder(embeddings):
         raise Conflict("The pool is being embedded again. Try again when that is done.")
-    classes = np.unique(labels, return_inverse=True)[1]
-    examples = as_examples(state, torch.from_numpy(_adapter_input(embeddings)), rows, classes)
+    known = np.flatnonzero(labels.sizes())
+    examples = as_examples(state, torch.from_numpy(_adapter_input(embeddings)), rows, labels, known)
     if "domain" in takes:
-        return replace(examples, is_target=_is_target(run, state, numbers, len(labels)))
+        return replace(examples, is_target=_is_target(run, state, numbers, len(labels.rows)))
     if "backbone" in takes:
         second_view = _second_view(run, choices, numbers, framing.untiled)
         return replace(examples, second_view=second_view)

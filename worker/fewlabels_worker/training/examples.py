@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from fewlabels_core.jobs.kinds import Training
 from fewlabels_core.pool.originals import FileGone
 from fewlabels_core.projects.framing import Framing
 from fewlabels_ml.heads.fitting import fit
+from fewlabels_ml.heads.labels import YES, Labels
 from fewlabels_ml.ranking import Model
 from fewlabels_ml.training import NO_CLASS, Examples
 from fewlabels_worker.embedding.originals import images_by_number, mark_missing, readers_of
@@ -32,23 +34,25 @@ def gather_examples(
 ) -> tuple[Examples, Rows]:
     """As many images as fit the memory and can be decoded in the time, and the rows whose labels it gives."""
     most, model = max(2 * _CHUNK, memory_bytes // (3 * side**2)), None
+    every, state = state.labels, replace(state, labels=state.labels.finest())
     if teacher != "none":
         method = state.project.model.method if teacher == "fast-loop" else teacher
-        fitted = fit(state.pool.space, state.labels, state.rejected, method, 0, run.resources.device)
+        fitted = fit(state.pool.space, every, state.rejected, method, 0, run.resources.device)
         assert fitted
         model = fitted.model
         state = replace(state, removed=state.removed | _held_back(state, model, run.params.seed, most))
     rows, labels = chosen_rows(state, run.params.seed, most)
     framing = Framing.of(state.project.model.framing).untiled
     pixels = decode(
-        run, state.pool.numbers[rows], side, framing, at_least=len(labels) + _CHUNK, seconds=seconds
+        run, state.pool.numbers[rows], side, framing, at_least=len(labels.rows) + _CHUNK, seconds=seconds
     )
-    known = np.unique(state.labels.classes if model else labels)
-    examples = as_examples(state, pixels, rows, np.searchsorted(known, labels))
+    known = np.flatnonzero((state.labels if model else labels).sizes())
+    examples = as_examples(state, pixels, rows, labels, known)
     if model:
         guesses = torch.from_numpy(model.predict_rows(state.pool.space, rows[: len(pixels)])[:, known])
-        examples = replace(examples, guesses=(guesses / guesses.sum(1, keepdim=True)).contiguous())
-    return examples, rows[: len(labels)]
+        guesses = guesses if model.is_multi_label else guesses / guesses.sum(1, keepdim=True)
+        examples = replace(examples, guesses=guesses.contiguous())
+    return examples, labels.rows
 
 
 def _held_back(state: ProjectState, teacher: Model, seed: int, most: int) -> NDArray[np.bool_]:
@@ -59,36 +63,58 @@ def _held_back(state: ProjectState, teacher: Model, seed: int, most: int) -> NDA
     """
     pool, labels = state.pool, state.labels
     rows, given = chosen_rows(state, seed, most)
-    unlabeled = rows[len(given) :]
+    unlabeled = rows[len(given.rows) :]
     unlabeled = unlabeled[~pool.with_siblings(state.taught_rows())[unlabeled]]
-    guessed = teacher.predict_rows(pool.space, unlabeled).argmax(1) if len(unlabeled) else unlabeled
-    guesses, sizes = (
-        np.bincount(classes, minlength=labels.class_count)[labels.classes]
-        for classes in (guessed, labels.classes)
+    chances, classes = teacher.predict_rows(pool.space, unlabeled), _rarest_classes(labels)
+    guessed = Labels(
+        unlabeled,
+        (chances >= 0.5).astype(np.int8) if teacher.is_multi_label else chances.argmax(1),
+        labels.class_count,
     )
+    guesses, sizes = (_sizes(each)[classes] for each in (guessed, labels))
     is_held = guesses >= np.maximum(sizes, _FEWEST_GUESSES)
     is_held |= (sizes >= _MANY_LABELS) & (pool.keys[labels.rows] >= _HELD_FROM)
     held, needed = (pool.marked(pool.numbers[labels.rows[which]]) for which in (is_held, ~is_held))
     return pool.with_siblings(held) & ~pool.with_siblings(needed)
 
 
-def chosen_rows(state: ProjectState, seed: int, most: int) -> tuple[Rows, Rows]:
-    """The labeled rows, then unlabeled ones at random; and the classes of the first."""
-    random, answered = np.random.default_rng(seed), np.concatenate([state.labels.rows, state.rejected])
+def chosen_rows(state: ProjectState, seed: int, most: int) -> tuple[Rows, Labels]:
+    """The labeled rows, then unlabeled ones at random; and the labels of the first.
+
+    An image that is only known to be a bird counts as unlabeled, or "bird" would be a rival of "sparrow".
+    """
+    random, labels = np.random.default_rng(seed), state.labels.finest()
     teaches = np.flatnonzero((state.pool.keys >= reserve_limit(state.project)) & ~state.removed)
-    unlabeled = random.permutation(np.setdiff1d(teaches, answered))
-    order = _classes_in_turn(state.labels.classes, random)
-    kept = order[~state.removed[state.labels.rows[order]]][: max(most // 2, most - len(unlabeled))]
-    return np.concatenate([state.labels.rows[kept], unlabeled])[:most], state.labels.classes[kept]
+    unlabeled = random.permutation(np.setdiff1d(teaches, np.concatenate([labels.rows, state.rejected])))
+    order = _classes_in_turn(_rarest_classes(labels), random)
+    kept = labels.take(order[~state.removed[labels.rows[order]]][: max(most // 2, most - len(unlabeled))])
+    return np.concatenate([kept.rows, unlabeled])[:most], kept
 
 
-def as_examples(state: ProjectState, inputs: torch.Tensor, rows: Rows, labels: Rows) -> Examples:
-    """`labels` are those of the first rows. A run numbers only the classes that have a label."""
-    classes, groups = torch.full((len(inputs),), NO_CLASS), state.pool.groups
-    classes[: len(labels)] = torch.from_numpy(labels)
-    return Examples(
-        inputs, classes, groups=None if groups is None else torch.from_numpy(groups[rows[: len(inputs)]])
+def as_examples(
+    state: ProjectState, inputs: torch.Tensor, rows: Rows, labels: Labels, known: Rows
+) -> Examples:
+    """`labels` are those of the first rows. A run numbers only the `known` classes."""
+    given: NDArray[Any] = (
+        labels.classes[:, known] if labels.is_multi_label else known.searchsorted(labels.classes)
     )
+    classes, groups = np.full((len(inputs), *given.shape[1:]), NO_CLASS, given.dtype), state.pool.groups
+    classes[: len(given)] = given
+    own_groups = None if groups is None else torch.from_numpy(groups[rows[: len(inputs)]])
+    return Examples(inputs, torch.from_numpy(classes), groups=own_groups)
+
+
+def _rarest_classes(labels: Labels) -> Rows:
+    """One for each label. Those without a yes have one more class, which comes last."""
+    if not labels.is_multi_label:
+        return labels.classes
+    is_yes, order = labels.classes == YES, np.argsort(labels.sizes(), kind="stable")
+    return np.where(is_yes.any(1), order[is_yes[:, order].argmax(1)], labels.class_count)
+
+
+def _sizes(labels: Labels) -> Rows:
+    """Of the classes that `_rarest_classes` gives."""
+    return np.append(labels.sizes(), np.count_nonzero(_rarest_classes(labels) == labels.class_count))
 
 
 def _classes_in_turn(classes: NDArray[np.int64], random: np.random.Generator) -> NDArray[np.int64]:

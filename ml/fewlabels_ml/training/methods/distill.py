@@ -1,5 +1,4 @@
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 from fewlabels_ml.training.losses import divergences, sharpened
 from fewlabels_ml.training.method import SemiSupervised
@@ -18,8 +17,14 @@ class Distill(SemiSupervised):
         assert self.examples.guesses is not None, "distillation needs a teacher"
         count = max(1, len(images) // _LABELED_PART)
         logits, own = self.classifier(images[:count], self.augment.weak(self.images(rows)))
-        taught = distillation_loss(own, self.examples.guesses[rows].to(own))
-        return cross_entropy(logits, targets[:count]) / _LABELED_PART, taught
+        own_nqo, teacher_nqo = (
+            self.task.question_logits(own),
+            self.task.outputs.questions(self.examples.guesses[rows]),
+        )
+        taught = own_nqo.shape[1] * distillation_loss(
+            own_nqo.flatten(0, 1), teacher_nqo.flatten(0, 1).to(own)
+        )
+        return self.task.loss(logits, targets[:count]) / _LABELED_PART, taught
 
 
 def distillation_loss(logits_nc: Tensor, teacher_nc: Tensor) -> Tensor:
