@@ -12,11 +12,11 @@ from PIL import Image
 from fewlabels_core.certificates.ledger import Goal
 from fewlabels_core.errors import InvalidInput
 from fewlabels_worker.simulation import cache
-from fewlabels_worker.simulation.datasets import JUNK, Dataset, Split, load_dataset
+from fewlabels_worker.simulation.datasets import JUNK, Dataset, Split, load_dataset, load_pool
 from fewlabels_worker.simulation.finishing import finish_pool
-from fewlabels_worker.simulation.playing import Simulation
+from fewlabels_worker.simulation.playing import Outcome, Simulation
 from fewlabels_worker.simulation.report import simulate_folder
-from tests.ml.pools import clusters
+from tests.ml.pools import clusters, mixtures
 from tests.requirements import require_dataset
 from tests.running import COMMAND
 
@@ -134,3 +134,74 @@ def test_none_of_these_uses_up_the_budget():
     outcome = Simulation(junk).play("batchbald", [20], 10, seed=0)
     assert len(np.concatenate(outcome.batches)) == 20
     assert outcome.accuracy(20) == 0.25
+
+
+@pytest.fixture
+def tables(colours):
+    """Red is warm too, and blue has no class."""
+    for part in ("pool", "test"):
+        cells = {"red": "red|warm", "green": "green", "blue": ""}
+        rows = [f"{p.relative_to(colours)},{cells[p.parent.name]}" for p in (colours / part).rglob("*.png")]
+        (colours / f"{part}.csv").write_text("\n".join(["file_name,labels", *rows]))
+    return colours
+
+
+def test_a_table_with_several_labels_is_scored_by_mean_average_precision(tables):
+    dataset = load_dataset(tables)
+    assert dataset.class_names == ["green", "red", "warm"]
+    assert sorted(dataset.pool.classes.tolist()) == [[0, 0, 0]] * 10 + [[0, 1, 1]] * 10 + [[1, 0, 0]] * 10
+    report = simulate_folder(tables, "batchbald", "head", [20], 10, 1)
+    assert (report.accuracy, report.measure) == ([100], "mean average precision")
+    with pytest.raises(InvalidInput, match="Choose from head, label-propagation"):
+        simulate_folder(tables, "batchbald", "matching", [20], 10, 1)
+
+
+def test_mean_average_precision_leaves_out_a_class_that_no_test_image_has():
+    truth, chances = np.array([[1, 0, 0], [0, 1, 0], [1, 0, 0]]), np.array([[0.9] * 3, [0.8] * 3, [0.7] * 3])
+    assert Outcome([], {5: chances}, truth).accuracy(5) == pytest.approx(((1 + 2 / 3) / 2 + 1 / 2) / 2)
+
+
+def test_a_table_as_a_spreadsheet_saves_it_reads_the_same(tables):
+    clean, text = load_pool(tables), (tables / "pool.csv").read_text()
+    text = text.replace(",", ";").replace("red|warm", " warm | red |").replace("file_name;l", "File name;L")
+    (tables / "pool.csv").write_text(text.replace("/", "\\") + "\n;\n", "utf-8-sig", newline="\r\n")
+    saved = load_pool(tables)
+    assert saved.class_names == clean.class_names and np.array_equal(saved.pool.classes, clean.pool.classes)
+
+
+def test_in_a_table_with_one_label_an_empty_cell_is_none_of_these(tables):
+    for path in tables.glob("*.csv"):
+        path.write_text(path.read_text().replace("labels", "label").replace("|warm", ""))
+    dataset = load_dataset(tables)
+    assert sorted(dataset.pool.classes) == [JUNK] * 10 + [0] * 10 + [1] * 10
+    assert sorted(dataset.test.classes) == [0] * 4 + [1] * 4
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "pool.csv: The file is empty"),
+        ("text,label\nHello there,a", "Texts are not supported"),
+        ("file_name,kind\npool/red/1.png,a", "needs the columns.*It has 'file_name', 'kind'"),
+        (
+            "file_name,labels\npool/red/1.png,a\npool/red/77.png,a",
+            "Row 3 names 'pool/red/77.png', which is no",
+        ),
+        ("file_name,labels\npool/red/1.png,a\npool/red/1.png,b", "Row 3 names .* again"),
+        ("file_name,labels\npool/red/1.png,a,b", "Row 2 has more cells"),
+        ("file_name,label\npool/red/1.png,a|b", "Row 2 has several labels"),
+        ("file_name,label\npool/red/1.png,a", "Only one of .* has the column labels"),
+        ("file_name,labels\npool/red/1.png,", "no images that have a label"),
+    ],
+)
+def test_a_bad_table_names_its_cause(tables, text, cause):
+    (tables / "pool.csv").write_text(text)
+    with pytest.raises(InvalidInput, match=cause):
+        load_dataset(tables)
+
+
+def test_finishing_several_labels_counts_an_image_with_any_wrong_class():
+    several = replace(MADE_UP, pool=Split(*mixtures(1200, noise=1.3)))
+    done = finish_pool(Simulation(several), Goal(0.1, 0.95), "batchbald", "head", 10, seed=0)
+    assert done.decisions + done.machine_labels == 1200 and done.machine_labels > 300
+    assert 0 < done.wrong <= done.wrong_at_most <= 0.1 * done.machine_labels

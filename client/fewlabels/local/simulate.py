@@ -16,7 +16,10 @@ from fewlabels.terminal.options import JsonOption
 
 
 def simulate(
-    dataset: Annotated[Path, typer.Argument(help="A folder that holds pool/<class>/ and test/<class>/.")],
+    dataset: Annotated[
+        Path,
+        typer.Argument(help="A folder that holds pool/<class>/ and test/<class>/, or pool.csv and test.csv."),
+    ],
     strategy: Annotated[str, typer.Option(help="How to pick images.")] = "batchbald",
     budgets: Annotated[
         str, typer.Option(help="Numbers of labels at which to test, separated by commas.")
@@ -41,7 +44,7 @@ def simulate(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Play the annotator from class folders, and report test accuracy by number of labels."""
+    """Play the annotator from known labels, and report test accuracy by number of labels."""
     from fewlabels_core.runtime.limits import limit_threads
 
     limit_threads()
@@ -62,7 +65,7 @@ def simulate(
     if as_json:
         print(json.dumps({"budgets": report.budgets, "accuracy": report.accuracy, "mean": report.mean}))
         return
-    table = Table("labels", "accuracy, %", "spread over seeds", title=f"{dataset.name}: {strategy}")
+    table = Table("labels", f"{report.measure}, %", "spread over seeds", title=f"{dataset.name}: {strategy}")
     for budget, accuracy, spread in zip(report.budgets, report.accuracy, report.spread, strict=True):
         table.add_row(str(budget), f"{accuracy:.1f}", f"± {spread:.1f}" if seeds > 1 else "")
     table.add_section()

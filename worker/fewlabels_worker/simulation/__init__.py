@@ -1,1 +1,1 @@
-"""Plays the annotator from class folders, through the ranking code that the workers run."""
+"""Plays the annotator from known labels, through the ranking code that the workers run."""

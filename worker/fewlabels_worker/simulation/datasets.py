@@ -6,6 +6,7 @@ import logging
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +15,10 @@ from fewlabels_core.errors import BadImage, InvalidInput
 from fewlabels_core.media.decoding import decode_image, inspect_image
 from fewlabels_core.media.stretch import SAMPLE_SIZE, BandStatistics, Stretches, find_stretch, tag_of
 from fewlabels_core.settings import load_settings
-from fewlabels_core.text.paths import is_ignored
 from fewlabels_core.text.printable import printable
 from fewlabels_worker.runtime.decoders import Reader
 from fewlabels_worker.simulation.cache import EmbeddingCache
+from fewlabels_worker.simulation.listings import Listing, in_folders, listing_of
 
 log = logging.getLogger(__name__)
 # In place of a class index: the annotator answers "none of these".
@@ -27,7 +28,8 @@ JUNK = -1
 @dataclass(frozen=True)
 class Split:
     embeddings: NDArray[np.float16]
-    classes: NDArray[np.int64]
+    # A class or JUNK for each. With several labels an image, int8 [images, classes] of 1 and 0.
+    classes: NDArray[Any]
 
     def __len__(self) -> int:
         return len(self.classes)
@@ -42,38 +44,65 @@ class Dataset:
     pool: Split
     test: Split
 
+    @property
+    def is_multi_label(self) -> bool:
+        return self.pool.classes.ndim == 2
+
 
 @dataclass(frozen=True, order=True)
 class LabeledFile:
     sha256: str
     path: Path
-    class_name: str
+    class_names: tuple[str, ...]
     bands: BandStatistics | None = field(default=None, compare=False)
+
+    @property
+    def class_name(self) -> str:
+        [name] = self.class_names
+        return name
 
 
 def load_dataset(root: Path, cache: EmbeddingCache | None = None) -> Dataset:
-    """`root` holds pool/<class>/ and test/<class>/. Only what the cache lacks is embedded."""
-    pool, test = (labeled_files(root / part) for part in ("pool", "test"))
-    names = sorted({file.class_name for file in pool + test})
-    cache = cache or EmbeddingCache(load_settings())
-    stretches = _stretches(pool)
-    return Dataset(names, *(embed_split(files, names, cache, stretches) for files in (pool, test)))
+    """`root` holds class folders or tables. Only what the cache lacks is embedded."""
+    pool, test = listing_of(root, "pool"), listing_of(root, "test")
+    if pool.is_multi_label != test.is_multi_label:
+        raise InvalidInput(
+            f"Only one of {pool.source} and {test.source} has the column labels. Both need it."
+        )
+    if not test.is_multi_label:  # accuracy is of images that have a class
+        test = test._replace(classes={path: names for path, names in test.classes.items() if names})
+    names, splits = _embedded([pool, test], cache)
+    return Dataset(names, *splits)
 
 
 def load_pool(root: Path, cache: EmbeddingCache | None = None) -> Dataset:
     """Without test images."""
-    files = labeled_files(root / "pool")
-    names = sorted({file.class_name for file in files})
-    pool = embed_split(files, names, cache or EmbeddingCache(load_settings()), _stretches(files))
-    return Dataset(names, pool, pool.take(pool.classes[:0]))
+    names, [pool] = _embedded([listing_of(root, "pool")], cache)
+    return Dataset(names, pool, pool.take(np.empty(0, np.int64)))
+
+
+def _embedded(listings: list[Listing], cache: EmbeddingCache | None) -> tuple[list[str], list[Split]]:
+    """The first is the pool."""
+    parts = [_distinct_images(listing) for listing in listings]
+    names = sorted({name for files in parts for file in files for name in file.class_names})
+    cache, stretches = cache or EmbeddingCache(load_settings()), _stretches(parts[0])
+    return names, [embed_split(files, names, cache, stretches, listings[0].is_multi_label) for files in parts]
 
 
 def embed_split(
-    files: list[LabeledFile], class_names: list[str], cache: EmbeddingCache, stretches: Stretches = ()
+    files: list[LabeledFile],
+    class_names: list[str],
+    cache: EmbeddingCache,
+    stretches: Stretches = (),
+    is_multi_label: bool = False,
 ) -> Split:
-    index = {name: position for position, name in enumerate(class_names)}
     embeddings = cache.embed([_as_shown(file, stretches) for file in files])
-    return Split(embeddings, np.array([index[file.class_name] for file in files], np.int64))
+    if is_multi_label:
+        marks = [[name in file.class_names for name in class_names] for file in files]
+        return Split(embeddings, np.array(marks, np.int8))
+    index = {name: position for position, name in enumerate(class_names)}
+    classes = [index[file.class_name] if file.class_names else JUNK for file in files]
+    return Split(embeddings, np.array(classes, np.int64))
 
 
 def _stretches(pool: list[LabeledFile]) -> Stretches:
@@ -99,23 +128,25 @@ def _stretched(path: Path, stretches: Stretches) -> bytes:
 
 
 def labeled_files(folder: Path) -> list[LabeledFile]:
-    """Each distinct image once, ordered by content, so that no name or folder shows in the order."""
-    if not folder.is_dir():
-        raise InvalidInput(f"{folder} is not a folder. A data set holds pool/<class>/ and test/<class>/.")
+    return _distinct_images(in_folders(folder))
+
+
+def _distinct_images(listing: Listing) -> list[LabeledFile]:
+    """Each once, ordered by content, so that no name or folder shows in the order."""
     max_pixels = load_settings().max_image_pixels
     files: dict[str, LabeledFile] = {}
-    for class_folder in sorted(path for path in folder.iterdir() if path.is_dir()):
-        for path in sorted(class_folder.rglob("*")):
-            if not path.is_file() or is_ignored(path.relative_to(folder).as_posix()):
-                continue
-            try:
-                data = path.read_bytes()
-                bands = inspect_image(data, max_pixels).bands
-            except (BadImage, OSError) as error:
-                log.warning("Left out %s: %s", printable(path), error)
-                continue
-            sha256 = hashlib.sha256(data).hexdigest()
-            files.setdefault(sha256, LabeledFile(sha256, path, class_folder.name, bands))
-    if not files:
-        raise InvalidInput(f"{folder} holds no images in class folders, such as {folder / 'cat' / '1.jpg'}.")
+    for path, class_names in sorted(listing.classes.items()):
+        try:
+            data = path.read_bytes()
+            bands = inspect_image(data, max_pixels).bands
+        except (BadImage, OSError) as error:
+            log.warning("Left out %s: %s", printable(path), error)
+            continue
+        sha256 = hashlib.sha256(data).hexdigest()
+        files.setdefault(sha256, LabeledFile(sha256, path, class_names, bands))
+    if not any(file.class_names for file in files.values()):
+        where = f"in class folders, such as {listing.source / 'cat' / '1.jpg'}"
+        raise InvalidInput(
+            f"{listing.source} holds no images {where if listing.source.is_dir() else 'that have a label'}."
+        )
     return sorted(files.values())

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.metrics import average_precision_score
 
 from fewlabels_ml.ranking import Labels, Round, rank_round
 from fewlabels_ml.space.space import build_space
@@ -17,10 +19,20 @@ class Outcome:
     batches: list[NDArray[np.int64]]
     # By budget: [test images, classes].
     predictions: dict[int, NDArray[np.float32]]
-    truth: NDArray[np.int64]
+    truth: NDArray[Any]
 
     def accuracy(self, budget: int) -> float:
+        """With several labels an image, it is the mean average precision."""
+        if self.truth.ndim == 2:
+            return float(np.nanmean(self.average_precisions(budget)))
         return float(np.mean(self.predictions[budget].argmax(1) == self.truth))
+
+    def average_precisions(self, budget: int) -> NDArray[np.float64]:
+        """By class. It is NaN for one that no test image has."""
+        pairs = zip(self.truth.T, self.predictions[budget].T, strict=True)
+        return np.array(
+            [average_precision_score(truth, own) if truth.any() else np.nan for truth, own in pairs]
+        )
 
 
 class Simulation:
@@ -34,8 +46,8 @@ class Simulation:
     def answers(self, asked: NDArray[np.int64]) -> tuple[Labels, NDArray[np.int64]]:
         """The labels of these rows, and the rows that have no class."""
         classes = self.dataset.pool.classes[asked]
-        labels = Labels(asked[classes != JUNK], classes[classes != JUNK], len(self.dataset.class_names))
-        return labels, asked[classes == JUNK]
+        is_junk = np.zeros(len(asked), np.bool_) if self.dataset.is_multi_label else classes == JUNK
+        return Labels(asked[~is_junk], classes[~is_junk], len(self.dataset.class_names)), asked[is_junk]
 
     def rank(self, asked: NDArray[np.int64], strategy: str, length: int, seed: int, method: str) -> Round:
         labels, rejected = self.answers(asked)

@@ -10,9 +10,10 @@ import numpy as np
 from fewlabels_core.certificates.ledger import Goal
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.settings import load_settings
+from fewlabels_core.training.methods import TRAINING_METHODS
 from fewlabels_ml.ranking import METHODS, STRATEGIES
 from fewlabels_worker.simulation.cache import EmbeddingCache
-from fewlabels_worker.simulation.datasets import load_dataset, load_pool
+from fewlabels_worker.simulation.datasets import Dataset, load_dataset, load_pool
 from fewlabels_worker.simulation.finishing import Finished, finish_pool
 from fewlabels_worker.simulation.playing import Simulation
 
@@ -27,6 +28,8 @@ class Report:
     accuracy: list[float]
     spread: list[float]
     mean: float
+    # What `accuracy` is.
+    measure: str
 
 
 def simulate_folder(
@@ -36,6 +39,7 @@ def simulate_folder(
     _check_name("method", method, METHODS)
     cache = EmbeddingCache(load_settings())
     dataset = load_dataset(root, cache)
+    _check_fit(method, dataset)
     if max(budgets) > len(dataset.pool):
         raise InvalidInput(
             f"A budget of {max(budgets)} labels is more than the pool's {len(dataset.pool)} distinct images."
@@ -48,9 +52,9 @@ def simulate_folder(
         runs.append([outcome.accuracy(budget) for budget in budgets])
     percent = 100 * np.array(runs)
     spread = percent.std(0, ddof=min(1, seeds - 1))
-    return Report(
-        budgets, percent.mean(0).round(2).tolist(), spread.round(2).tolist(), round(float(percent.mean()), 2)
-    )
+    accuracy, mean = percent.mean(0).round(2).tolist(), round(float(percent.mean()), 2)
+    measure = "mean average precision" if dataset.is_multi_label else "accuracy"
+    return Report(budgets, accuracy, spread.round(2).tolist(), mean, measure)
 
 
 @dataclass(frozen=True)
@@ -85,10 +89,17 @@ def finish_folder(root: Path, goal: Goal, strategy: str, method: str, batch: int
     _check_name("method", method, METHODS)
     cache = EmbeddingCache(load_settings())
     simulation, runs = Simulation(load_pool(root, cache), cache.device), []
+    _check_fit(method, simulation.dataset)
     for seed in range(seeds):
         log.info("Run %d of %d", seed + 1, seeds)
         runs.append(finish_pool(simulation, goal, strategy, method, batch, seed))
     return FinishReport.of(runs, len(simulation.dataset.pool))
+
+
+def _check_fit(method: str, dataset: Dataset) -> None:
+    if dataset.is_multi_label:
+        fitting = [name for name in METHODS if TRAINING_METHODS[name].multi_label]
+        _check_name("method for several labels an image", method, fitting)
 
 
 def _check_name(kind: str, name: str, known: Collection[str]) -> None:
