@@ -21,7 +21,7 @@ def add_class(backend: TheBackend, caller: Caller, project_id: str, body: NewCla
 
 @routes.member.post("/projects/{project_id}/classes/ensure")
 def ensure_classes(backend: TheBackend, caller: Caller, project_id: str, body: ClassNames) -> Page[ClassView]:
-    """The class for each name. Those that the project lacks are added, all or none."""
+    """The class for each name, or the last of each path. Those that are lacking are added, all or none."""
     return service.ensure(backend, caller, project_id, body)
 
 

@@ -1,7 +1,7 @@
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AliasPath, Field, computed_field
+from pydantic import AliasPath, Field, computed_field, model_validator
 
 from fewlabels_core.classes.explanations import MAX_DESCRIPTION, MAX_EXAMPLES
 from fewlabels_core.projects.classes import MAX_CLASSES
@@ -37,8 +37,19 @@ class NewClass(ClassChanges):
 
 
 class ClassNames(Body):
-    names: list[str] = Field(max_length=MAX_CLASSES)
+    names: list[str] | None = Field(None, max_length=MAX_CLASSES)
+    paths: list[str] | None = Field(
+        None,
+        max_length=MAX_CLASSES,
+        description="In place of `names`: such as `animal > bird > sparrow` or `animal/bird/sparrow`.",
+    )
     verbatim: Verbatim = False
+
+    @model_validator(mode="after")
+    def _has_one_list(self) -> Self:
+        if (self.names is None) == (self.paths is None):
+            raise ValueError("give either names or paths")
+        return self
 
 
 class Merge(Body):

@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 from fewlabels_core.backend import Backend
 from fewlabels_core.classes.explanations import examples_of, set_description, set_examples
 from fewlabels_core.classes.parents import set_parents
+from fewlabels_core.classes.paths import Arrangement, arrange, parents_in, split_paths
 from fewlabels_core.classes.retiring import delete_class, merge_class
 from fewlabels_core.errors import Forbidden, InvalidInput, NotFound, existing
 from fewlabels_core.maintenance.undoing import undo_class_change
@@ -46,10 +47,23 @@ def add(backend: Backend, caller: User, project_id: str, body: NewClass) -> Clas
 def ensure(backend: Backend, caller: User, project_id: str, body: ClassNames) -> Page[ClassView]:
     with changing_project(backend, project_id, alone=True) as (session, project):
         _require_adding(caller, project)
-        ids = ensure_classes(session, project, body.names, verbatim=body.verbatim)
+        names = body.names or _ensure_paths(session, caller, project, body.paths or [], body.verbatim)
+        ids = ensure_classes(session, project, names, verbatim=body.verbatim)
         by_id = {named.id: named for named in project.classes}
-        classes = [by_id[ids[name]] for name in body.names]
+        classes = [by_id[ids[name]] for name in names]
         return Page(items=class_views(session, project, classes, with_removed=caller.role == "admin"))
+
+
+def _ensure_paths(
+    session: Session, caller: User, project: Project, texts: Sequence[str], verbatim: bool
+) -> list[str]:
+    known = parents_in(Taxonomy.of(project))
+    tree = Arrangement(known, paths := split_paths(texts, known), verbatim)
+    names = list(map(tree.place, paths))
+    if tree.moved and caller.role != "admin":
+        raise Forbidden(f"Only an admin may give the class {tree.moved[0]!r} a parent.")
+    arrange(session, project, tree.parents)
+    return names
 
 
 def _require_adding(caller: User, project: Project) -> None:

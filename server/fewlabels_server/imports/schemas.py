@@ -76,3 +76,32 @@ class ImportView(View):
     imported: int = Field(validation_alias="label_count")
     created_at: datetime
     undone_at: datetime | None
+
+
+class ClassUpload(Body):
+    file_limit: ClassVar[str] = "max_label_file_bytes"
+
+    file: UploadFile = Field(
+        description="A list of paths, or a table with paths, with a column for each level, or with names and "
+        "parents: text, CSV, TSV, xlsx or JSON."
+    )
+    dry_run: bool = Field(False, description="Answer as usual, and change nothing.")
+    columns: str | None = Field(
+        None, description="The levels from the top down, with commas: titles, or numbers if it has no header."
+    )
+    sheet: str | None = None
+    encoding: str | None = Field(None, description="If not UTF-8, such as `cp1252` or `shift_jis`.")
+    verbatim: bool = Field(False, description="Take names that look alike for different classes.")
+
+
+class PlacedClass(View):
+    name: str
+    parent: str | None = Field(description="Its name.")
+
+
+class ClassImportResult(View):
+    dry_run: bool
+    added: list[PlacedClass] = Field(description="Parents come before their children.")
+    moved: list[PlacedClass] = Field(description="Classes of the top level that got a parent.")
+    unchanged: int = Field(description="Classes that the file lists, and that the project had in that place.")
+    notes: list[str] = Field(description="How the file was read.")

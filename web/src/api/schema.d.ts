@@ -640,6 +640,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project_id}/classes/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Import Classes
+         * @description Adds what the project lacks, and gives classes of the top level their parents, all or none.
+         */
+        post: operations["import_classes"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project_id}/fields": {
         parameters: {
             query?: never;
@@ -1056,7 +1076,7 @@ export interface paths {
         put?: never;
         /**
          * Ensure Classes
-         * @description The class for each name. Those that the project lacks are added, all or none.
+         * @description The class for each name, or the last of each path. Those that are lacking are added, all or none.
          */
         post: operations["ensure_classes"];
         delete?: never;
@@ -3011,10 +3031,40 @@ export interface components {
             /** Labeled */
             labeled: number;
         };
+        /** ClassImportResult */
+        ClassImportResult: {
+            /** Dry Run */
+            dry_run: boolean;
+            /**
+             * Added
+             * @description Parents come before their children.
+             */
+            added: components["schemas"]["PlacedClass"][];
+            /**
+             * Moved
+             * @description Classes of the top level that got a parent.
+             */
+            moved: components["schemas"]["PlacedClass"][];
+            /**
+             * Unchanged
+             * @description Classes that the file lists, and that the project had in that place.
+             */
+            unchanged: number;
+            /**
+             * Notes
+             * @description How the file was read.
+             */
+            notes: string[];
+        };
         /** ClassNames */
         ClassNames: {
             /** Names */
-            names: string[];
+            names?: string[] | null;
+            /**
+             * Paths
+             * @description In place of `names`: such as `animal > bird > sparrow` or `animal/bird/sparrow`.
+             */
+            paths?: string[] | null;
             /**
              * Verbatim
              * @description Allows class names that look alike, such as `Aa` beside `AA`. Else they get 409.
@@ -3058,6 +3108,39 @@ export interface components {
              * @description The same among the last 50. Near 0, few are left.
              */
             found_recently: number;
+        };
+        /** ClassUpload */
+        ClassUpload: {
+            /**
+             * File
+             * Format: binary
+             * @description A list of paths, or a table with paths, with a column for each level, or with names and parents: text, CSV, TSV, xlsx or JSON.
+             */
+            file: string;
+            /**
+             * Dry Run
+             * @description Answer as usual, and change nothing.
+             * @default false
+             */
+            dry_run?: boolean;
+            /**
+             * Columns
+             * @description The levels from the top down, with commas: titles, or numbers if it has no header.
+             */
+            columns?: string | null;
+            /** Sheet */
+            sheet?: string | null;
+            /**
+             * Encoding
+             * @description If not UTF-8, such as `cp1252` or `shift_jis`.
+             */
+            encoding?: string | null;
+            /**
+             * Verbatim
+             * @description Take names that look alike for different classes.
+             * @default false
+             */
+            verbatim?: boolean;
         };
         /** ClassView */
         ClassView: {
@@ -4573,6 +4656,11 @@ export interface components {
              * @description Whether it is worth a newcomer's time.
              */
             usual: boolean;
+            /**
+             * Multi Label
+             * @description Whether a multi-label project can use it.
+             */
+            multi_label: boolean;
             /** Description */
             description: string;
             /**
@@ -5383,6 +5471,16 @@ export interface components {
              * Format: date-time
              */
             created_at: string;
+        };
+        /** PlacedClass */
+        PlacedClass: {
+            /** Name */
+            name: string;
+            /**
+             * Parent
+             * @description Its name.
+             */
+            parent: string | null;
         };
         /** PoolImage */
         PoolImage: {
@@ -8449,6 +8547,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ImportView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    import_classes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["ClassUpload"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ClassImportResult"];
                 };
             };
             /** @description What went wrong */

@@ -35,13 +35,13 @@ _CVAT_MEMBER = "annotations.xml"
 def read_label_file(stream: IO[bytes], hints: Hints, max_bytes: int) -> LabelFile:
     """Its entries are read as they are asked for, and may still raise InvalidInput."""
     notes: list[str] = []
-    if _is_zip(stream, max_bytes):
+    if is_zip(stream, max_bytes):
         if _holds_cvat(stream):
             return LabelFile("cvat", _zipped_cvat(stream, hints, max_bytes), notes)
         table = table_of(workbook_rows(stream, hints, max_bytes, notes), hints, notes)
         return LabelFile("xlsx", table_entries(table, hints, notes), notes)
-    text = _text(stream, hints)
-    match syntax := _syntax(text):
+    text = text_in(stream, hints)
+    match syntax := syntax_of(text):
         case "xml":
             return LabelFile("cvat", cvat_entries(text, hints), notes)
         case "json":
@@ -55,10 +55,10 @@ def read_label_file(stream: IO[bytes], hints: Hints, max_bytes: int) -> LabelFil
 
 
 def read_table(stream: IO[bytes], hints: Hints, max_bytes: int, notes: list[str]) -> tuple[Table, Syntax]:
-    if _is_zip(stream, max_bytes):
+    if is_zip(stream, max_bytes):
         return table_of(workbook_rows(stream, hints, max_bytes, notes), hints, notes), "xlsx"
-    text = _text(stream, hints)
-    match syntax := _syntax(text):
+    text = text_in(stream, hints)
+    match syntax := syntax_of(text):
         case "xml":
             raise InvalidInput("The file is XML. Give a table: CSV, TSV, xlsx or JSON Lines.")
         case "json":
@@ -87,7 +87,7 @@ def _json_labels(records: Records, syntax: Literal["json", "jsonl"], hints: Hint
     return LabelFile(syntax, table_entries(json_table(records), hints, notes), notes)
 
 
-def _is_zip(stream: IO[bytes], max_bytes: int) -> bool:
+def is_zip(stream: IO[bytes], max_bytes: int) -> bool:
     _check_size(stream.seek(0, os.SEEK_END), max_bytes)
     stream.seek(0)
     if (signature := stream.read(4)) == _OLD_OFFICE:
@@ -116,17 +116,17 @@ def _zipped_cvat(stream: IO[bytes], hints: Hints, max_bytes: int) -> Iterator[En
                 shutil.copyfileobj(member, copy)
         except Exception as error:  # each way of packing has its own
             raise InvalidInput(f"The zip is damaged or cut short: {error}") from error
-        yield from cvat_entries(_text(copy, hints), hints)
+        yield from cvat_entries(text_in(copy, hints), hints)
 
 
-def _text(stream: IO[bytes], hints: Hints) -> Text:
+def text_in(stream: IO[bytes], hints: Hints) -> Text:
     """XML names its own encoding."""
     stream.seek(0)
     declared = _DECLARED.match(stream.read(_FIRST_LETTERS))
     return Text(stream, hints.encoding or (declared[1].decode() if declared else None))
 
 
-def _syntax(text: Text) -> Syntax:
+def syntax_of(text: Text) -> Syntax:
     with text.opened() as opened:
         start = opened.read(_FIRST_LETTERS)
     if _XML.match(start):
