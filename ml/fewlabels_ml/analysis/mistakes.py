@@ -35,7 +35,7 @@ class Suspects(NamedTuple):
 
 def find_suspects(space: Space, labels: Labels) -> Suspects:
     """Each label is left out in turn."""
-    if not len(labels.rows):
+    if not labels.classes.size:
         return _none()
     if labels.is_multi_label:
         logits_nc, testable_nc = YesNoHead(space, labels, "cpu").left_out_logits()

@@ -63,7 +63,7 @@ def fit(space: Space, labels: Labels, rejected: Rows, method: str, seed: int, de
     """`rejected` are the rows that belong to no class."""
     if method not in METHODS:
         raise ValueError(f"there is no method named {method!r}; choose from {', '.join(METHODS)}")
-    if not len(labels.rows):
+    if not labels.classes.size:
         return None
     fit_for_task = _fit_multi_label if labels.is_multi_label else _fit_single_label
     fitted = fit_for_task(space, labels, rejected, method, seed, graph_device(device))

@@ -23,7 +23,7 @@ WEIGHT_SCALE = 0.5
 OUTCOMES = ("class", "none", "unsure")
 _SAMPLES = 256
 # Far enough below any other to leave no chance.
-_VACANT_SCORE = -10.0
+_VACANT_SCORE = -100.0
 
 
 class Predictions(NamedTuple):
