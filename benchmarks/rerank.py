@@ -2,6 +2,7 @@
 
 import csv
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from benchmarks.tables import markdown_table
 from fewlabels.client import Json
 from tests.running import Running
 
+Change = Callable[[Running, Json], None]
 HEADER = ["images", "classes", "labels", "median", "slowest", "first after a start", "rank worker's memory"]
 
 
@@ -33,8 +35,56 @@ def _grown(running: Running, project: Json, classes: int, labels: int) -> Json:
     return dict(running.api.get(path).json())
 
 
-def rerank_row(data: Path, rounds: int, classes: int = 0, labels: int = 0) -> list[str]:
+def _in_a_tree(running: Running, project: Json) -> None:
+    """Five classes to a parent, and as many answers again that name only the parent."""
+    path, names = f"/projects/{project['id']}", [named["name"] for named in project["classes"]]
+    parents = {name: f"parent {index // 5}" for index, name in enumerate(names)}
+    paths = [f"{parent} > {name}" for name, parent in parents.items()]
+    running.api.post(f"{path}/classes/ensure", json={"paths": paths}).raise_for_status()
+    rows = csv.DictReader(running.api.get(f"{path}/export").text.splitlines())
+    lines = [
+        f"{row['sha256']},{parents[row['file_name'].partition('/')[0]]}" for row in rows if not row["label"]
+    ]
+    table = "\n".join(["sha256,label", *lines[: project["labeled"]]]).encode()
+    running.api.post(f"{path}/labels/import", files={"file": table}).raise_for_status()
+
+
+def _multi_label(running: Running, project: Json) -> None:
+    running.api.patch(f"/projects/{project['id']}", json={"task": "multi-label"}).raise_for_status()
+
+
+def _after_grid_pages(running: Running, project: Json) -> None:
+    """Each class is also known of 24 images of its own."""
+    _multi_label(running, project)
+    path = f"/projects/{project['id']}"
+    for named in project["classes"]:
+        images = running.api.get(f"{path}/images", params={"source": "open", "limit": 24}).json()["items"]
+        labels = [
+            {"image_id": image["id"], "class_ids": [], "absent_class_ids": []}
+            | {
+                "class_ids" if image["name"].startswith(f"{named['name']}/") else "absent_class_ids": [
+                    named["id"]
+                ]
+            }
+            for image in images
+        ]
+        running.api.post(f"{path}/labels", json={"labels": labels, "via": "grid"}).raise_for_status()
+
+
+KINDS: dict[str, Change | None] = {
+    "one class an image": None,
+    "multi-label": _multi_label,
+    "multi-label, after a grid page for each class": _after_grid_pages,
+    "a tree, half of the answers coarse": _in_a_tree,
+}
+
+
+def rerank_row(
+    data: Path, rounds: int, classes: int = 0, labels: int = 0, change: Change | None = None
+) -> list[str]:
     with serving_a_copy(data) as (running, served):
+        if change:
+            change(running, served)
         project = _grown(running, served, classes, labels)
         ranker = worker(running, "rank")
         annotator = SimulatedAnnotator(running, project, "simulated")
@@ -61,7 +111,11 @@ def main(
     data: Annotated[list[Path], typer.Argument(exists=True, help="Folders made by benchmarks.large_pool.")],
     rounds: int = 15,
     growth: Annotated[bool, typer.Option(help="Also with more classes, and with more labels.")] = False,
+    kinds: Annotated[bool, typer.Option(help="Also with several labels, and with a tree.")] = False,
 ) -> None:
+    if kinds:
+        rows = [[name, *rerank_row(data[0], rounds, change=change)] for name, change in KINDS.items()]
+        return print(markdown_table(["project", *HEADER], rows))
     sizes = [(0, 0), *([(500, 0), (5000, 0), (0, 10_000), (0, 100_000)] if growth else [])]
     print(markdown_table(HEADER, [rerank_row(folder, rounds, *size) for folder in data for size in sizes]))
 

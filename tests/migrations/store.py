@@ -31,6 +31,7 @@ from fewlabels_core.settings import Settings
 from fewlabels_migrations import latest_revision, upgrade
 from tests.installation import PASSWORD, Installation, ProjectUnderTest, ok
 from tests.pictures import COLOURS, colour_of, encoded, photo, picture, pool, write_folder, zipped
+from tests.several_labels import Tagged, mixed_pool
 
 STORED = Path(__file__).parent / "stored"
 # Relative, so that no row names the folder in which the archive was made.
@@ -83,7 +84,7 @@ def fill(site):
     owner = ok(site.admin.post("/users", json={"name": "owner", "password": PASSWORD, "role": "admin"}))
     secrets = {"owner": token_for(site, owner["id"])}
     site.admin = site.client(secrets["owner"])
-    projects = {make.__name__: make(site) for make in (team, certified, trained, bursts, in_place)}
+    projects = {make.__name__: make(site) for make in (team, certified, trained, bursts, in_place, tagged)}
     projects["adapted"] = adapted(site, projects["team"])
     projects["heir"] = heir(site, projects["trained"])
     secrets |= accounts(site, projects["team"])
@@ -252,6 +253,20 @@ def in_place(site):
     site.work()
     (folder / labeled[0].name).unlink()
     ok(site.admin.post(f"{project.path}/linked-folder/check"))
+    site.work()
+    return project
+
+
+def tagged(site):
+    """Single-label once, now with several labels, partial answers and a parent."""
+    project = Tagged.made(site, mixed_pool(24), name="tagged")
+    ok(project.answer((project.ids[1], "red"), (project.ids[0], "none")))
+    project.change(task="multi-label")
+    project.label_truly(by_number(project)[2:16])
+    project.add("cool")
+    for name in ("green", "blue"):
+        ok(project.move(name, "cool"))
+    ok(project.say((project.ids[17], ["red"], []), (project.ids[18], ["cool"])))
     site.work()
     return project
 

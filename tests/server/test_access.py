@@ -15,7 +15,7 @@ WHO_MAY = {
     "outsider": "who_am_i sign_out change_password list_projects join_by_invitation create_ticket",
     "member": """get_project get_status mark_guidelines_read add_class display thumbnail
         lease_images renew_leases release_leases record_labels list_grid_classes lease_grid_page
-        ensure_classes add_note list_notes delete_note""",
+        count_unrefined lease_unrefined ensure_classes add_note list_notes delete_note""",
     "reviewer": "list_annotators list_disagreements settle_note",
     "admin": """metrics original delete_project change_user revoke_all_tokens
         set_labels_aside restore_labels list_gold add_gold remove_gold
@@ -30,7 +30,7 @@ WHO_MAY = {
         forecast_certificate start_certificate list_certificates get_certificate get_certificate_sample
         cancel_certificate accept_certificate revoke_certificate offer_images get_limits
         get_certificate_report list_class_changes undo_class_change list_field_imports undo_field_import
-        import_labels list_imports undo_import get_export_contents export_predictions
+        import_classes import_labels list_imports undo_import get_export_contents export_predictions
         model_view get_accuracy_by list_fields import_fields get_linked_folder check_linked_folder
         search_field_values delete_field list_refused_files add_refused_files clear_refused_files
         get_class_search start_class_search stop_class_search
@@ -109,6 +109,8 @@ class World:
         label = {"image_id": self.ids["image_id"], "class_id": self.ids["class_id"]}
         if name in ("upload_images", "predict", "add_search_examples"):
             return {"files": {"files": pool(1)[0]}}
+        if name == "import_classes":
+            return {"files": {"file": b"path\nanimal > bird"}}
         if name == "import_labels":
             return {"files": {"file": b"file_name,label"}}
         if name == "stream_image":
@@ -187,7 +189,8 @@ BY_SCOPE = {
     "upload": "upload_images offer_images upload_archive add_refused_files",
     "predict": "predict",
     "upload predict": "stream_image",
-    "label": "get_project lease_images renew_leases release_leases record_labels display thumbnail",
+    "label": """get_project lease_images renew_leases release_leases record_labels display thumbnail
+        count_unrefined lease_unrefined""",
     "read": """get_project list_events get_days get_report get_quality get_accuracy_by get_drift
         list_images get_image display thumbnail original list_fields
         export_labels get_export_contents export_predictions list_pinned_exports download_pinned_export

@@ -30,6 +30,7 @@ from fewlabels_core.tables import (
 )
 from fewlabels_core.taxonomy import Taxonomy, says_yes
 from fewlabels_core.taxonomy.codebook import Marks
+from fewlabels_core.taxonomy.label_sets import LabelSet, positions_in
 from fewlabels_core.training.promotion import end_comparison
 
 
@@ -38,7 +39,7 @@ def merge_class(
 ) -> None:
     if merged.id == into.id:
         raise InvalidInput("A class cannot be merged into itself.")
-    if merged.position in Taxonomy.of(project).path(into.position):
+    if merged.position in (taxonomy := Taxonomy.of(project)).path(into.position):
         raise InvalidInput(
             f"{into.name!r} lies below {merged.name!r}. Merge them the other way, or move it first."
         )
@@ -54,7 +55,9 @@ def merge_class(
     into.label_count, merged.label_count = into.label_count + len(moved), merged.label_count - len(moved)
     if merged.must_not_miss and not into.must_not_miss:
         into.must_not_miss = into.marked_by_merge = True
-    recount_in_place(session, project, [*_disputed(session, project), *_ticked(session, project, merged)])
+    branch = taxonomy.with_merged(1 << merged.position | taxonomy.below(merged.position))
+    rehung = [] if taxonomy.is_flat else voted_on(session, project, branch)
+    recount_in_place(session, project, [*_touched(session, project, merged), *rehung])
 
 
 def delete_class(session: Session, blobs: BlobStore, project: Project, deleted: LabelClass) -> None:
@@ -68,13 +71,7 @@ def delete_class(session: Session, blobs: BlobStore, project: Project, deleted: 
         raise Conflict(f"A certificate bounds the misses of {deleted.name!r}. Revoke it, or merge the class.")
     change = _retire(session, project, deleted, None)
     if project.is_multi_label:
-        partial = select(Label.image_id).filter_by(project_id=project.id, kind="partial")
-        touched = [
-            *_disputed(session, project),
-            *_ticked(session, project, deleted),
-            *session.scalars(partial),
-        ]
-        return recount_in_place(session, project, touched)
+        return recount_in_place(session, project, _touched(session, project, deleted))
     labeled = Image.id.in_(select(Label.image_id).filter_by(project_id=project.id, class_id=deleted.id))
 
     checked = select(Label.image_id).filter_by(project_id=project.id, class_id=deleted.id).where(IS_CHECKED)
@@ -144,10 +141,29 @@ def _by_machine(session: Session, blobs: BlobStore, project: Project, named: Lab
     return machine.book.mapped(taxonomy, machine.classes, lambda label: named.id in taxonomy.ids(label)) > 0
 
 
-def _ticked(session: Session, project: Project, named: LabelClass) -> list[str]:
-    """The images that have it among several labels."""
-    own = select(Label.image_id).filter_by(project_id=project.id)
-    return list(session.scalars(own.where(says_yes(Label.multi_hot, named.position))))
+def voted_on(session: Session, project: Project, classes: int) -> list[str]:
+    """The images on which several people answered, and one gave any of these classes.
+
+    In a tree, their votes may come to agree or to differ when those move.
+    """
+    named = {project.all_classes[position].id for position in positions_in(classes)}
+    votes = select(Label.image_id, LabelEvent.class_id, LabelEvent.multi_hot).join(
+        LabelEvent, LabelEvent.image_id == Label.image_id
+    )
+    return [
+        image_id
+        for image_id, class_id, multi_hot in session.execute(
+            votes.where(Label.project_id == project.id, IS_CHECKED)
+        )
+        if class_id in named or (multi_hot and LabelSet.parse(multi_hot).yes & classes)
+    ]
+
+
+def _touched(session: Session, project: Project, named: LabelClass) -> list[str]:
+    """The images whose label is worked out again: the disputed, and those with several that it may change."""
+    changing = says_yes(Label.multi_hot, named.position) | Label.kind.in_(("partial", "skip"))
+    own = select(Label.image_id).where(Label.project_id == project.id, Label.multi_hot.is_not(None), changing)
+    return [*_disputed(session, project), *(session.scalars(own) if project.is_multi_label else ())]
 
 
 def _disputed(session: Session, project: Project) -> list[str]:

@@ -1,6 +1,6 @@
 """Turns a single-label project into a multi-label one. The log stays as it is."""
 
-from sqlalchemy import delete, update
+from sqlalchemy import case, delete, func, update
 from sqlalchemy.orm import Session
 
 from fewlabels_core.certificates.certificates import JUDGED, certificates_in
@@ -32,11 +32,17 @@ def set_task(session: Session, project: Project, task: Task, were_exclusive: boo
     before = Taxonomy.of(project)
     part.converted_classes = before.multi_hot(before.label(None))
     part.task, part.were_exclusive = task, were_exclusive or task != MULTI_LABEL
-    after, own = Taxonomy.of(project), update(Label).filter_by(project_id=project.id, multi_hot=None)
-    for class_id in [*(named.id for named in project.classes if named.label_count), None]:
-        multi_hot = after.multi_hot(after.folded(after.stored(class_id, None)))
-        labels = own.filter_by(class_id=class_id, kind="class" if class_id else "none")
-        session.execute(labels.values(class_id=None, multi_hot=multi_hot))
+    after = Taxonomy.of(project)
+    multi_hots = {
+        class_id or "": after.multi_hot(after.folded(after.stored(class_id, None)))
+        for class_id in (None, *(named.id for named in project.classes if named.label_count))
+    }
+    session.execute(
+        update(Label)
+        .where(Label.project_id == project.id, Label.kind != "skip")
+        .values(class_id=None, multi_hot=case(multi_hots, value=func.coalesce(Label.class_id, "")))
+        .execution_options(synchronize_session=False)
+    )
     # They keep their machine labels, and give no more.
     for certificate in certificates_in(session, project.id, JUDGED):
         certificate.stopped = True

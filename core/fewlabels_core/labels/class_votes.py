@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import NamedTuple
 
-from fewlabels_core.labels.votes import Event, weight_of
+from fewlabels_core.labels.votes import Event, count_votes, weight_of
 from fewlabels_core.taxonomy import Taxonomy
 from fewlabels_core.taxonomy.label_sets import LabelSet, positions_in
 
@@ -48,7 +48,7 @@ class ClassVotes(NamedTuple):
         return label.overlaid(self.ruled)
 
 
-def count_class_votes(answers: Iterable[Event], taxonomy: Taxonomy) -> ClassVotes:
+def count_class_votes(answers: list[Event], taxonomy: Taxonomy) -> ClassVotes:
     """The rules of `count_votes` hold for each class. An answer changes only those that it speaks of."""
     rulings: dict[str | None, Opinion] = {}
     votes: dict[str | None, Opinion] = {}
@@ -58,9 +58,12 @@ def count_class_votes(answers: Iterable[Event], taxonomy: Taxonomy) -> ClassVote
         for person in opinions.keys() & people:
             opinions[person] = opinions[person]._replace(said=opinions[person].said.only(~classes))
 
-    for event in answers:
-        if event.kind == "skip" or event.is_void:
-            continue
+    # Of the answers from before the project was multi-label, each replaced the one before it as a whole.
+    ruling, cast, fallback = count_votes(
+        event for event in answers if not event.multi_hot and event.kind != "skip"
+    )
+    earlier_answers = [ruling] if ruling else [fallback] if fallback else cast
+    for event in (*earlier_answers, *(event for event in answers if event.multi_hot)):
         said = taxonomy.folded(taxonomy.stored(event.class_id, event.multi_hot))
         if event.force is None:
             imported = imported.overlaid(said)

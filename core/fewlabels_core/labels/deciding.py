@@ -92,7 +92,10 @@ class Decider:
     def _class_by_class(self, answers: list[Event], whole: Votes) -> Decided | None:
         taxonomy = self.taxonomy
         votes = count_class_votes(answers, taxonomy)
-        label, given = taxonomy.folded(votes.label), [event for event in answers if event.kind != "skip"]
+        label, given = (
+            taxonomy.folded(taxonomy.unfolded(votes.label)),
+            [event for event in answers if event.kind != "skip"],
+        )
         skip = whole.fallback if whole.fallback and whole.fallback.kind == "skip" else None
         if not label.known:
             return skip and Decided(skip, "skip", None, None, 0)

@@ -125,8 +125,8 @@ class Taxonomy:
         return LabelSet(yes, self.living & ~yes & ~self.unspoken(yes))
 
     def is_whole(self, label: LabelSet) -> bool:
-        """Whether it leaves no more unknown than `whole` does."""
-        return not self.living & ~self.today(label).known & ~self.unspoken(label.yes)
+        """Whether a folded one leaves no more unknown than `whole` does."""
+        return not self.living & ~self.today(self.unfolded(label)).known & ~self.unspoken(label.yes)
 
     def stored(self, class_id: str | None, multi_hot: str | None) -> LabelSet:
         """What an answer said. With neither, it is "none of these"."""
@@ -147,7 +147,7 @@ class Taxonomy:
         return LabelSet() if heir == _GONE else self.whole([heir])
 
     def folded(self, said: LabelSet) -> LabelSet:
-        """In today's classes. A yes holds for a class's ancestors too, and a no for all below it."""
+        """A stored one in today's classes. A yes holds for ancestors too, and a no for all below."""
         yes, no = 0, said.no & self.living
         for position in positions_in(said.yes):
             if (heir := self.heirs[position]) != _GONE:

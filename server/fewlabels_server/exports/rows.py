@@ -158,17 +158,18 @@ class Rows:
         label, taxonomy = label_of(class_id, multi_hot) if has_label else LabelSet(), self._taxonomy
         if kind and (kind != "partial" or code == NOTHING):
             annotator, answered_at, picked_by, *suggested, model_version, imported_from, abstention = event
-            suggestion = taxonomy.caption(label_of(*suggested)) if any(suggested) else None
+            suggested_id, suggested_set = suggested
+            suggestion = taxonomy.rows[taxonomy.positions[suggested_id]].name if suggested_id else None
             return row._replace(
                 source=source if has_label else None,
                 answer=kind,
                 annotator=annotator,
                 answered_at=answered_at,
                 picked_by=picked_by,
-                suggestion=suggestion,
+                suggestion=taxonomy.caption(label_of(None, suggested_set)) if suggested_set else suggestion,
                 model_version=model_version,
                 imported_from=imported_from,
-                suggested_outcome="class" if suggested[0] else abstention,
+                suggested_outcome="class" if suggested_id else abstention,
             ), label
         if code == NOTHING:
             return row, label

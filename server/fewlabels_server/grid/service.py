@@ -1,12 +1,13 @@
 import numpy as np
 from numpy.typing import NDArray
+from sqlalchemy import exists
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.catalog import AS_CLASS, AS_NONE
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.queue.picks import Pick
 from fewlabels_core.queue.sources import MEASURES_NOTHING
-from fewlabels_core.tables import Image, User
+from fewlabels_core.tables import Image, Label, User
 from fewlabels_core.taxonomy.label_sets import LabelSet, marks_of
 from fewlabels_core.taxonomy.readout import APPLIES
 from fewlabels_server.access import cause_for
@@ -101,4 +102,8 @@ def _yes_or_no(pool: PoolView, position: int, is_rising: bool) -> Page:
         return pick._replace(class_id=named.id, class_name=named.name, confidence=chance, suggested_set=said)
 
     order = np.argsort(abs(chances[numbers] - APPLIES) if is_rising else -chances[numbers], kind="stable")
-    return Page(numbers[order], MEASURES_NOTHING, suggest)
+    # An answer may have come since the look at the pool.
+    is_answered = exists().where(
+        Label.image_id == Image.id, Label.event_number > pool.project.labels.label_revision
+    )
+    return Page(numbers[order], MEASURES_NOTHING & ~is_answered, suggest)

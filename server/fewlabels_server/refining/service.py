@@ -41,8 +41,8 @@ def _not_asked_yet(pool: PoolView, caller: User, marks: NDArray[np.bool_]) -> ND
     asked = (
         select(Image.number)
         .join(LabelEvent)
-        .filter_by(project_id=pool.project.id, user_id=caller.id, picked_by=REFINE, retracts=None)
-        .where(LabelEvent.batch_id > newest)
+        .where(LabelEvent.project_id == pool.project.id, LabelEvent.user_id == caller.id)
+        .where(LabelEvent.picked_by == REFINE, LabelEvent.retracts.is_(None), LabelEvent.batch_id > newest)
         .where(
             ~exists().where(undoing.image_id == LabelEvent.image_id, undoing.retracts == LabelEvent.number)
         )

@@ -63,6 +63,7 @@ class MethodView(View):
     name: str
     family: Family
     usual: bool = Field(description="Whether it is worth a newcomer's time.")
+    multi_label: bool = Field(description="Whether a multi-label project can use it.")
     description: str
     options: list[str] = Field(description="Beside `minutes`, `promote` and `seed`.")
 

@@ -17,6 +17,7 @@ from fewlabels_core.labels.votes import (
 )
 from fewlabels_core.queue.checks import IS_CHECKED, IS_DISPUTED
 from fewlabels_core.tables import Annotator, Label
+from fewlabels_core.taxonomy import Taxonomy
 from fewlabels_ml.statistics.consensus import UNKNOWN, estimate_reliability
 from fewlabels_worker.runtime.run import Run
 from fewlabels_worker.teams.questions import questions_in
@@ -29,6 +30,7 @@ _TALLIES = ("compared", "agreed", "gold_asked", "gold_right")
 def weigh_annotators(run: Run) -> None:
     with run.backend.read() as session:
         project = run.project(session)
+        taxonomy = Taxonomy.of(project)
         own = select(Label.image_id).filter_by(project_id=project.id).order_by(Label.event_number.desc())
         checked = standing_by_image(
             session, list(session.scalars(own.where(IS_CHECKED).limit(LATEST_CHECKS)))
@@ -37,7 +39,7 @@ def weigh_annotators(run: Run) -> None:
             own.add_columns(Label.event_number, Label.multi_hot).where(IS_DISPUTED)
         ).all()
         split = standing_by_image(session, [image_id for image_id, _, _ in stored])
-    decider = Decider.of(project)
+    decider = Decider(project.is_multi_label, lambda: taxonomy)
     # Each of several labels is a question with two answers.
     class_count = 1 if project.is_multi_label else max(1, len(project.classes))
     questions = [_tested(votes) for answers in checked.values() for votes in questions_in(answers, decider)]
