@@ -9,9 +9,11 @@ from typing import Any
 
 from benchmarks.fuzz_targets import Target
 from fewlabels_core.imports.field_tables import FieldOptions, fields_in
-from fewlabels_core.imports.labels.planning import ImportOptions, read_claims
+from fewlabels_core.imports.labels.plan import ImportOptions
+from fewlabels_core.imports.labels.planning import read_claims
 from fewlabels_core.imports.pool_names import PoolImage
 from fewlabels_core.tables import Project, ProjectPool
+from fewlabels_core.taxonomy import ClassRow, Taxonomy
 from tests.label_files import WRITERS, lines, table, workbook
 
 _PAIRS = [("east/1.jpg", "fox"), ("west/1.jpg", "red deer"), ("west/Käfer.png", "007"), ("2.png", "fox")]
@@ -32,7 +34,10 @@ _MAX_BYTES = 2**26
 
 
 def _labels(data: bytes) -> object:
-    return read_claims(_POOL, ["fox"], io.BytesIO(data), ImportOptions(create_classes=True), _MAX_BYTES)
+    """Of either task, by the length of the file."""
+    task = "multi-label" if len(data) % 2 else "single-label"
+    taxonomy = Taxonomy([ClassRow("1", "fox", 0, None, False, None)], task)
+    return read_claims(_POOL, taxonomy, io.BytesIO(data), ImportOptions(create_classes=True), _MAX_BYTES)
 
 
 def _fields(data: bytes) -> object:

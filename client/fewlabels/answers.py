@@ -456,6 +456,7 @@ class ImportResult(TypedDict):
     id: str | None
     dry_run: bool
     imported: int
+    partial: int
     skipped: int
     unchanged: int
     blank: int

@@ -98,8 +98,8 @@ def test_a_row_that_cannot_be_understood_is_a_fault_of_its_own():
     found = entries("file,label\na.png,cat,dog\nb.png,cat\nc.png,cat")
     assert [entry.kind for entry in found] == ["fault", "class", "class"] and "3 cells" in found[0].label
     found = entries('{"file": "a.png", "label": ["x", "y"]}\n{"file": \n[]\n{"file": "b.png", "label": "x"}')
-    assert [entry.label[:16] for entry in found] == [
-        "it has several l",
+    assert [entry.labels or entry.label[:16] for entry in found] == [
+        ("x", "y"),
         "it is not valid ",
         "it is not a JSON",
         "x",
@@ -183,7 +183,7 @@ def test_label_studio_s_tasks():
         (5, "dog"),
         (6, "blank"),
     ]
-    assert found[7:] == [(7, "fault"), (8, "fault"), (9, "fault")]
+    assert found[7:] == [(7, "several"), (8, "fault"), (9, "fault")]
     assert read(json.dumps(tasks), label_column="kind")[-1] == (9, "a.png", "cat")
 
 

@@ -59,7 +59,7 @@ def test_coco_gives_the_labels_of_whole_images():
         {"image_id": 3, "category_id": 1, "count": float("nan")},
         {"image_id": 77, "category_id": 1},
     ]
-    assert said(camera_traps(annotations)) == ["empty", "lynx", "fault", "fault", "blank", "fault"]
+    assert said(camera_traps(annotations)) == ["empty", "lynx", "fault", "several", "blank", "fault"]
     assert said(camera_traps(annotations), label_column="boxes")[2] == "lynx"
     assert said(camera_traps(annotations, location="ridge"))[2] == "lynx"
     assert said(camera_traps(annotations), label_column="latin")[1] == "Lynx lynx"
@@ -85,7 +85,7 @@ def annotations(*images):
 def test_cvat_gives_its_tags():
     owl, box = '<tag label="owl"/>', '<box label="mouse"/>'
     data = annotations(box + owl, box, "", owl + '<tag label="bat"/>', '<tag label="bat" source="auto"/>')
-    assert said(data) == ["owl", "fault", "blank", "fault", "bat (machine)"]
+    assert said(data) == ["owl", "fault", "blank", "several", "bat (machine)"]
     assert said(data, label_column="boxes")[:2] == ["owl", "mouse"]
     assert said(zipped([("images/0.png", b""), ("annotations.xml", data.encode())])) == said(data)
     declared = cvat([("a.png", "сова")]).replace("utf-8", "windows-1251")
@@ -131,7 +131,7 @@ def test_fiftyone_s_targets():
         [{"label": 0, "bounding_box": []}],
     ]
     data = {"classes": ["1", "elk"], "labels": {f"data/{n}": target for n, target in enumerate(targets)}}
-    assert said(data) == ["1", "1", "blank", "elk", "elk", "fault", "fault", "fault"]
+    assert said(data) == ["1", "1", "blank", "elk", "elk", "several", "fault", "fault"]
     assert said(data | {"labels": {"a": 1.0, "b": "1", "c": "7"}}) == ["elk", "1", "fault"]
     assert said({"classes": None, "labels": {"a": "elk"}}) == ["elk"]
     fields = {"ground_truth": "elk", "predictions": "cow"}
@@ -156,7 +156,7 @@ def test_sagemaker_s_jobs():
         job("trees", None, failure_reason="expired"),
         job("boxes", {"annotations": []}, class_map=names, type="groundtruth/object-detection"),
     ]
-    assert said(lines(manifest)) == ["blank", "oak", "elm (machine)", "elm", "fault", "fault", "fault"]
+    assert said(lines(manifest)) == ["blank", "oak", "elm (machine)", "elm", "several", "fault", "fault"]
     chained = lines([job("trees", 3, class_name="oak") | job("season", 0, class_name="winter")])
     assert asked(chained) == ["trees", "season"] and said(chained, label_column="season") == ["winter"]
 
@@ -168,7 +168,7 @@ def test_vertex_ai_s_lines_and_table():
         {"dataItemResourceLabels": {"aiplatform.googleapis.com/ml_use": "test"}},
         {"boundingBoxAnnotations": [{"displayName": "rose"}]},
     ]
-    expected = ["rose", "fault", "blank", "fault"]
+    expected = ["rose", "several", "blank", "fault"]
     assert said(lines({"imageGcsUri": "gs://b/a.jpg"} | item for item in items)) == expected
     rows = [
         "training,gs://b/a.jpg,rose",
@@ -183,7 +183,7 @@ def test_label_studio_s_table():
     cells = ["ant", '{"choices": ["ant", "bee"]}', "", '[{"taxonomy": [["insect", "bee"]]}]', '[{"x": 1}]']
     rows = [(n, 1, n, f"/data/upload/1/0fe3a1b2-{n}.png", cell, 1.25 * n) for n, cell in enumerate(cells)]
     data = table([("annotation_id", "annotator", "id", "image", "insect", "lead_time"), *rows])
-    assert said(data) == ["ant", "fault", "blank", "bee", "fault"]
+    assert said(data) == ["ant", "several", "blank", "insect > bee", "fault"]
 
 
 def test_an_answer_that_was_deleted_from_an_export_is_no_answer():

@@ -58,7 +58,7 @@ def test_the_labels_are_found(table):
     ("table", "choices"),
     [
         ("file,class,name/ a.png,Insecta,ant/ b.png,Insecta,bee", ["class", "name"]),
-        ("file,class,order/ a.png,Insecta,Diptera/ b.png,Aves,Strigiformes", ["class", "order"]),
+        ("file,class,order/ a.png,Insecta,Diptera/ b.png,Aves,Strigiformes", ["2,3", "class", "order"]),
         ("file,species,common name/ a.png,rufa,ant/ b.png,apis,bee", ["species", "common name"]),
         ("file,label,corrected_label/ a.png,ant,/ b.png,ant,bee", ["label", "corrected_label"]),
         ("file,label,species/ a.png,animal,ant/ b.png,animal,bee", ["label", "species"]),
@@ -82,16 +82,20 @@ def test_the_project_s_classes_settle_it_but_do_not_outweigh_the_title_label():
     assert said("file,label,weather/ a.png,,sun/ b.png,,rain") == ["blank", "blank"]
 
 
-def test_a_one_hot_row_needs_one_mark():
+def test_the_marks_of_a_one_hot_row():
     table = "filename, ant, bee, Unlabeled/ a.png,1,1,0/ b.png,0,0,1/ c.png,0,0,0/ d.png,0.5,1,0/ e.png,0,1,0"
-    assert said(table) == ["fault", "blank", "blank", "fault", "bee"]
+    assert said(table) == ["several", "blank", "blank", "fault", "bee"]
     assert said("file,ant,time/ a.png,1,0/ b.png,0,1") == ["ant", "time"]
     assert said("file,label,blurred/ a.png,1,0/ b.png,0,1") == ["1", "0"]
 
 
 def test_a_title_in_the_plural_lists_labels():
-    assert said('file,labels/ a.png,"ant, bee"/ b.png,red fly') == ["fault", "red fly"]
-    assert said("file,tags/ a.png,haze wood/ b.png,clear wood/ c.png,cloud") == ["fault", "fault", "cloud"]
+    assert said('file,labels/ a.png,"ant, bee"/ b.png,red fly') == ["several", "red fly"]
+    assert said("file,tags/ a.png,haze wood/ b.png,clear wood/ c.png,cloud") == [
+        "several",
+        "several",
+        "cloud",
+    ]
 
 
 def test_a_long_table_is_judged_by_more_than_its_top():

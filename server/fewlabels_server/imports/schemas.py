@@ -30,8 +30,8 @@ class TableUpload(Body):
 
 class LabelUpload(TableUpload):
     file: UploadFile = Field(
-        description="CSV, TSV, xlsx, JSON, or an export of Label Studio, CVAT, COCO, FiftyOne, SageMaker "
-        "or Vertex AI."
+        description="CSV, TSV, xlsx, JSON, Parquet, or an export of Label Studio, CVAT, COCO, FiftyOne, "
+        "SageMaker or Vertex AI."
     )
     create_classes: bool | None = Field(
         None, description="Add the classes that the project lacks. By default only if it has none."
@@ -39,7 +39,19 @@ class LabelUpload(TableUpload):
     overwrite: bool = Field(False, description="Replace labels that differ, and list no conflict for them.")
     machine_labels: bool = Field(False, description="Take machine labels as if people gave them.")
     label_column: str | None = Field(
-        None, description="A title or a number, or several with commas for one-hot columns."
+        None, description="A title or a number, or several with commas for one-hot columns or levels."
+    )
+    complete: bool | None = Field(
+        None,
+        description="In a multi-label project: whether a class that is left out does not apply. "
+        "By default that holds only for the classes that the file names somewhere.",
+    )
+    empty_is_none: bool = Field(
+        False, description="In a multi-label project: a row without a label says that no class applies."
+    )
+    applies_column: str | None = Field(
+        None,
+        description="In a multi-label project: the column that says yes or no to a row's class, or `none`.",
     )
 
 
@@ -58,13 +70,16 @@ class ImportedClass(View):
 class ImportResult(View):
     id: str | None = Field(description="With which to undo it. Null if nothing was changed.")
     dry_run: bool
-    imported: int = Field(description="Images that got a class or “none of these”.")
+    imported: int = Field(description="Images that got classes or “none of these”.")
+    partial: int = Field(
+        description="Those of them that stay in the queue, because a class is still unknown."
+    )
     skipped: int = Field(description="Images that the file marks as skipped.")
     unchanged: int = Field(description="Rows that say what was known already.")
     blank: int = Field(description="Rows without a label.")
     problem_count: int
     problems: list[RowProblem] = Field(description=f"The first {MAX_LISTED_PROBLEMS:,}, by row.")
-    remedies: list[str] = Field(description="The options that would settle some of the problems.")
+    remedies: list[str] = Field(description="The options that would settle some of the problems, or a note.")
     classes: list[ImportedClass]
     format: str
     notes: list[str] = Field(description="How the file was read.")

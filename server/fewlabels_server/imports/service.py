@@ -5,7 +5,8 @@ from sqlalchemy import select
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.imports.labels.applying import apply_import
-from fewlabels_core.imports.labels.planning import ImportOptions, plan_import
+from fewlabels_core.imports.labels.plan import ImportOptions
+from fewlabels_core.imports.labels.planning import plan_import
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import LabelImport, User
 from fewlabels_core.text.paths import clean_path, path_of_part, shortened
@@ -25,15 +26,16 @@ _MAX_SHOWN_LETTERS = 2000
 def import_labels(backend: Backend, caller: User, project_id: str, form: LabelUpload) -> ImportResult:
     options = ImportOptions(**form.model_dump(exclude={"file", "dry_run"}))
     plan, import_id = plan_import(backend, project_id, form.file.file, options), None
-    if plan.claims and not form.dry_run:
+    if (plan.claims or plan.parents) and not form.dry_run:
         name = shortened(clean_path(path_of_part(form.file.filename)))
         import_id = apply_import(backend, project_id, caller.id, name, plan, form.overwrite)
     skipped = sum(claim.entry.kind == "skip" for claim in plan.claims)
-    labels, new = Counter(c.entry.label for c in plan.claims if c.entry.label), set(plan.new_classes)
+    labels, new = Counter(name for c in plan.claims for name in c.entry.names), set(plan.new_classes)
     return ImportResult(
         id=import_id,
         dry_run=form.dry_run,
         imported=len(plan.claims) - skipped,
+        partial=sum(claim.is_partial for claim in plan.claims),
         skipped=skipped,
         unchanged=plan.counts["unchanged"],
         blank=plan.counts["blank"],
@@ -42,7 +44,7 @@ def import_labels(backend: Backend, caller: User, project_id: str, form: LabelUp
         remedies=sorted(plan.remedies),
         classes=[
             ImportedClass(name=name, labels=labels[name], is_new=name in new)
-            for name in sorted(labels, key=str.casefold)
+            for name in sorted({*labels, *new}, key=lambda name: (name.casefold(), name))
         ],
         format=plan.format,
         notes=[shown(note) for note in plan.notes],

@@ -4187,9 +4187,14 @@ export interface components {
             dry_run: boolean;
             /**
              * Imported
-             * @description Images that got a class or “none of these”.
+             * @description Images that got classes or “none of these”.
              */
             imported: number;
+            /**
+             * Partial
+             * @description Those of them that stay in the queue, because a class is still unknown.
+             */
+            partial: number;
             /**
              * Skipped
              * @description Images that the file marks as skipped.
@@ -4214,7 +4219,7 @@ export interface components {
             problems: components["schemas"]["RowProblem"][];
             /**
              * Remedies
-             * @description The options that would settle some of the problems.
+             * @description The options that would settle some of the problems, or a note.
              */
             remedies: string[];
             /** Classes */
@@ -4453,7 +4458,7 @@ export interface components {
             /**
              * File
              * Format: binary
-             * @description CSV, TSV, xlsx, JSON, or an export of Label Studio, CVAT, COCO, FiftyOne, SageMaker or Vertex AI.
+             * @description CSV, TSV, xlsx, JSON, Parquet, or an export of Label Studio, CVAT, COCO, FiftyOne, SageMaker or Vertex AI.
              */
             file: string;
             /**
@@ -4475,9 +4480,25 @@ export interface components {
             machine_labels?: boolean;
             /**
              * Label Column
-             * @description A title or a number, or several with commas for one-hot columns.
+             * @description A title or a number, or several with commas for one-hot columns or levels.
              */
             label_column?: string | null;
+            /**
+             * Complete
+             * @description In a multi-label project: whether a class that is left out does not apply. By default that holds only for the classes that the file names somewhere.
+             */
+            complete?: boolean | null;
+            /**
+             * Empty Is None
+             * @description In a multi-label project: a row without a label says that no class applies.
+             * @default false
+             */
+            empty_is_none?: boolean;
+            /**
+             * Applies Column
+             * @description In a multi-label project: the column that says yes or no to a row's class, or `none`.
+             */
+            applies_column?: string | null;
         };
         /** LeaseRequest */
         LeaseRequest: {

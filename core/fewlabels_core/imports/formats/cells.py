@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 _IMAGE_NAME = re.compile(
@@ -23,6 +24,18 @@ class Nested(str):
     labels: list[str] | None
 
 
+class Lineage(str):
+    """A label that its format gives as a path, from the top down. An empty name is a gap."""
+
+    path: tuple[str, ...]
+
+    @classmethod
+    def of(cls, names: Iterable[str]) -> "Lineage":
+        lineage = cls(" > ".join(path := tuple(names)))
+        lineage.path = path
+        return lineage
+
+
 def looks_like_image(cell: str) -> bool:
     return bool(_IMAGE_NAME.search(cell))
 
@@ -34,13 +47,14 @@ def text_of(value: Any) -> str:
     return json.dumps(value) if isinstance(value, bool) else str(value).strip()
 
 
-def cell_of(value: Any) -> str:
+def cell_of(value: Any, keeps_lists: bool = False) -> str:
+    """A list of one name or none is that name or nothing, unless lists are kept."""
     if not isinstance(value, list | dict):
         return text_of(value)
     labels = labels_of(value)
-    if labels is not None and len(labels) < 2:
-        return "".join(labels)
-    cell = Nested(", ".join(labels or ["…"]))
+    if labels is not None and len(labels) < 2 and not keeps_lists:
+        return labels[0] if labels else ""
+    cell = Nested("…" if labels is None else ", ".join(labels) or "[]")
     cell.labels = labels
     return cell
 
@@ -57,7 +71,8 @@ def labels_of(value: Any, depth: int = 0) -> list[str] | None:
     if any(shape in value for shape in _SHAPES):
         return None
     if isinstance(paths := value.get("taxonomy"), list):
-        return labels_of([path[-1] for path in paths if path and isinstance(path, list)], depth + 1)
+        named = (list(map(text_of, path)) for path in paths if isinstance(path, list))
+        return [Lineage.of(path) if len(path) > 1 else path[0] for path in named if path and path[-1]]
     inner = next((key for key in ("choices", "classifications", "label", "name") if key in value), None)
     return labels_of(value[inner], depth + 1) if inner else None
 

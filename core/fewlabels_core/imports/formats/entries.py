@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from fewlabels_core.taxonomy import JOINER
+
 # `blank` gives no label, and `fault` is a row that cannot be understood.
-EntryKind = Literal["class", "none", "skip", "blank", "fault"]
+EntryKind = Literal["class", "several", "none", "skip", "blank", "fault"]
 SHA256 = re.compile(r"[0-9a-f]{64}", re.IGNORECASE)
 # As `label_column`, it takes the class of an image's boxes for the image's.
 BOXES = "boxes"
+TAKES_ONE = "an image takes one; for more, make the project multi-label"
 _LISTED_LABELS = 8
 
 
@@ -29,13 +32,39 @@ class Entry(NamedTuple):
     may_be_deleted: bool = False
     # Cameras, sites and the like, any of which may be a folder of the image.
     places: tuple[str, ...] = ()
+    # Of the kind `several`.
+    labels: tuple[str, ...] = ()
+    # The classes that do not apply, if the row names them. It then says nothing of any other.
+    absent: tuple[str, ...] | None = None
+    # The classes that an export leaves open.
+    unknown: tuple[str, ...] = ()
+    # The annotator of a table's row, whose other rows may add labels. None if it lists them all.
+    voice: str | None = None
+    # If it is blank, then not because no class applies.
+    is_unanswered: bool = False
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the classes that apply."""
+        return (self.label,) if self.kind == "class" else self.labels
 
     def labeled(self, labels: Sequence[str]) -> "Entry":
-        """An image takes one label. With none, the entry stays as it is."""
-        distinct = list(dict.fromkeys(filter(None, labels)))
+        """With none, the entry stays as it is."""
+        distinct = tuple(dict.fromkeys(filter(None, labels)))
         if len(distinct) > 1:
-            return self.faulty(f"{several(distinct)}; an image takes one")
-        return self._replace(kind="class", label=distinct[0]) if distinct else self
+            return self._replace(kind="several", label="", labels=distinct)
+        return self._replace(kind="class", label=distinct[0], labels=()) if distinct else self
+
+    def listing(self, labels: Sequence[str]) -> "Entry":
+        """For a multi-label project, where the empty list says that no class applies."""
+        return self.labeled(labels) if labels else self._replace(kind="none", may_be_deleted=False)
+
+    def as_exported(self, unknown: str, answer: str) -> "Entry":
+        """A row of a multi-label project's export, which may know of classes only that they do not apply."""
+        entry = self._replace(unknown=tuple(filter(None, map(str.strip, unknown.split(JOINER)))))
+        if entry.names or not entry.is_ours or answer.lower() == "class":
+            return entry
+        return entry._replace(kind="none", may_be_deleted=entry.may_be_deleted and not unknown)
 
     def faulty(self, cause: str) -> "Entry":
         return self._replace(kind="fault", label=cause)
@@ -60,13 +89,19 @@ class Hints:
     names_folders: Callable[[Iterable[tuple[str, str]]], bool] = lambda _pairs: False
     # Takes a column's title and a cell, and spells the cell as the pool spells such folders.
     as_folder: Callable[[str, str], str] = lambda _title, place: place
+    is_multi_label: bool = False
+    has_tree: bool = False
+    # As the options of an import.
+    complete: bool | None = None
+    applies_column: str | None = None
 
 
 @dataclass
 class LabelFile:
     format: Literal[
-        "csv", "xlsx", "jsonl", "json", "label-studio", "coco", "cvat", "fiftyone", "sagemaker", "vertex"
-    ]
+        "csv", "xlsx", "jsonl", "json", "parquet",
+        "label-studio", "coco", "cvat", "fiftyone", "sagemaker", "vertex",
+    ]  # fmt: skip
     entries: Iterator[Entry]
     # How it was read, in sentences.
     notes: list[str] = field(default_factory=list)

@@ -35,7 +35,7 @@ def fiftyone_entries(document: dict[str, Any], hints: Hints, notes: list[str]) -
         }
         for sample in objects(document["samples"])
     ]
-    return table_entries(json_table(lambda: enumerate(samples, start=1)), hints, notes)
+    return table_entries(json_table(lambda: enumerate(samples, start=1), hints.is_multi_label), hints, notes)
 
 
 def _is_classification(value: Any) -> bool:

@@ -12,7 +12,7 @@ from fewlabels_core.imports.formats.tables import MAX_COLUMNS, Row, Table
 _NO_OBJECTS = "The file holds no JSON objects. Give one on each line, or a list of them."
 
 
-def json_table(records: Records) -> Table:
+def json_table(records: Records, keeps_lists: bool = False) -> Table:
     columns: dict[str, int] = {}
     header: dict[int, str] = {}
     faults: dict[int, str] = {}
@@ -26,7 +26,8 @@ def json_table(records: Records) -> Table:
                 header[columns.setdefault(key, len(columns))] = key.strip() or "''"
             if len(columns) > MAX_COLUMNS:
                 raise InvalidInput(f"The JSON has more than {MAX_COLUMNS:,} different keys.")
-            yield row, {columns[key]: cell for key, value in record.items() if (cell := cell_of(value))}
+            cells = ((columns[key], cell_of(value, keeps_lists)) for key, value in record.items())
+            yield row, {column: cell for column, cell in cells if cell}
 
     table = Table(header, rows)  # which reads them once, and so fills the header
     if not header:

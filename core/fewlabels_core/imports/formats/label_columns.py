@@ -7,6 +7,7 @@ from fewlabels_core.imports.formats.cells import NUMBER, labels_in, looks_like_i
 from fewlabels_core.imports.formats.entries import Hints
 from fewlabels_core.imports.formats.image_columns import ImageColumns, names_folders
 from fewlabels_core.imports.formats.one_hot import holds_marks, is_mark, marks_per_row
+from fewlabels_core.imports.formats.ranks import are_plainly_levels, rank_columns
 from fewlabels_core.imports.formats.tables import Table
 from fewlabels_core.text.choices import Choice
 
@@ -19,7 +20,7 @@ _SEVERAL, _NONE = "Several columns could hold the labels.", "No column holds lab
 
 
 def label_columns(table: Table, hints: Hints, images: ImageColumns) -> list[int]:
-    """One, or one for each class."""
+    """One, or one for each class, or for each level from the top down."""
     others = [column for column in table.columns if column not in (images.file, images.hash)]
     if hints.label_column:
         if (asked := table.find(hints.label_column)) is not None:
@@ -29,9 +30,13 @@ def label_columns(table: Table, hints: Hints, images: ImageColumns) -> list[int]
             raise table.ask(f"There is no column {hints.label_column!r}.", "label_column", others)
         return [column for column in listed if column is not None]
     # In one of our exports, the other columns are the user's fields.
-    if images.hash is not None and table.titled(["source"]) and (ours := table.titled(["label", "choice"])):
-        return ours[:1]
+    if is_export(table, images):
+        return table.titled(["label", "choice"])[:1]
     return _Chooser(table, hints, images, others).choose()
+
+
+def is_export(table: Table, images: ImageColumns) -> bool:
+    return images.hash is not None and bool(table.titled(["source"]) and table.titled(["label", "choice"]))
 
 
 class _Chooser:
@@ -43,13 +48,53 @@ class _Chooser:
         self._fitting = list(filter(self._fits, self._candidates))
 
     def choose(self) -> list[int]:
-        if one_hot := self._one_hot():
-            return one_hot
+        table = self._table
+        ranks = [c for c in rank_columns(table.header) if c in self._fitting and not self._is_numeric(c)]
+        if found := self._of_several_labels() or self._one_hot() or self._levels(ranks):
+            return found
         found = self._by_known_classes() or self._by_title() or self._by_elimination()
         if len(found := self._distinct(found)) == 1:
             return found
-        filled = [column for column in self._others if self._table.values[column]]
-        raise self._table.ask(_SEVERAL if found else _NONE, "label_column", found or filled)
+        filled = [column for column in self._others if table.values[column]]
+        levels = Choice(
+            ",".join(str(column + 1) for column in ranks),
+            "A column for each level",
+            " > ".join(map(table.title, ranks)),
+        )
+        raise table.ask(
+            _SEVERAL if found else _NONE, "label_column", found or filled, *[levels] * (len(ranks) > 1)
+        )
+
+    def _levels(self, ranks: list[int]) -> list[int]:
+        """A flat project that has the classes of one of them is given that one."""
+        table, hints = self._table, self._hints
+        rivals = [word for c, word in self._words.items() if c in self._fitting and c not in ranks]
+        if len(ranks) < 2 or "label" in rivals:
+            return []
+        if any(table.count(column, hints.knows_class) for column in ranks):
+            return ranks if hints.has_tree else []
+        return ranks if not rivals and are_plainly_levels(list(map(table.title, ranks))) else []
+
+    def _of_several_labels(self) -> list[int]:
+        """The shapes that only a multi-label project's table has."""
+        table, hints = self._table, self._hints
+        if not hints.is_multi_label:
+            return []
+        marked = [column for column in self._others if holds_marks(table, column)]
+        named = [column for column in self._fitting if column in self._words and column not in marked]
+        # As in label1, label2 and label3.
+        stems = {titles.key(table.title(column)).rstrip("0123456789") for column in named}
+        if len(stems) == 1 and (len(named) > 1 or self._words.keys() & marked):
+            return named
+        classes = [column for column in self._others if hints.knows_class(table.title(column))]
+        if named or not set(classes) & set(marked):
+            return []
+        return sorted(
+            {
+                *(c for c in classes if c in marked or not table.values[c]),
+                *set(marked) & set(self._candidates),
+            }
+        )
 
     def _by_known_classes(self) -> list[int]:
         def is_known(cell: str) -> bool:

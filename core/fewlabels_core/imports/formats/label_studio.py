@@ -1,11 +1,14 @@
-"""Label Studio's full JSON export, for projects that choose a class for an image."""
+"""Label Studio's full JSON export, for projects that choose classes for an image."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from fewlabels_core.imports.formats.cells import labels_of, looks_like_image
 from fewlabels_core.imports.formats.entries import SHA256, Entry, Hints, unlabeled
 from fewlabels_core.imports.formats.json_records import Records, not_an_object, objects
+
+_PARTIAL = "fewlabels partial answer"
 
 
 def is_task(record: Any) -> bool:
@@ -36,14 +39,37 @@ def _entries(row: int, task: dict[str, Any], hints: Hints) -> Iterator[Entry]:
     annotations = objects(task.get("annotations") or task.get("completions"))
     given = [annotation for annotation in annotations if not annotation.get("was_cancelled")]
     given = [annotation for annotation in given if annotation.get("ground_truth")] or given
-    entry = exported._replace(is_machine=False)
+    entry, answer = exported._replace(is_machine=False, is_unanswered=True), data.get("answer", "")
+    unknown = (
+        data.get("unknown", "") if exported.is_ours and "captured_at" not in _before(data, "unknown") else ""
+    )
     if not annotations and exported.is_machine:
         # An export's certified label is a prediction, until someone answers in Label Studio.
         given, entry = objects(task.get("predictions")), exported
+    elif unknown and answer not in ("class", "none"):
+        if not given:  # so is a partial answer
+            results = [
+                one
+                for said in objects(task.get("predictions"))
+                if said.get("model_version") == _PARTIAL
+                for one in objects(said.get("result"))
+            ]
+            yield _answered(entry, results, hints.label_column).as_exported(unknown, answer)
+            return
+        unknown = ""  # someone has answered in full since
     if not given:
         yield entry._replace(kind="skip" if annotations else "blank")
     for annotation in given:
-        yield _answered(entry, objects(annotation.get("result")), hints.label_column)
+        answered = _answered(entry, objects(annotation.get("result")), hints.label_column)
+        # Submitted with no choice, and not one that was taken out of an export.
+        if hints.is_multi_label and answered.kind == "blank" and answer != "class":
+            answered = answered.listing([])
+        yield answered.as_exported(unknown, answer) if unknown and answered.kind != "fault" else answered
+
+
+def _before(data: dict[str, str], key: str) -> list[str]:
+    """An export's fields follow its own keys, and one may have the same name."""
+    return list(takewhile(key.__ne__, data))
 
 
 def _answered(entry: Entry, results: list[dict[str, Any]], question: str | None) -> Entry:

@@ -17,6 +17,7 @@ _RANKS = (
 )
 _AFFIX = re.compile(r"^taxon|name$")
 _LEVEL = re.compile(r"(?:class|category|label|taxonomy)?(?:level|lvl|l|tier|rank|ebene|niveau|nivel)(\d\d?)")
+_RELATIVE = re.compile(r"super|sub|main|coarse|fine")
 # What stands in a rank that is not known.
 _NO_NAME = {"-", "--", "\u2013", "\u2014", "?", "na", "n/a", "#n/a", "nan", "null", "sp", "sp.", "spp."}
 _EPITHET = re.compile(r"[a-z][a-z-]+")
@@ -27,6 +28,13 @@ def rank_columns(header: Cells) -> list[int]:
     keys = {_AFFIX.sub("", key(title)): column for column, title in sorted(header.items(), reverse=True)}
     levels = {int(found[1]): column for title, column in keys.items() if (found := _LEVEL.fullmatch(title))}
     return [levels[level] for level in sorted(levels)] or [keys[rank] for rank in _RANKS if rank in keys]
+
+
+def are_plainly_levels(titles: Sequence[str]) -> bool:
+    """Two such as `class` and `order` may be a label and a remark on it."""
+    return len(titles) > 2 or any(
+        _LEVEL.fullmatch(key(title)) or _RELATIVE.match(key(title)) for title in titles
+    )
 
 
 class Ranks:

@@ -15,6 +15,7 @@ from fewlabels_core.imports.formats.delimited import delimited_rows
 from fewlabels_core.imports.formats.entries import Entry, Hints, LabelFile
 from fewlabels_core.imports.formats.json_records import Records, list_records, object_records
 from fewlabels_core.imports.formats.json_tables import json_table, sole_object, unwrapped
+from fewlabels_core.imports.formats.parquet import is_parquet, parquet_records
 from fewlabels_core.imports.formats.table_entries import table_entries
 from fewlabels_core.imports.formats.tables import Table, table_of
 from fewlabels_core.imports.formats.text import Text
@@ -40,6 +41,9 @@ def read_label_file(stream: IO[bytes], hints: Hints, max_bytes: int) -> LabelFil
             return LabelFile("cvat", _zipped_cvat(stream, hints, max_bytes), notes)
         table = table_of(workbook_rows(stream, hints, max_bytes, notes), hints, notes)
         return LabelFile("xlsx", table_entries(table, hints, notes), notes)
+    if is_parquet(stream):
+        table = json_table(parquet_records(stream, max_bytes), hints.is_multi_label)
+        return LabelFile("parquet", table_entries(table, hints, notes), notes)
     text = text_in(stream, hints)
     match syntax := syntax_of(text):
         case "xml":
@@ -84,7 +88,7 @@ def _json_labels(records: Records, syntax: Literal["json", "jsonl"], hints: Hint
         return LabelFile("vertex", vertex.item_entries(records), notes)
     if sagemaker.is_manifest(first, records):
         return LabelFile("sagemaker", sagemaker.manifest_entries(records, hints), notes)
-    return LabelFile(syntax, table_entries(json_table(records), hints, notes), notes)
+    return LabelFile(syntax, table_entries(json_table(records, hints.is_multi_label), hints, notes), notes)
 
 
 def is_zip(stream: IO[bytes], max_bytes: int) -> bool:

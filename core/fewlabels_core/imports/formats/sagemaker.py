@@ -23,7 +23,7 @@ def manifest_entries(records: Records, hints: Hints) -> Iterator[Entry]:
         if not isinstance(line, dict):
             yield not_an_object(row, line)
             continue
-        entry = Entry(row, "blank", text_of(line.get("source-ref")))
+        entry = Entry(row, "blank", text_of(line.get("source-ref")), is_unanswered=True)
         jobs = {job: facts for job, facts in _jobs(line).items() if hints.label_column in (None, "", job)}
         answers = {job: labels for job in jobs if (labels := _labels(line, job))}
         if answers:

@@ -1,22 +1,25 @@
 """Writes an import's answers to the log, and retracts them, in transactions too short to hold up labeling."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
+from fewlabels_core.classes.paths import arrange
 from fewlabels_core.classes.retiring import delete_class
 from fewlabels_core.database.prepared import Prepared, among
 from fewlabels_core.errors import Conflict, existing
-from fewlabels_core.imports.labels.planning import CHUNK, Claim, Plan, chunks, still_wanted
+from fewlabels_core.imports.labels.plan import Claim, Plan
+from fewlabels_core.imports.labels.planning import CHUNK, chunks, task_of
 from fewlabels_core.labels.answers import Answer
 from fewlabels_core.labels.log import Batch, append_answers
 from fewlabels_core.projects import get_project
-from fewlabels_core.projects.classes import ensure_classes
-from fewlabels_core.tables import Image, LabelBatch, LabelEvent, LabelImport, now
+from fewlabels_core.tables import Image, LabelBatch, LabelEvent, LabelImport, Project, now
+from fewlabels_core.taxonomy import Taxonomy, read_taxonomy
+from fewlabels_core.taxonomy.label_sets import LabelSet, mask_of
 
 # SQLite's writers do not queue; other processes find the lock only if it is free for a moment.
 _PAUSE_SECONDS = 0.004
@@ -31,13 +34,8 @@ def apply_import(
     with backend.write() as session:
         project = get_project(session, project_id, lock=True)
         earlier = {named.id for named in project.classes}
-        ensure_classes(
-            session, project, plan.new_classes, verbatim=True
-        )  # the plan has settled the spellings
-        class_ids = {named.name: named.id for named in project.classes}
-        if lost := {claim.entry.label for claim in plan.claims} - {"", *class_ids}:
-            raise Conflict(f"The class {min(lost)!r} was changed just now. Nothing was imported; try again.")
-        added = [class_id for class_id in class_ids.values() if class_id not in earlier]
+        task = task_of(plan, _with_the_classes(session, project, plan))
+        added = [named.id for named in project.classes if named.id not in earlier]
         record = LabelImport(
             project_id=project_id,
             user_id=user_id,
@@ -53,16 +51,34 @@ def apply_import(
             if record.undone_at:
                 raise Conflict("The import was undone while it ran.")
             # Someone may have answered since the plan was made.
-            wanted = still_wanted(session, plan, chunk, overwrite)
-            answers = [
-                Answer(claim.image_id, claim.entry.kind, class_ids.get(claim.entry.label))  # type: ignore[arg-type]
-                for claim in wanted
-            ]
+            wanted = task.still_wanted(session, chunk, overwrite)
+            answers = list(map(task.answer, wanted))
             record.label_count += sum(answer.kind != "skip" for answer in answers)
             append_answers(session, Batch(project_id, user_id, "import", import_id=record.id), answers)
         plan.claims += wanted
         time.sleep(_PAUSE_SECONDS)
     return record.id
+
+
+def _with_the_classes(session: Session, project: Project, plan: Plan) -> Taxonomy:
+    """Adds those that the plan lacks. Raises Conflict if the others are no longer as it found them."""
+    needed = [*plan.new_classes, *plan.parents, *plan.parents.values()]
+    _require({named.name for named in project.classes}.union(plan.new_classes), needed)
+    arrange(session, project, {name: plan.parents.get(name) for name in needed})
+    session.flush()
+    taxonomy = read_taxonomy(session, project.id)
+    _require({named.name for named in project.classes}, (n for c in plan.claims for n in c.entry.names))
+    planned, found = ([(row.name, row.retired) for row in each.rows] for each in (plan.taxonomy, taxonomy))
+    # Several labels go by the classes' positions.
+    has_moved = plan.taxonomy.is_multi_label and found[: len(planned)] != planned
+    if has_moved or taxonomy.is_multi_label != plan.taxonomy.is_multi_label:
+        raise Conflict("The classes or the task were changed just now. Nothing was imported; try again.")
+    return taxonomy
+
+
+def _require(names: set[str], needed: Iterable[str]) -> None:
+    if lost := set(needed) - names:
+        raise Conflict(f"The class {min(lost)!r} was changed just now. Nothing was imported; try again.")
 
 
 def _near_each_other(backend: Backend, claims: list[Claim]) -> Iterator[list[Claim]]:
@@ -112,10 +128,16 @@ def _drop_unused_classes(backend: Backend, session: Session, record: LabelImport
     if not record.class_ids:
         return
     project = get_project(session, record.project_id, lock=True)
-    later = select(LabelEvent.class_id).join(LabelBatch).distinct()
+    taxonomy, used = Taxonomy.of(project), 0
+    later = select(LabelEvent.class_id, LabelEvent.multi_hot).join(LabelBatch).distinct()
     later = later.where(LabelEvent.project_id == project.id, LabelEvent.number > record.after_event)
-    used = set(session.scalars(later.where(LabelBatch.import_id.is_distinct_from(record.id))))
-    for named in project.classes:
-        if named.id in record.class_ids and named.id not in used and not named.label_count:
-            with suppress(Conflict):  # a certificate relies on it
-                delete_class(session, backend.blobs, project, named)
+    for class_id, multi_hot in session.execute(later.where(LabelBatch.import_id.is_distinct_from(record.id))):
+        used |= 1 << taxonomy.positions[class_id] if class_id else LabelSet.parse(multi_hot or "").yes
+    own = mask_of(taxonomy.positions[class_id] for class_id in record.class_ids)
+    # A class that someone has added since keeps its parents too. An older one goes back to where it was.
+    newer = taxonomy.living & ~own & -(own & -own)
+    used |= newer | own & mask_of(named.position for named in project.classes if named.label_count)
+    used = taxonomy.folded(LabelSet(used & (own | newer))).yes
+    for named in [named for named in project.classes if (own & ~used) >> named.position & 1]:
+        with suppress(Conflict):  # a certificate relies on it
+            delete_class(session, backend.blobs, project, named)

@@ -1,101 +1,50 @@
 """Works out what a label file would change, and what is wrong with it. Nothing is written."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import IO, NamedTuple
-
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import IO
 
 from fewlabels_core.backend import Backend
-from fewlabels_core.database.prepared import Prepared, among
+from fewlabels_core.classes.paths import Parents, parents_in
 from fewlabels_core.errors import InvalidInput
+from fewlabels_core.imports.formats.cells import Lineage
 from fewlabels_core.imports.formats.entries import Entry, Hints
 from fewlabels_core.imports.formats.reading import read_label_file
 from fewlabels_core.imports.labels.class_names import ClassNames, FileClasses
+from fewlabels_core.imports.labels.multi_label import MultiLabel
+from fewlabels_core.imports.labels.plan import Claim, ImportOptions, Plan
+from fewlabels_core.imports.labels.several import Splitter
+from fewlabels_core.imports.labels.single_label import SingleLabel
 from fewlabels_core.imports.matching import Refusal, match_all
 from fewlabels_core.imports.pool_names import Match, PoolImage, PoolNames, pool_images
 from fewlabels_core.projects import get_project
-from fewlabels_core.tables import Image, Label, LabelClass, LabelEvent
+from fewlabels_core.projects.classes import check_for_multi_label
+from fewlabels_core.tables.project_parts import MULTI_LABEL
+from fewlabels_core.taxonomy import JOINER, ClassRow, Taxonomy, read_taxonomy
 from fewlabels_core.text.choices import NeedsChoice
 from fewlabels_core.text.csv_text import has_inner_marks, unescaped
 
 # Images looked up or labeled in one transaction.
 CHUNK = 125
-_LISTED_ROWS = 5
-_STANDING = Prepared(
-    select(Image.id, Image.state, Label.kind, LabelClass.name)
-    .outerjoin(Label, Label.image_id == Image.id)
-    .outerjoin(LabelClass, LabelClass.id == Label.class_id)
-    .where(among(Image.id, "images"))
-)
-
-
-@dataclass(frozen=True)
-class ImportOptions:
-    file_column: str | None = None
-    label_column: str | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    # None: only if the project has no classes.
-    create_classes: bool | None = None
-    overwrite: bool = False
-    machine_labels: bool = False
-    verbatim: bool = False
-    ignore_folders: bool = False
-
-
-class Problem(NamedTuple):
-    row: int
-    name: str
-    reason: str
-
-
-class Claim(NamedTuple):
-    """An entry with its image found, and its label spelled as the class is."""
-
-    entry: Entry
-    image_id: str
-    is_exact: bool
-
-    @property
-    def answer(self) -> tuple[str, str]:
-        return self.entry.kind, self.entry.label
-
-    @property
-    def may_be_cleared(self) -> bool:
-        return self.entry.kind == "none" and self.entry.may_be_deleted
-
-
-@dataclass
-class Plan:
-    format: str
-    notes: list[str]
-    claims: list[Claim] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
-    # Of rows that change nothing: `blank` and `unchanged`.
-    counts: Counter[str] = field(default_factory=Counter)
-    new_classes: list[str] = field(default_factory=list)
-    # The options that would settle some of the problems.
-    remedies: set[str] = field(default_factory=set)
-
-    def refuse(self, entry: Entry, reason: str, remedy: str | None = None) -> None:
-        self.remedies.update(filter(None, [remedy]))
-        self.problems.append(Problem(entry.row, entry.name or entry.sha256, reason))
+Matched = Iterable[tuple[Entry, Match | Refusal]]
 
 
 def plan_import(backend: Backend, project_id: str, stream: IO[bytes], options: ImportOptions) -> Plan:
     with backend.read() as session:
-        known = [named.name for named in get_project(session, project_id).classes]
+        taxonomy = read_taxonomy(session, get_project(session, project_id).id)
         images = pool_images(session, project_id)
     if not images:
         raise InvalidInput("The pool is empty. Upload the images first, then their labels.")
-    plan, agreed = read_claims(images, known, stream, options, backend.settings.max_label_file_bytes)
+    plan, agreed = read_claims(images, taxonomy, stream, options, backend.settings.max_label_file_bytes)
+    task = task_of(plan, plan.taxonomy)
     for chunk in chunks(agreed):
         with backend.read() as session:
-            plan.claims += still_wanted(session, plan, chunk, options.overwrite)
-    plan.new_classes = sorted({claim.entry.label for claim in plan.claims} - {"", *known}, key=str.casefold)
+            plan.claims += task.still_wanted(session, chunk, options.overwrite)
+    if not taxonomy.is_multi_label:
+        known = parents_in(taxonomy)
+        used = {claim.entry.label for claim in plan.claims} | known.keys() & {c.entry.label for c in agreed}
+        _grow(plan, taxonomy, parents_in(plan.taxonomy), used - {""})
     if nones := sum(claim.may_be_cleared for claim in plan.claims):
         plan.notes.append(
             f'An empty label beside a source is "none of these", which {nones:,} of the rows say. '
@@ -104,15 +53,15 @@ def plan_import(backend: Backend, project_id: str, stream: IO[bytes], options: I
     return plan
 
 
+def task_of(plan: Plan, taxonomy: Taxonomy) -> SingleLabel | MultiLabel:
+    return (MultiLabel if plan.taxonomy.is_multi_label else SingleLabel)(plan, taxonomy)
+
+
 def read_claims(
-    images: Sequence[PoolImage],
-    known: Sequence[str],
-    stream: IO[bytes],
-    options: ImportOptions,
-    max_bytes: int,
+    images: Sequence[PoolImage], taxonomy: Taxonomy, stream: IO[bytes], options: ImportOptions, max_bytes: int
 ) -> tuple[Plan, list[Claim]]:
     """What the file says of these images and classes, whatever their labels are today."""
-    pool, classes = PoolNames(images, options.ignore_folders), ClassNames(known)
+    pool, classes = PoolNames(images, options.ignore_folders), ClassNames(parents_in(taxonomy))
     hints = Hints(
         options.file_column,
         options.label_column,
@@ -123,21 +72,28 @@ def read_claims(
         classes.knows,
         pool.names_folders,
         pool.as_folder,
+        taxonomy.is_multi_label,
+        not taxonomy.is_flat,
+        options.complete,
+        options.applies_column,
     )
     file = read_label_file(stream, hints, max_bytes)
-    entries, plan = list(file.entries), Plan(file.format, file.notes)
-    inner_marks = has_inner_marks(text for entry in entries for text in (entry.name, entry.label))
+    entries, plan = list(file.entries), Plan(file.format, file.notes, taxonomy)
+    inner_marks = has_inner_marks(text for entry in entries for text in (entry.name, *entry.names))
 
     def spellings(text: str) -> list[str]:
         if options.verbatim or (plain := unescaped(text, inner_marks)) == text:
             return [text]
         return [plain, text] if file.format == "csv" else [text, plain]
 
-    may_create = not known if options.create_classes is None else options.create_classes
-    are_cells = file.format in ("csv", "xlsx", "json", "jsonl")
+    may_create = not classes.names if options.create_classes is None else options.create_classes
+    are_cells = file.format in ("csv", "xlsx", "json", "jsonl", "parquet")
+    if taxonomy.is_multi_label:
+        entries = _split(plan, entries, classes, options) if are_cells else entries
+        entries = _with_empty_rows(plan, entries, options)
     named = FileClasses(classes, entries, spellings, may_create, options.verbatim, are_cells)
-    matches = match_all(pool, entries, spellings)
-    agreed = _without_conflicts(plan, _claims(plan, zip(entries, matches, strict=True), named, options))
+    matched = list(zip(entries, match_all(pool, entries, spellings), strict=True))
+    agreed = (_of_several if taxonomy.is_multi_label else _of_one)(plan, matched, named, options)
     plan.notes += named.notes()
     return plan, agreed
 
@@ -146,49 +102,96 @@ def chunks(claims: Sequence[Claim]) -> Iterator[Sequence[Claim]]:
     return (claims[start : start + CHUNK] for start in range(0, len(claims), CHUNK))
 
 
-def still_wanted(session: Session, plan: Plan, claims: Sequence[Claim], overwrite: bool) -> list[Claim]:
-    """Those that change their image's label, and may. The plan is told of the others."""
-    found = _STANDING.run(session, images=[claim.image_id for claim in claims])
-    standing = {image_id: (state, kind, name or "") for image_id, state, kind, name in found}
-    cleared = _never_none(session, [claim.entry.sha256 for claim in claims if claim.may_be_cleared])
-    wanted = []
-    for claim in claims:
-        state, kind, name = standing[claim.image_id]
-        if state == "removed":
-            plan.refuse(claim.entry, "its image was removed from the pool; restore it in the gallery")
-        elif (kind, name) == claim.answer or (claim.entry.kind == "skip" and state != "open"):
-            plan.counts["unchanged"] += 1
-        elif claim.may_be_cleared and (kind == "class" or claim.entry.sha256 in cleared):
-            cause = f"the image keeps {name!r}" if name else "the image was only ever given a class"
-            plan.refuse(
-                claim.entry,
-                f"conflict: its label is empty, and {cause}; a deleted label is no answer, "
-                'so if you mean "none of these", write none in a column answer',
-            )
-        elif kind in ("class", "none") and not overwrite:
-            plan.refuse(
-                claim.entry,
-                f"conflict: the row says {_said(claim.entry.label)}, but the image keeps its label "
-                f"{_said(name)}; choose to overwrite to replace it",
-            )
-        else:
-            wanted.append(claim)
-    return wanted
+def _of_one(plan: Plan, matched: Matched, classes: FileClasses, options: ImportOptions) -> list[Claim]:
+    def spelled(entry: Entry) -> Entry:
+        if entry.kind == "none" and entry.unknown:  # of a multi-label project, where some class may apply
+            raise InvalidInput("it says only which classes do not apply; that takes a multi-label project")
+        return entry._replace(kind="class", label=classes.find(entry), labels=()) if entry.names else entry
+
+    claims = list(_claims(plan, matched, spelled, options))
+    _grow(plan, plan.taxonomy, classes.parents, {claim.entry.label for claim in claims} - {""})
+    return SingleLabel(plan, plan.taxonomy).agreed(claims)
 
 
-def _never_none(session: Session, hashes: list[str]) -> set[str]:
-    """Images that some project gave a class and none "none of these", so that no export said that of them."""
-    if not hashes:
-        return set()
-    answers = select(Image.sha256, LabelEvent.kind).join(LabelEvent, LabelEvent.image_id == Image.id)
-    given = set(map(tuple, session.execute(answers.where(Image.sha256.in_(hashes)).distinct())))
-    return {sha256 for sha256, kind in given if kind == "class" and (sha256, "none") not in given}
+def _of_several(plan: Plan, matched: Matched, classes: FileClasses, options: ImportOptions) -> list[Claim]:
+    @cache
+    def named(label: str, is_ours: bool) -> str:
+        check_for_multi_label([name := classes.named(label, is_ours)])
+        return name
+
+    @cache
+    def lenient(labels: tuple[str, ...], is_ours: bool) -> tuple[str, ...]:
+        """Nothing is lost if a class that the project lacks does not apply."""
+        names = []
+        for label in labels:
+            with suppress(InvalidInput):
+                names.append(named(label, is_ours))
+        return tuple(names)
+
+    def spelled(entry: Entry) -> Entry:
+        absent = entry.absent and lenient(entry.absent, entry.is_ours)
+        entry = entry._replace(absent=absent, unknown=lenient(entry.unknown, entry.is_ours))
+        return entry.labeled([named(label, entry.is_ours) for label in entry.names])
+
+    claims = list(_claims(plan, matched, spelled, options))
+    used = {
+        names for claim in claims for names in (claim.entry.names, claim.entry.absent, claim.entry.unknown)
+    }
+    _grow(plan, plan.taxonomy, classes.parents, {name for names in used for name in names or ()})
+    check_for_multi_label(plan.new_classes, len(plan.taxonomy.rows))
+    written = {(names, e.is_ours) for e, _ in matched for names in (e.names, e.absent, e.unknown) if names}
+    mentioned = {name for names, is_ours in written for name in lenient(names, is_ours)}
+    refused = {problem.row for problem in plan.problems}
+    doubted = {
+        match.image_id for entry, match in matched if entry.row in refused and isinstance(match, Match)
+    }
+    return MultiLabel(plan, plan.taxonomy).agreed(claims, mentioned, doubted, options.complete)
+
+
+def _split(plan: Plan, entries: list[Entry], classes: ClassNames, options: ImportOptions) -> list[Entry]:
+    """With each cell's labels apart. No class of a multi-label project has a bar in its name."""
+
+    def is_typed(entry: Entry) -> bool:
+        return not (entry.is_ours or entry.is_one_name or options.verbatim)
+
+    def cells_of(entry: Entry) -> tuple[str, ...]:
+        return () if isinstance(entry.label, Lineage) else entry.names
+
+    splitter = Splitter({c for e in entries if is_typed(e) for c in cells_of(e)}, classes.knows)
+    typed = cache(splitter.labels)
+
+    def split(entry: Entry) -> Entry:
+        if entry.is_one_name or not (cells := cells_of(entry)):
+            return entry
+        labels = [part.strip() for c in cells for part in (typed(c) if is_typed(entry) else c.split(JOINER))]
+        return entry._replace(kind="blank", label="", labels=()).labeled(labels)
+
+    apart = list(map(split, entries))
+    plan.notes += splitter.notes
+    return apart
+
+
+def _with_empty_rows(plan: Plan, entries: list[Entry], options: ImportOptions) -> list[Entry]:
+    """An empty cell looks the same whether no class applies or nobody has looked yet."""
+
+    def is_empty(entry: Entry) -> bool:
+        return entry.kind == "blank" and not entry.is_unanswered and bool(entry.name or entry.sha256)
+
+    if options.empty_is_none:
+        return [entry._replace(kind="none") if is_empty(entry) else entry for entry in entries]
+    if count := sum(map(is_empty, entries)):
+        plan.remedies.add("empty_is_none")
+        plan.notes.append(
+            f"Rows without a label ({count:,}) are passed over, as nobody may have looked at them. "
+            "If no class applies to them, choose empty_is_none."
+        )
+    return entries
 
 
 def _claims(
-    plan: Plan, found: Iterable[tuple[Entry, Match | Refusal]], classes: FileClasses, options: ImportOptions
+    plan: Plan, matched: Matched, spelled: Callable[[Entry], Entry], options: ImportOptions
 ) -> Iterator[Claim]:
-    for entry, match in found:
+    for entry, match in matched:
         if entry.kind == "blank":
             plan.counts["blank"] += 1
         elif entry.kind == "fault":
@@ -200,35 +203,33 @@ def _claims(
             plan.refuse(entry, match, match.option)
         else:
             try:
-                label = entry.label and classes.find(entry)
-                yield Claim(entry._replace(label=label), match.image_id, match.is_exact)
+                yield Claim(spelled(entry), match.image_id, match.is_exact)
             except NeedsChoice as question:
                 plan.refuse(entry, str(question), question.option)
             except InvalidInput as refusal:
                 plan.refuse(entry, str(refusal))
 
 
-def _without_conflicts(plan: Plan, claims: Iterable[Claim]) -> list[Claim]:
-    """One for each image whose rows agree. A row that names it exactly outweighs one that only may."""
-    by_image: dict[str, list[Claim]] = defaultdict(list)
-    for claim in claims:
-        by_image[claim.image_id].append(claim)
-    agreed = []
-    for rivals in by_image.values():
-        decided = [claim for claim in rivals if claim.entry.kind != "skip"] or rivals
-        surest = [claim for claim in decided if claim.is_exact] or decided
-        winner = surest[0] if len({claim.answer for claim in surest}) == 1 else None
-        agreed += [winner] if winner else []
-        losers = [claim for claim in decided if winner is None or claim.answer != winner.answer]
-        plan.counts["unchanged"] += len(rivals) - len(losers) - bool(winner)
-        if losers:
-            firsts = list({claim.answer: claim.entry for claim in reversed(decided)}.values())
-            shown = sorted(firsts)[:_LISTED_ROWS]
-            rows = " and ".join(f"{_said(entry.label)} in row {entry.row}" for entry in shown)
-            for claim in losers:
-                plan.refuse(claim.entry, f"conflict: the same image is {rows}")
-    return agreed
-
-
-def _said(label: str) -> str:
-    return repr(label) if label else '"none of these"'
+def _grow(plan: Plan, taxonomy: Taxonomy, parents: Parents, used: Iterable[str]) -> None:
+    """Gives the plan these classes, with all above them."""
+    known, needed = parents_in(taxonomy), set[str]()
+    for own in used:
+        name: str | None = own
+        while name is not None and name not in needed:
+            needed.add(name)
+            name = parents.get(name)
+    plan.new_classes = sorted(needed - known.keys(), key=lambda name: (name.casefold(), name))
+    plan.parents = {name: above for name in needed if (above := parents.get(name)) and not known.get(name)}
+    # A new class goes by its name until it has an id.
+    ids = {row.name: row.id for row in taxonomy.rows if not row.retired}
+    ids |= {name: f"new {name}" for name in plan.new_classes}
+    moves = {ids[name]: ids[parent] for name, parent in plan.parents.items()}
+    rows = [
+        ClassRow(row.id, row.name, at, moves.get(row.id, row.parent_id), row.retired, row.merged_into_id)
+        for at, row in enumerate(taxonomy.rows)
+    ]
+    rows += [
+        ClassRow(ids[name], name, at, moves.get(ids[name]), False, None)
+        for at, name in enumerate(plan.new_classes, start=len(rows))
+    ]
+    plan.taxonomy = Taxonomy(rows, MULTI_LABEL if taxonomy.is_multi_label else "single-label")

@@ -1,0 +1,38 @@
+"""A Parquet file's rows as records, such as the `metadata.parquet` of a Hugging Face imagefolder."""
+
+from collections.abc import Iterator
+from typing import IO
+
+from fewlabels_core.errors import InvalidInput, TooLarge
+from fewlabels_core.imports.formats.json_records import Record, Records
+
+_SIGNATURE = b"PAR1"
+_ROWS_AT_ONCE = 2000
+
+
+def is_parquet(stream: IO[bytes]) -> bool:
+    stream.seek(0)
+    return stream.read(4) == _SIGNATURE and not stream.read(1).decode("latin-1").isprintable()
+
+
+def parquet_records(stream: IO[bytes], max_bytes: int) -> Records:
+    import pyarrow
+    import pyarrow.parquet
+
+    def records() -> Iterator[Record]:
+        row = size = 0
+        try:
+            file = pyarrow.parquet.ParquetFile(stream)
+            # Not the images themselves.
+            columns = [field.name for field in file.schema_arrow if "binary" not in str(field.type)]
+            for batch in file.iter_batches(_ROWS_AT_ONCE, columns=columns, use_threads=False):
+                if (size := size + batch.nbytes + batch.num_rows) > max_bytes:
+                    raise TooLarge(
+                        f"The file unpacks to more than {max_bytes:,} bytes (FEWLABELS_MAX_LABEL_FILE_BYTES)."
+                    )
+                for record in batch.to_pylist():
+                    yield (row := row + 1), record
+        except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+            raise InvalidInput(f"The Parquet file is damaged or cut short: {error}") from error
+
+    return records
