@@ -64,6 +64,19 @@ def test_partial_labels_teach_the_parent_of_a_leaf_that_has_no_label_and_leave_t
     assert np.allclose(own.sum(1), 1) and own[np.arange(len(own)), TRUTH[unseen]].mean() > 0.1
 
 
+def test_the_first_sparrow_does_not_make_every_bird_a_sure_sparrow():
+    """The two kinds of bird look alike here."""
+    embeddings, kinds = clusters(600, classes=3)
+    space, birds = features_of(embeddings), EVERY[kinds == 0]
+    answered = []
+    for sparrows in (1, 60):
+        classes = BIRD + kinds[:200]
+        classes[birds[:sparrows]] = SPARROW
+        own = fit_model(space, labels_of(classes)).predict_rows(space, birds[100:])
+        answered.append(set(Tree(PARENTS).surest(own)[0]))
+    assert answered == [{BIRD}, {SPARROW}]
+
+
 def test_it_is_stored_exported_and_moved_over_with_its_vacant_parents():
     made = fit_model(SPACE, labels_of(TRUTH[:12], PARENTS[TRUTH[12:60]]))
     model, new = load_model(made.to_tensors(), made.recipe), clusters(50, classes=6, noise=1.5, seed=1)[0]

@@ -17,7 +17,7 @@ from fewlabels_ml.heads.incremental import fit_ensemble
 from fewlabels_ml.heads.labels import Labels
 from fewlabels_ml.heads.model import Model
 from fewlabels_ml.heads.multi_label import YesNoHead
-from fewlabels_ml.heads.partial_labels import partial_weights, vacant_classes
+from fewlabels_ml.heads.partial_labels import partial_weights, vacant_classes, with_unseen_leaves
 from fewlabels_ml.heads.pseudo_labels import graph_guesses, guess_worth, self_trained, with_guesses
 from fewlabels_ml.heads.regression import Regression, with_intercept
 from fewlabels_ml.heads.terms import Shares, Term, described, inputs_of, sketch
@@ -96,10 +96,10 @@ def _fit_single_label(
         model = _attending(answers.take(chosen_places(answers)), ensemble.shares, recipe)
     elif method != "head" or labels.warm_start is not None or may_gain:
         model = _with_guesses(answers, ensemble, labels, recipe, seed)
-    if labels.is_partial().any():
-        more = partial_weights(ensemble, answers, labels).numpy()
+    if vacant is not None and model.keys is None:
+        more = partial_weights(ensemble, answers, labels).numpy() if labels.is_partial().any() else 0
         answered = replace(answered, weights=answered.weights + more)
-        model = replace(model, weights=model.weights + more) if model.keys is None else model
+        model = replace(model, weights=with_unseen_leaves(model.weights, labels) + more)
     sketched = replace(ensemble.sketched, moments_dc=answers.widened(ensemble.sketched.moments_dc))
     return Fit(replace(model, vacant=vacant), replace(answered, vacant=vacant), sketched, labels.sizes())
 

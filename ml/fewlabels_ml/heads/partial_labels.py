@@ -20,6 +20,8 @@ from fewlabels_ml.heads.terms import centres_name
 
 # The part of a change in a parent's score that each class below it gets.
 HANDED_DOWN = 0.8
+# A leaf without a label weighs as much as this many labels of its relatives.
+UNSEEN_WORTH = 2
 _MOST_PARTIAL = 8192
 
 
@@ -55,3 +57,22 @@ def partial_weights(ensemble: Ensemble, answers: Answers, labels: Labels) -> Ten
         after = unchanged.with_examples(inputs_nd, errors_np, inputs_nd.new_ones(len(inputs_nd)))
         changes.append(share / linear * after.mean())
     return (HANDED_DOWN * torch.cat(changes) @ normalize(below_cp, p=1).T).cpu()
+
+
+def with_unseen_leaves(weights_dc: NDArray[np.float32], labels: Labels) -> NDArray[np.float32]:
+    """A leaf without a label scores a part of what its labeled relatives do, less as their labels grow.
+
+    Otherwise the first "sparrow" would make every bird a sure one.
+    """
+    sizes_c, lineages = labels.finest().sizes(), labels.lineages(np.arange(labels.class_count))
+    taught = np.flatnonzero(sizes_c)
+    is_leaf_c = ~np.isin(np.arange(labels.class_count), lineages[:, 1:])
+    unseen = np.flatnonzero(is_leaf_c & ~np.isin(lineages, taught).any(1))
+    has_relatives = np.isin(lineages[unseen], lineages[taught]) & (lineages[unseen] != NO_PARENT)
+    nearest = np.where(has_relatives.any(1), lineages[unseen, has_relatives.argmax(1)], NO_PARENT)
+    weights_dc = weights_dc.copy()
+    for parent in np.setdiff1d(nearest, NO_PARENT):
+        leaves, relatives = unseen[nearest == parent], taught[(lineages[taught] == parent).any(1)]
+        part = 1 / (1 + sizes_c[relatives].sum() / (UNSEEN_WORTH * len(leaves)))
+        weights_dc[:, leaves] += part * weights_dc[:, relatives].sum(1, keepdims=True)
+    return weights_dc
