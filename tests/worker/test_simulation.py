@@ -164,6 +164,7 @@ def test_mean_average_precision_leaves_out_a_class_that_no_test_image_has():
 def test_a_table_as_a_spreadsheet_saves_it_reads_the_same(tables):
     clean, text = load_pool(tables), (tables / "pool.csv").read_text()
     text = text.replace(",", ";").replace("red|warm", " warm | red |").replace("file_name;l", "File name;L")
+    text = text.replace(";green", ";Green", 1)
     (tables / "pool.csv").write_text(text.replace("/", "\\") + "\n;\n", "utf-8-sig", newline="\r\n")
     saved = load_pool(tables)
     assert saved.class_names == clean.class_names and np.array_equal(saved.pool.classes, clean.pool.classes)

@@ -18,7 +18,7 @@ from fewlabels_core.settings import load_settings
 from fewlabels_core.text.printable import printable
 from fewlabels_worker.runtime.decoders import Reader
 from fewlabels_worker.simulation.cache import EmbeddingCache
-from fewlabels_worker.simulation.listings import Listing, in_folders, listing_of
+from fewlabels_worker.simulation.listings import Listing, in_folders, listings_of
 
 log = logging.getLogger(__name__)
 # In place of a class index: the annotator answers "none of these".
@@ -64,7 +64,7 @@ class LabeledFile:
 
 def load_dataset(root: Path, cache: EmbeddingCache | None = None) -> Dataset:
     """`root` holds class folders or tables. Only what the cache lacks is embedded."""
-    pool, test = listing_of(root, "pool"), listing_of(root, "test")
+    pool, test = listings_of(root, "pool", "test")
     if pool.is_multi_label != test.is_multi_label:
         raise InvalidInput(
             f"Only one of {pool.source} and {test.source} has the column labels. Both need it."
@@ -77,7 +77,7 @@ def load_dataset(root: Path, cache: EmbeddingCache | None = None) -> Dataset:
 
 def load_pool(root: Path, cache: EmbeddingCache | None = None) -> Dataset:
     """Without test images."""
-    names, [pool] = _embedded([listing_of(root, "pool")], cache)
+    names, [pool] = _embedded(listings_of(root, "pool"), cache)
     return Dataset(names, pool, pool.take(np.empty(0, np.int64)))
 
 

@@ -1,6 +1,7 @@
 """Which files a data set has, and their classes: from class folders, or from a table."""
 
 import os
+from collections import Counter
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from fewlabels_core.imports.formats.reading import read_table
 from fewlabels_core.imports.formats.tables import Table
 from fewlabels_core.settings import load_settings
 from fewlabels_core.text.csv_text import unescaped
+from fewlabels_core.text.look_alikes import tidy, usual_spellings
 from fewlabels_core.text.paths import is_ignored
 
 _LAYOUTS = "A data set holds pool/<class>/ and test/<class>/, or pool.csv and test.csv."
@@ -23,9 +25,23 @@ class Listing(NamedTuple):
     is_multi_label: bool = False
 
 
-def listing_of(root: Path, part: str) -> Listing:
-    """`part` is pool or test."""
-    return _in_table(table) if (table := root / f"{part}.csv").is_file() else in_folders(root / part)
+def listings_of(root: Path, *parts: str) -> list[Listing]:
+    """A part is pool or test. In tables, names that differ only in how they were typed are one class."""
+    listings = [
+        _in_table(table) if (table := root / f"{part}.csv").is_file() else in_folders(root / part)
+        for part in parts
+    ]
+    if all(each.source.is_dir() for each in listings):
+        return listings
+    usual = usual_spellings(
+        Counter(name for each in listings for own in each.classes.values() for name in own)
+    )
+    return [
+        each._replace(
+            classes={path: tuple(usual[name] for name in own) for path, own in each.classes.items()}
+        )
+        for each in listings
+    ]
 
 
 def in_folders(folder: Path) -> Listing:
@@ -70,7 +86,7 @@ def _listed(path: Path, table: Table) -> Listing:
             raise InvalidInput(
                 f"Row {row} has several labels, {cell!r}. Name the column labels to allow that."
             )
-        named = tuple(sorted({part.strip() for part in cell.split("|")} - {""}))
+        named = tuple(sorted({tidy(part) for part in cell.split("|")} - {""}))
         if classes.setdefault(_beside(path, name), named) != named:
             raise InvalidInput(f"Row {row} names {name!r} again, with other labels. Give each image one row.")
     return Listing(path, classes, several is not None)
