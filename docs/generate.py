@@ -167,9 +167,10 @@ def client() -> str:
     owners = [(start, "fewlabels."), (connect, "fewlabels."), (Service, "service."), (Project, "project.")]
     in_notebook = [row for owner in [*owners, (Model, "model.")] for row in _methods(*owner)]
     types = [[_code(name), _code(*t.__annotations__)] for name, t in vars(answers).items() if is_typeddict(t)]
+    *nouns, base = Client.__mro__[1:-1]
     return "\n\n".join(
         [
-            *("## Methods", _table(header, list(_methods(Client)))),
+            *("## Methods", _table(header, [row for part in (base, *nouns) for row in _methods(part)])),
             *("## In a notebook", _table(header, in_notebook)),
             *("## Answers", _table(["type", "keys"], types)),
         ]

@@ -160,6 +160,11 @@ class Token(TypedDict):
     issuers: list[str]
 
 
+class Unrefined(TypedDict):
+    images: int
+    for_you: int
+
+
 class User(TypedDict):
     id: str
     name: str
@@ -341,6 +346,11 @@ class MissedClass(TypedDict):
     is_bounded: bool
 
 
+class PlacedClass(TypedDict):
+    name: str
+    parent: str | None
+
+
 class RowProblem(TypedDict):
     row: int
     name: str
@@ -410,6 +420,14 @@ class Certificate(TypedDict):
     claim: Claim | None
     created_at: str
     ended_at: str | None
+
+
+class ClassImportResult(TypedDict):
+    dry_run: bool
+    added: list[PlacedClass]
+    moved: list[PlacedClass]
+    unchanged: int
+    notes: list[str]
 
 
 class Event(TypedDict):

@@ -4,6 +4,7 @@ import sys
 
 from fewlabels.client import ApiError
 from fewlabels.commands.certificates import certificates
+from fewlabels.commands.classes import classes
 from fewlabels.commands.connections import events, tokens, webhooks
 from fewlabels.commands.encoders import encoders, import_vectors
 from fewlabels.commands.exports import export
@@ -68,6 +69,7 @@ for operation in (
 ):
     app.command(rich_help_panel="On the installation's own machines")(operation)
 app.add_typer(projects, name="projects")
+app.add_typer(classes, name="classes")
 app.add_typer(certificates, name="certificates")
 app.add_typer(encoders, name="encoders")
 app.add_typer(users, name="users")

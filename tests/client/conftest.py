@@ -1,7 +1,11 @@
+import json
+import os
+import subprocess
+
 import pytest
 
 from fewlabels import Client
-from tests.running import running_fewlabels
+from tests.running import COMMAND, running_fewlabels
 
 
 @pytest.fixture(scope="package")
@@ -19,3 +23,20 @@ def running(tiny_encoder, tiny_backbone, tmp_path_factory):
 def client(running):
     with Client(running.url, running.token) as opened:
         yield opened
+
+
+@pytest.fixture
+def command(running, tmp_path):
+    def run(*arguments, code=0, **variables):
+        settings = {"FEWLABELS_URL": running.url, "FEWLABELS_TOKEN": running.token} | variables
+        done = subprocess.run(
+            [*COMMAND, *map(str, arguments)],
+            capture_output=True,
+            text=True,
+            cwd=tmp_path,
+            env=os.environ | settings,
+        )
+        assert done.returncode == code, done.stdout + done.stderr
+        return json.loads(done.stdout) if "--json" in arguments else done.stdout + done.stderr
+
+    return run

@@ -1,7 +1,6 @@
 """The commands and the client around files, projects and users, against one real `fewlabels up`."""
 
 import json
-import os
 import subprocess
 import sys
 import threading
@@ -12,24 +11,7 @@ import pytest
 from fewlabels import ApiError, Client, transport, uploading
 from fewlabels_core.storage import original_key
 from tests.pictures import colour_of, picture, pool, write_folder
-from tests.running import COMMAND, wait_until
-
-
-@pytest.fixture
-def command(running, tmp_path):
-    def run(*arguments, code=0, **variables):
-        settings = {"FEWLABELS_URL": running.url, "FEWLABELS_TOKEN": running.token} | variables
-        done = subprocess.run(
-            [*COMMAND, *map(str, arguments)],
-            capture_output=True,
-            text=True,
-            cwd=tmp_path,
-            env=os.environ | settings,
-        )
-        assert done.returncode == code, done.stdout + done.stderr
-        return json.loads(done.stdout) if "--json" in arguments else done.stdout + done.stderr
-
-    return run
+from tests.running import wait_until
 
 
 def test_from_a_new_project_to_its_exports_and_back(command, client, running, tmp_path):

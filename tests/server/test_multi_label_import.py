@@ -7,11 +7,12 @@ import zipfile
 import datasets
 import pytest
 
+from fewlabels.local.up.pools import Pools
 from tests.installation import ok
 from tests.label_files import lines, workbook
-from tests.pictures import picture
+from tests.pictures import picture, write_folder
 from tests.server.test_class_import import ensure, tree_of
-from tests.several_labels import Tagged
+from tests.several_labels import Tagged, mixed_pool
 
 CLASSES = ["ant", "bee", "red fly"]
 LISTS = [["ant", "bee"], ["red fly"], ["bee"]]
@@ -48,6 +49,8 @@ FILES = [
     "file,label1,label2/ 0.png,ant,bee/ 1.png,red fly,/ 2.png,,bee",
     "file_name,labels/ 0.png,['ant' 'bee']/ 1.png,['red fly']/ 2.png,['bee']",
     "0.png,ant/ 1.png,red fly/ 2.png,bee/ 0.png,bee",
+    "file,label,value/ 0.png,ant,1/ 0.png,bee,1/ 0.png,Red Fly,0/ 1.png,ANT.,0/ 1.png,bee,0/ 1.png,red fly,1/ "
+    "2.png,ant,0/ 2.png,bee,1/ 2.png,red fly,0",
     "file,ant,bee,red fly/ 0.png,1,1,0/ 1.png,0,0,1/ 2.png,0.0,1.0,0.0/ 3.png,,-1,?",
     "file;ant;bee;red fly/ 0.png;x;x;/ 1.png;;;x/ 2.png;;X;/ 3.png;;;",
     "file,class,present/ "
@@ -211,3 +214,10 @@ def test_a_flat_project_gets_parents_only_on_request(site):
     assert tree_of(project) == {"sparrow": "bird", "bird": None}
     undo(project, result)
     assert tree_of(project) == {"sparrow": None} and project.labels() == {"0.png": "sparrow"}
+
+
+def test_up_makes_a_multi_label_project(site, tmp_path):
+    folder = write_folder(tmp_path / "pool", mixed_pool(2))
+    for task in ("multi-label", None):
+        project_id = Pools(folder, ["red"], False, False, task=task).load(site.backend)
+        assert ok(site.admin.get(f"/projects/{project_id}"))["task"] == "multi-label"

@@ -7,7 +7,7 @@ import pytest
 import torch
 from PIL import Image
 
-from fewlabels.local.exported import exported_classifier
+from fewlabels.local.exported import ExportedClassifier
 from fewlabels_core.training.gains import network_share
 from fewlabels_ml.export import load_standalone
 from tests.installation import ProjectUnderTest, ok
@@ -40,7 +40,7 @@ def test_through_promotion_export_warm_start_and_rollback(site, method, tmp_path
     assert np.abs(joined - before).max() > 1e-3
 
     export(site, project, tmp_path)
-    assert np.allclose(chances(exported_classifier(tmp_path)(blends(), pytest.fail)), joined, atol=0.02)
+    assert np.allclose(chances(ExportedClassifier(tmp_path)(blends(), pytest.fail)), joined, atol=0.02)
     module, _ = load_standalone(tmp_path / "model.safetensors")
     for (_, data), expected in zip(blends(), joined, strict=True):
         pixels = torch.tensor(np.asarray(Image.open(io.BytesIO(data)).convert("RGB")))

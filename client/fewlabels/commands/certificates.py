@@ -9,7 +9,14 @@ import typer
 from fewlabels.answers import Certificate
 from fewlabels.client import Client, Scope
 from fewlabels.terminal.commands import Commands
-from fewlabels.terminal.options import ForceOption, JsonOption, ProjectOption, check_target, find_project
+from fewlabels.terminal.options import (
+    ForceOption,
+    JsonOption,
+    LevelOption,
+    ProjectOption,
+    check_target,
+    find_project,
+)
 from fewlabels.terminal.output import Failure, print_outcome, print_table, progress_bar
 
 certificates = Commands(
@@ -33,6 +40,7 @@ def start_certificate(
     missed_share: Annotated[
         float, typer.Option(help="The share of a must-not-miss class that may be missed.")
     ] = 0.1,
+    level: LevelOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Start a certificate, and print its id. The queue then asks what it needs."""
@@ -43,6 +51,7 @@ def start_certificate(
         standing=standing,
         confidence=confidence,
         missed_share=missed_share,
+        level=level,
     )
     print_outcome(as_json, started, started["id"])
 

@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from fewlabels.client import Client, ExportFormat
+from fewlabels.client import Client, ExportFormat, Layout
 from fewlabels.terminal.options import (
     ForceOption,
     JsonOption,
+    LevelOption,
     ProjectOption,
     SplitOption,
     check_target,
@@ -32,6 +33,14 @@ def export(
     format: Annotated[
         ExportFormat | None, typer.Option(help="What to write.", show_default="by the file's extension")
     ] = None,
+    layout: Annotated[
+        Layout | None,
+        typer.Option(
+            help="In a table: the classes joined by |, a column for each too, or a row for each.",
+            show_default="joined",
+        ),
+    ] = None,
+    level: LevelOption = None,
     machine_labels: Annotated[bool, typer.Option(help="Include certified machine labels.")] = True,
     predictions: Annotated[
         bool, typer.Option("--predictions", help="Not labels, but every class's probability for every image.")
@@ -61,7 +70,12 @@ def export(
     check_target(file, force)
     if predictions and (split or pin or pinned):
         raise typer.BadParameter("predictions can be neither split nor pinned")
-    if pinned and (format or split or pin or provenance or metadata or verbatim or not machine_labels):
+    if predictions and (layout or level):
+        raise typer.BadParameter(
+            "predictions have a column for each class of every level, and no other layout"
+        )
+    chosen = (format, layout, level, split, pin, provenance, metadata, verbatim, not machine_labels)
+    if pinned and any(chosen):
         raise typer.BadParameter("a pinned export comes as it was made, so it takes no other option")
     if (format := format or _FORMAT_OF_SUFFIX.get(file.suffix.lower())) is None and not pinned:
         raise typer.BadParameter(f"give --format, or end the name with {', '.join(_FORMAT_OF_SUFFIX)}")
@@ -71,6 +85,7 @@ def export(
     options: dict[str, Any] = {"machine_labels": machine_labels, "verbatim": verbatim, "pictures": pictures}
     options |= {"provenance": provenance, "metadata": metadata, "format": format}
     options |= {"split": split, "near_copies": near_copies} if split else {}
+    options |= {name: value for name, value in (("layout", layout), ("level", level)) if value}
     if predictions:
         job = client.export_predictions(project_id, "csv" if format == "csv" else "jsonl", verbatim=verbatim)
         job = follow(client, job, "Predicting")

@@ -20,7 +20,7 @@ def import_labels(
     file: Annotated[
         Path,
         typer.Argument(
-            exists=True, dir_okay=False, help="CSV, TSV, xlsx, JSON, or another labeling tool's export."
+            exists=True, dir_okay=False, help="CSV, TSV, xlsx, JSON, Parquet, or another tool's export."
         ),
     ],
     project: ProjectOption,
@@ -32,9 +32,23 @@ def import_labels(
     machine_labels: Annotated[
         bool, typer.Option("--machine-labels", help="Take machine labels as if people gave them.")
     ] = False,
+    complete: Annotated[
+        bool | None,
+        typer.Option(
+            help="With several labels: a class that an image's rows leave out does not apply.",
+            show_default="for the classes that the file names",
+        ),
+    ] = None,
+    empty_is_none: Annotated[
+        bool,
+        typer.Option("--empty-is-none", help="With several labels: an empty cell says that none applies."),
+    ] = False,
     file_column: FileColumn = None,
     label_column: Annotated[
         str | None, typer.Option(help="The labels' column, by title or number from 1.")
+    ] = None,
+    applies_column: Annotated[
+        str | None, typer.Option(help="With several labels: the column that says yes or no to a row's class.")
     ] = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
@@ -53,6 +67,9 @@ def import_labels(
             machine_labels=machine_labels,
             file_column=file_column,
             label_column=label_column,
+            applies_column=applies_column,
+            complete=complete,
+            empty_is_none=empty_is_none,
             sheet=sheet,
             encoding=encoding,
             ignore_folders=ignore_folders,
@@ -72,8 +89,12 @@ def _summary(result: ImportResult) -> list[str]:
         lines.append(f"And {result['problem_count'] - _LISTED:,} more rows; --json lists them.")
     if new := [named["name"] for named in result["classes"] if named["is_new"]]:
         lines.append(f"New classes: {', '.join(new[:_LISTED])}{' and more' if len(new) > _LISTED else ''}")
+    if result["remedies"]:
+        flags = (f"--{remedy.replace('_', '-')}" for remedy in result["remedies"])
+        lines.append(f"Options that may apply: {', '.join(flags)}")
     counts = {
         "to import" if result["dry_run"] else "imported": result["imported"],
+        "of them in part": result["partial"],
         "skipped": result["skipped"],
         "unchanged": result["unchanged"],
         "without a label": result["blank"],

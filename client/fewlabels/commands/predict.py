@@ -13,6 +13,7 @@ import typer
 
 from fewlabels.answers import Prediction
 from fewlabels.client import DEFAULT_URL, ApiError, Client, Json
+from fewlabels.client.models import caption
 from fewlabels.files import Files, Refuse, batches, named_files
 from fewlabels.terminal.options import JsonOption, TokenOption, UrlOption, find_project
 from fewlabels.terminal.output import Exit, progress_bar
@@ -37,6 +38,7 @@ def predict(
     """Print `file_name,label,confidence,outcome` for each image.
 
     Trust the label only if the outcome is `class`: `none` is like "none of these", `unsure` unlike the pool.
+    A multi-label model's labels are joined by |.
     """
     if (model is None) == (project is None):
         raise typer.BadParameter("give either --model or --project")
@@ -50,12 +52,15 @@ def predict(
     with ExitStack() as stack:
         classify: Callable[[Files, Refuse], Iterable[Prediction]]
         if model:
-            from fewlabels.local.exported import exported_classifier
+            from fewlabels.local.exported import ExportedClassifier
 
-            classify = exported_classifier(model)
+            classify = exported = ExportedClassifier(model)
+            is_multi_label = exported.is_multi_label
         else:
             client = stack.enter_context(Client(url, token))
-            classify = partial(_ask_server, client, find_project(client, str(project)))
+            tasks = {one["id"]: one["task"] for one in client.projects()}
+            classify = partial(_ask_server, client, project_id := find_project(client, str(project)))
+            is_multi_label = tasks[project_id] == "multi-label"
         show, predictions = stack.enter_context(progress_bar("Predicting", "files")), list[Prediction]()
         for part in batches(files, refuse, _BATCH_FILES):
             predictions += classify(part, refuse)
@@ -64,7 +69,7 @@ def predict(
         print(json.dumps({"predictions": predictions, "problems": problems}))
     else:
         rows = [
-            (found["name"], found["label"], f"{found['confidence']:.4f}", found["outcome"])
+            (found["name"], caption(found, is_multi_label), f"{found['confidence']:.4f}", found["outcome"])
             for found in predictions
         ]
         table = csv.writer(sys.stdout, lineterminator="\n")

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from fewlabels.client import Client
+from fewlabels.client import Client, OtherClasses, Task
 from fewlabels.terminal.commands import Commands
-from fewlabels.terminal.options import JsonOption, ProjectOption, find_project
+from fewlabels.terminal.options import JsonOption, ProjectOption, TaskOption, find_project
 from fewlabels.terminal.output import print_outcome, print_table
 from fewlabels_core.text.printable import printable
 
-projects = Commands(help="List, create and delete projects.", no_args_is_help=True)
+projects = Commands(help="List, create, change and delete projects.", no_args_is_help=True)
 
 
 @projects.command("list")
@@ -29,6 +29,7 @@ def create_project(
     client: Client,
     name: str,
     classes: Annotated[str, typer.Option(help="Class names, separated by commas.")] = "",
+    task: TaskOption = None,
     verbatim: Annotated[
         bool, typer.Option("--verbatim", help="Allow class names that look alike, such as Aa and AA.")
     ] = False,
@@ -38,8 +39,24 @@ def create_project(
     """Create a project, and print its id."""
     names = [named for named in classes.split(",") if named.strip()]
     source = find_project(client, start_from) if start_from else None
-    created = client.create_project(name, names, start_from=source, verbatim=verbatim)
+    created = client.create_project(name, names, task=task, start_from=source, verbatim=verbatim)
     print_outcome(as_json, created, created["id"])
+
+
+@projects.command("set-task")
+def set_task(
+    client: Client,
+    task: Annotated[Task, typer.Argument(help="multi-label, or single-label while it has no answers.")],
+    project: ProjectOption,
+    other_classes: Annotated[
+        OtherClasses | None,
+        typer.Option(help="What an earlier label says of the other classes.", show_default="absent"),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Let a project's images have several classes. It keeps its labels."""
+    changed = client.set_task(find_project(client, project), task, other_classes=other_classes)
+    print_outcome(as_json, changed, f"{changed['name']!r} is {changed['task']}.")
 
 
 @projects.command("delete")
@@ -74,6 +91,8 @@ def status(client: Client, project: ProjectOption, as_json: JsonOption = False) 
         ("remaining", now["remaining"]),
         ("model", model if now["model_version"] else "none yet"),
     ]
+    if now["partial"]:
+        rows.append(("partly answered", now["partial"]))
     if now["decisions_left"] is not None:
         rows.append(("decisions left", f"about {now['decisions_left']:,}"))
     if now["missing_files"]:

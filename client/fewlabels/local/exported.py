@@ -1,7 +1,7 @@
 """An exported model, run in this process."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,23 +19,29 @@ if TYPE_CHECKING:
     import torch
 
 
-def exported_classifier(path: Path) -> Callable[[Files, Refuse], Iterator[Prediction]]:
-    try:
-        model, settings = OnnxClassifier(path / "model.onnx" if path.is_dir() else path), load_settings()
-    except FewlabelsError as error:
-        sys.exit(f"fewlabels: {error}")
-    if not model.has_outcomes:
-        print("fewlabels: this model always names a class. A new export can also be unsure.", file=sys.stderr)
+class ExportedClassifier:
+    def __init__(self, path: Path) -> None:
+        try:
+            self._model = OnnxClassifier(path / "model.onnx" if path.is_dir() else path)
+            self._max_pixels = load_settings().max_image_pixels
+        except FewlabelsError as error:
+            sys.exit(f"fewlabels: {error}")
+        self.is_multi_label = self._model.readout.is_multi_label
+        if not self._model.has_outcomes:
+            print(
+                "fewlabels: this model always names a class. A new export can also be unsure.",
+                file=sys.stderr,
+            )
 
-    def classify(files: Files, refuse: Refuse) -> Iterator[Prediction]:
+    def __call__(self, files: Files, refuse: Refuse) -> Iterator[Prediction]:
         for name, data in files:
             try:
-                inspect_image(data, settings.max_image_pixels)
-                chances, outcome = model.judge(data)
+                inspect_image(data, self._max_pixels)
+                chances, outcome = self._model.judge(data)
             except BadImage as error:
                 refuse(name, str(error))
                 continue
-            [told] = model.readout.told(chances[None], np.array([outcome], np.int8))
+            [told] = self._model.readout.told(chances[None], np.array([outcome], np.int8))
             yield {
                 "name": name,
                 "outcome": OUTCOMES[outcome],
@@ -44,8 +50,6 @@ def exported_classifier(path: Path) -> Callable[[Files, Refuse], Iterator[Predic
                 "confidence": told.confidence,
                 "probabilities": told.probabilities,
             }
-
-    return classify
 
 
 def torch_module(folder: Path) -> "torch.nn.Module":

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from fewlabels.local.installation import DEFAULT_DATA, DataOption, opened, project_named
-from fewlabels.terminal.options import JsonOption, ProjectOption, SplitOption
+from fewlabels.terminal.options import JsonOption, LevelOption, ProjectOption, SplitOption
 from fewlabels.terminal.output import print_outcome, progress_bar
 
 
@@ -55,6 +55,7 @@ def export_folder(
         bool, typer.Option("--metadata", help="Add time, group and fields to labels.csv.")
     ] = False,
     split: SplitOption = None,
+    level: LevelOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Sort the labeled images into a folder for each class, without a second copy of them."""
@@ -74,6 +75,6 @@ def export_folder(
         project_id = project_named(backend, project)
         options = ExportOptions.model_validate({"machine_labels": machine_labels, "split": split})
         parts = asyncio.run(parts_for(backend, project_id, options))
-        rows = Rows(backend, project_id, machine_labels, metadata, parts)
+        rows = Rows(backend, project_id, machine_labels, metadata, parts, level)
         count = write_class_folders(rows, target.expanduser().resolve(), links, pictures, show)
     print_outcome(as_json, {"folder": str(target), "images": count}, f"{count:,} images are in {target}.")

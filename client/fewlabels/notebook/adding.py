@@ -1,6 +1,7 @@
 """Sends a table's images to a project, and then the labels and fields beside them."""
 
 import csv
+import json
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,9 +18,14 @@ _NAMED_PROBLEMS = 5
 
 
 def add_table(
-    client: Client, project_id: str, source: Source, label: str | None, fields: Sequence[str]
+    client: Client,
+    project_id: str,
+    source: Source,
+    label: str | Sequence[str] | None,
+    fields: Sequence[str],
+    complete: bool | None,
 ) -> list[FileResult]:
-    labels = {"label": source.values(label)} if label is not None else {}
+    labels = _labels(client, project_id, source, label)
     values = {name: source.values(name) for name in fields}
     results, hashes = list[FileResult](), list[str | None]()
 
@@ -39,14 +45,54 @@ def add_table(
             results += client.upload_images(project_id, batch)
             show(len(results), len(source))
     with TemporaryDirectory() as scratch:
-        if table := _table(Path(scratch, "labels.csv"), hashes, labels):
-            outcome = client.import_labels(project_id, table, create_classes=True, verbatim=True)
+        if table := _records(Path(scratch, "labels.json"), hashes, labels):
+            is_one_hot = not isinstance(label, str)
+            outcome = client.import_labels(
+                project_id,
+                table,
+                create_classes=True,
+                verbatim=True,
+                label_column=",".join(str(column + 2) for column in range(len(labels))),
+                # A missing value is unknown, even in a table with no 0.
+                complete=bool(complete) if is_one_hot else complete,
+            )
             warn_of(
                 "labels were not taken", [f"row {row['row']}: {row['reason']}" for row in outcome["problems"]]
             )
+            if "complete" in outcome["remedies"]:
+                warn_of("note on the labels", [note for note in outcome["notes"] if "never speaks" in note])
         if table := _table(Path(scratch, "fields.csv"), hashes, values):
             client.import_fields(project_id, table, verbatim=True)
     return results
+
+
+def _labels(
+    client: Client, project_id: str, source: Source, label: str | Sequence[str] | None
+) -> Mapping[str, Sequence[str | list[str]]]:
+    """By the title of their column. What a single-label project cannot take is refused before any upload."""
+    if not isinstance(label, str):
+        return {f"class={column}": source.values(column) for column in label or ()}
+    cells = source.labels(label)
+    if any(isinstance(cell, list) and len(set(cell)) > 1 for cell in cells):
+        project = client.project(project_id)
+        if project["task"] != "multi-label" and not any(named["parent_id"] for named in project["classes"]):
+            raise TypeError(
+                f"The column {label!r} holds several labels in a row, and an image of this project takes "
+                'one. For more, call `set_task("multi-label")` first.'
+            )
+    return {"label": cells}
+
+
+def _records(
+    path: Path, hashes: Sequence[str | None], columns: Mapping[str, Sequence[str | list[str]]]
+) -> Path | None:
+    """As JSON, in which the empty list differs from no value."""
+    rows = [row for row in zip(hashes, *columns.values(), strict=True) if row[0]]
+    records = [
+        dict(zip(("sha256", *columns), row, strict=True)) for row in rows if set(map(str, row[1:])) - {""}
+    ]
+    path.write_text(json.dumps(records), encoding="utf-8")
+    return path if records else None
 
 
 def _table(path: Path, hashes: Sequence[str | None], columns: Mapping[str, list[str]]) -> Path | None:

@@ -1,32 +1,38 @@
 """A project's labeled images for PyTorch."""
 
 import csv
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+import torch
 from PIL import Image
 from torch.utils.data import Dataset
 
 Transform = Callable[[Image.Image], Any]
 
 
-class LabeledImages(Dataset[tuple[Any, int]]):
+class LabeledImages(Dataset[tuple[Any, Any]]):
     """Pairs of a PIL image, or what `transform` makes of it, and an index into `classes`."""
 
     def __init__(
-        self, folder: Path, classes: Sequence[str], transform: Transform | None, part: str | None = None
+        self,
+        folder: Path,
+        parents: Mapping[str, str | None],
+        transform: Transform | None,
+        part: str | None = None,
     ) -> None:
-        self.folder, self.classes, self.transform = folder, list(classes), transform
-        with (folder / "labels.csv").open(encoding="utf-8", newline="") as table:
-            self.rows = [row for row in csv.DictReader(table) if part is None or row["split"] == part]
-        indexes = {name: index for index, name in enumerate(self.classes)}
-        self.targets = [indexes[row["label"]] for row in self.rows]
+        """`parents` has each class's, by name."""
+        self.folder, self.classes, self.transform, self._parents = folder, list(parents), transform, parents
+        self.rows = [row for row in self._read() if part is None or row["split"] == part]
+        self._indexes = {name: index for index, name in enumerate(self.classes)}
+        self.targets = self._targets()
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, index: int) -> tuple[Any, int]:
+    def __getitem__(self, index: int) -> tuple[Any, Any]:
         with Image.open(self.folder / self.rows[index]["file_name"]) as file:
             image = file.convert("RGB")
         return self.transform(image) if self.transform else image, self.targets[index]
@@ -34,10 +40,41 @@ class LabeledImages(Dataset[tuple[Any, int]]):
     def __repr__(self) -> str:
         return f"<{len(self):,} labeled images of {len(self.classes):,} classes>"
 
-    def part(self, name: str, transform: Transform | None = None) -> "LabeledImages":
+    def part(self, name: str, transform: Transform | None = None) -> Self:
         """`train`, `validation` or `test`, of a data set that was made with `split`."""
         if name not in ("train", "validation", "test") or any("split" not in row for row in self.rows[:1]):
             raise ValueError(
                 "Make the data set with `split=(70, 15, 15)`, and ask for train, validation or test."
             )
-        return LabeledImages(self.folder, self.classes, transform or self.transform, name)
+        return type(self)(self.folder, self._parents, transform or self.transform, name)
+
+    def _read(self) -> list[dict[str, Any]]:
+        with (self.folder / "labels.csv").open(encoding="utf-8", newline="") as table:
+            return list(csv.DictReader(table))
+
+    def _targets(self) -> Sequence[int] | torch.Tensor:
+        return [self._indexes[row["label"]] for row in self.rows]
+
+
+class MultiLabeledImages(LabeledImages):
+    """Its targets have 1, 0, or NaN where it is unknown, for each of `classes`."""
+
+    def _read(self) -> list[dict[str, Any]]:
+        import pyarrow.parquet
+
+        return [
+            row | {"file_name": f"{table.parent.name}/{row['file_name']}"}
+            for table in sorted(self.folder.glob("*/metadata.parquet"))
+            for row in pyarrow.parquet.read_table(table).to_pylist()
+        ]
+
+    def _targets(self) -> torch.Tensor:
+        targets = torch.zeros(len(self.rows), len(self.classes))
+        for at, row in enumerate(self.rows):
+            if row["unknown"]:
+                targets[at, [self._indexes[name] for name in row["unknown"].split("|")]] = math.nan
+            for label in row["label"]:
+                name: str | None = label
+                while name is not None:
+                    targets[at, self._indexes[name]], name = 1, self._parents[name]
+        return targets

@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fewlabels.client.models import caption
 from fewlabels.notebook.adding import warn_of
 from fewlabels.notebook.progress import progress
 from fewlabels.notebook.sources import Source
@@ -23,12 +24,15 @@ class Model:
         return (self.folder / "README.md").read_text(encoding="utf-8")
 
     def predict(self, images: Any, *, image: str | None = None) -> "pandas.DataFrame":
-        """A row for each image: `file_name`, `label`, `confidence`, `outcome` and `probabilities`."""
+        """A row for each image: `file_name`, `label`, `confidence`, `outcome` and `probabilities`.
+
+        A multi-label model joins its labels by |, and adds them as a list in `labels`.
+        """
         import pandas
 
-        from fewlabels.local.exported import exported_classifier
+        from fewlabels.local.exported import ExportedClassifier
 
-        source, classify = Source(images, image), exported_classifier(self.folder)
+        source, classify = Source(images, image), ExportedClassifier(self.folder)
         rows, problems = list[dict[str, Any]](), list[str]()
         with progress("Predicting", " images") as show:
             for name, data in source.pictures():
@@ -39,10 +43,11 @@ class Model:
                     for said in classify(
                         [(name, data)], lambda name, reason: problems.append(f"{name}: {reason}")
                     ):
-                        rows[-1] |= said
+                        rows[-1] |= {**said, "label": caption(said, classify.is_multi_label)}
                 show(len(rows), len(source))
         warn_of("images have no prediction", problems)
         columns = ["file_name", "label", "confidence", "outcome", "probabilities"]
+        columns += ["labels"] * classify.is_multi_label
         return pandas.DataFrame(rows, source.frame().index, columns)
 
     @cached_property

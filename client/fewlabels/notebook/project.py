@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fewlabels import answers
-from fewlabels.client import ApiError, Client, Scope
+from fewlabels.client import ApiError, Client, OtherClasses, Scope, Task
 from fewlabels.files import EXPORTED_MODEL_FILES
 from fewlabels.notebook.adding import add_table, tally
 from fewlabels.notebook.model import Model
@@ -40,24 +40,37 @@ class Project:
         """The counts, and the state of the model."""
         return self.client.status(self.id)
 
+    def set_task(self, task: Task, *, other_classes: OtherClasses | None = None) -> None:
+        """Makes it "multi-label". Beside an earlier label, `other_classes` are "absent", or "unknown"."""
+        self.client.set_task(self.id, task, other_classes=other_classes)
+
+    def add_classes(self, paths: Sequence[str] | Path | str) -> None:
+        """Adds a tree of classes, from paths such as "animal > bird > wren" or from a file."""
+        if isinstance(paths, Path | str):
+            self.client.import_classes(self.id, Path(paths).expanduser())
+        else:
+            self.client.ensure_paths(self.id, paths)
+
     def add(
         self,
         images: Any,
         *,
         image: str | None = None,
-        label: str | None = None,
+        label: str | Sequence[str] | None = None,
         fields: Sequence[str] = (),
         labels_from_folders: bool = False,
+        complete: bool | None = None,
     ) -> dict[str, int]:
         """Adds a folder, a DataFrame, a Hugging Face data set or a list. Running it again adds nothing twice.
 
         `image`, `label` and `fields` name columns. Labels are taken only from the column that `label` names.
+        It may hold lists, or `label` may list a column of 1 and 0 for each class. `complete` is an import's.
         """
         if not isinstance(images, str | Path):
             if labels_from_folders:
                 raise ValueError("`labels_from_folders` goes with a folder. Name a column with `label=`.")
             columns = [fields] if isinstance(fields, str) else fields
-            return tally(add_table(self.client, self.id, Source(images, image), label, columns))
+            return tally(add_table(self.client, self.id, Source(images, image), label, columns, complete))
         if image or label or fields:
             raise ValueError("`image`, `label` and `fields` name columns, and a folder has none.")
         path = Path(images).expanduser().resolve(strict=True)
@@ -80,10 +93,15 @@ class Project:
         ipython.display.display({"text/html": frame, "text/plain": repr(self)}, raw=True)
 
     def certify(
-        self, error_rate: float = 0.02, *, scope: Scope = "pool", standing: bool = False
+        self,
+        error_rate: float = 0.02,
+        *,
+        scope: Scope = "pool",
+        standing: bool = False,
+        level: int | None = None,
     ) -> answers.Certificate:
         """The page then asks only what is needed for the model to label the rest at this error rate."""
-        return self.client.start_certificate(self.id, error_rate, scope=scope, standing=standing)
+        return self.client.start_certificate(self.id, error_rate, scope=scope, standing=standing, level=level)
 
     def dataframe(
         self,
@@ -92,15 +110,23 @@ class Project:
         image: str | None = None,
         split: Sequence[float] = (),
         machine_labels: bool = True,
+        level: int | None = None,
     ) -> "pandas.DataFrame":
-        """A row for each path, with its label and fields. With `like`: that table, with its labels."""
+        """A row for each path, with its label and fields. With `like`: that table, with its labels.
+
+        A multi-label project adds the lists `labels` and `unknown`. `level` is that of a tree of classes.
+        """
         import pandas
 
         with tempfile.TemporaryDirectory() as scratch:
-            file = self._download(Path(scratch, "labels"), "jsonl", split, machine_labels)
+            file = self._download(Path(scratch, "labels"), "jsonl", split, machine_labels, level)
             records = [json.loads(line) for line in file.read_text().splitlines()]
-        own = [*_COLUMNS, *(["split"] if split else [])]
+        is_multi_label = self.client.project(self.id)["task"] == "multi-label"
+        own = [*_COLUMNS, *(["split"] if split else []), *(["labels", "unknown"] if is_multi_label else [])]
         fields = list(records[0])[list(records[0]).index("captured_at") :] if records else []
+        if is_multi_label:
+            records = list(map(_with_lists, records))
+            fields = [f"field={name}" if name == "labels" else name for name in fields]
         labels = pandas.DataFrame(records, columns=own + fields)
         if like is None:
             return labels
@@ -117,19 +143,24 @@ class Project:
         *,
         split: Sequence[float] = (),
         machine_labels: bool = True,
+        level: int | None = None,
         folder: Path | str | None = None,
     ) -> "LabeledImages":
-        """A torch `Dataset` of the images that have a class, saved in `folder` or until Python ends."""
-        from fewlabels.notebook.data_set import LabeledImages
+        """A torch `Dataset` of the images that have a class, saved in `folder` or until Python ends.
 
-        target = _empty_folder(folder)
-        archive = self._download(target / "download", "folders", split, machine_labels)
+        A multi-label project's has the answered images, and a target has 1, 0 or NaN for each class.
+        """
+        from fewlabels.notebook.data_set import LabeledImages, MultiLabeledImages
+
+        target, project = _empty_folder(folder), self.client.project(self.id)
+        is_multi_label = project["task"] == "multi-label"
+        format = "imagefolder" if is_multi_label else "folders"
+        archive = self._download(target / "download", format, split, machine_labels, level)
         with zipfile.ZipFile(archive) as packed:
             packed.extractall(target)
         archive.unlink()
-        return LabeledImages(
-            target, [named["name"] for named in self.client.project(self.id)["classes"]], transform
-        )
+        parents = _parents(self.client.project(self.id)["classes"], level)
+        return (MultiLabeledImages if is_multi_label else LabeledImages)(target, parents, transform)
 
     def model(self, folder: Path | str | None = None) -> Model:
         """The model, once it has learned from every label. It is saved in `folder`, or until Python ends."""
@@ -150,14 +181,37 @@ class Project:
                 self.client.save_download(job["id"], name, target / name, show)
         return Model(target)
 
-    def _download(self, file: Path, format: Any, split: Sequence[float], machine_labels: bool) -> Path:
+    def _download(
+        self, file: Path, format: Any, split: Sequence[float], machine_labels: bool, level: int | None
+    ) -> Path:
         shares = split if isinstance(split, str) else ",".join(map(str, split))
         options: dict[str, Any] = {"verbatim": True, "metadata": format == "jsonl", "split": shares}
+        options |= {} if level is None else {"level": level}
         with progress("Downloading", "B") as show:
             self.client.save_export(
                 self.id, file, format, machine_labels=machine_labels, on_progress=show, **options
             )
         return file
+
+
+def _with_lists(record: dict[str, Any]) -> dict[str, Any]:
+    """They are None while nothing is known, so that the empty list can say that no class applies."""
+    joined = {"labels": record["label"], "unknown": record["unknown"]}
+    lists = {
+        name: (cell.split("|") if cell else []) if record["source"] else None for name, cell in joined.items()
+    }
+    return record | {"field=labels": record.get("labels")} | lists
+
+
+def _parents(classes: Sequence[answers.LabelClass], level: int | None) -> dict[str, str | None]:
+    """By name, for the classes down to that level."""
+    names = {named["id"]: named["name"] for named in classes}
+    parents = {named["name"]: names.get(named["parent_id"] or "") for named in classes}
+
+    def depth(name: str | None) -> int:
+        return 0 if name is None else 1 + depth(parents[name])
+
+    return {name: parent for name, parent in parents.items() if level is None or depth(name) <= level}
 
 
 def _empty_folder(wanted: Path | str | None) -> Path:

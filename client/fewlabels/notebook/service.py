@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from fewlabels.client import DEFAULT_URL, ApiError, Client
+from fewlabels.client import DEFAULT_URL, ApiError, Client, Task
 from fewlabels.notebook.project import Project
 
 
@@ -15,8 +15,11 @@ class Service:
     def __repr__(self) -> str:
         return f"<fewlabels at {self.url}>"
 
-    def project(self, name: str, classes: Sequence[str] = ()) -> Project:
-        """The project with this name or id, made if there is none. It gets the classes that it lacks."""
+    def project(self, name: str, classes: Sequence[str] = (), *, task: Task | None = None) -> Project:
+        """The project with this name or id, made if there is none. It gets the classes that it lacks.
+
+        The `task` "multi-label" lets an image have several classes.
+        """
         if isinstance(classes, str):
             raise TypeError('Give the classes as a list, such as ["cat", "dog"].')
         names = [str(each) for each in classes]
@@ -24,9 +27,12 @@ class Service:
         if len(found) > 1:
             ids = ", ".join(one["id"] for one in found)
             raise ApiError(f"Several projects are named {name!r}. Give one of their ids: {ids}", 409)
+        if found and task not in (None, found[0]["task"]):
+            advice = "Choose another name, or change that with `set_task`"
+            raise ApiError(f"The project {name!r} is {found[0]['task']}. {advice}.", 409)
         if found and (lacking := [n for n in names if n not in {c["name"] for c in found[0]["classes"]}]):
-            self.client.call("POST", f"/projects/{found[0]['id']}/classes/ensure", {"names": lacking})
-        [project] = found or [self.client.create_project(name, names)]
+            self.client.ensure_classes(found[0]["id"], lacking)
+        [project] = found or [self.client.create_project(name, names, task=task)]
         return Project(self.client, self.url, project["id"], project["name"])
 
     def stop(self) -> None:

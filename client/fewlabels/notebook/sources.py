@@ -76,18 +76,31 @@ class Source:
 
     def values(self, column: str) -> list[str]:
         """As text, which is empty where there is none."""
-        import pandas
+        cells, names = self._column(column)
+        if any(map(_is_list, cells)):
+            raise TypeError(f"The column {column!r} holds several values in a row, and takes one.")
+        return [_text(cell, names) for cell in cells]
 
+    def labels(self, column: str) -> list[str | list[str]]:
+        """The same, where a cell may be a list of them."""
+        cells, names = self._column(column)
+        found = [[_text(one, names) for one in c] if _is_list(c) else _text(c, names) for c in cells]
+        lists = [cell for cell in found if isinstance(cell, list)]
+        are_marks = all({"0", "1", "False", "True", ""}.issuperset(cell) for cell in lists)
+        if not names and are_marks and any(len(set(cell)) < len(cell) for cell in lists):
+            raise TypeError(
+                f"The column {column!r} holds multi-hot vectors, which name no classes. Give lists of names, "
+                "or a column for each class."
+            )
+        return found
+
+    def _column(self, column: str) -> tuple[list[Any], Sequence[str] | None]:
+        """Its cells, and the names that a data set has for their numbers."""
         columns = list(self._table.features if self._is_data_set else self._table.columns)
         cells = list(self._table[_chosen(columns, column, [])])
-        if self._is_data_set and (names := getattr(self._table.features[column], "names", None)):
-            return [names[code] if code is not None and code >= 0 else "" for code in cells]
-        if any(isinstance(cell, list | tuple | set) or getattr(cell, "ndim", 0) for cell in cells):
-            raise TypeError(f"The column {column!r} holds several values in a row, and an image takes one.")
-        # A gap turns a column of whole numbers into floats.
-        return [
-            "" if pandas.isna(cell) else f"{cell:.0f}" if _is_whole(cell) else str(cell) for cell in cells
-        ]
+        feature = self._table.features[column] if self._is_data_set else None
+        inner = feature[0] if isinstance(feature, list) else getattr(feature, "feature", feature)
+        return cells, getattr(inner, "names", None)
 
     def frame(self) -> "pandas.DataFrame":
         """Its rows. Those of a data set come without their images."""
@@ -156,6 +169,19 @@ def _encoded(cell: Any) -> tuple[bytes, str]:
 
 def _hashed(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
+
+
+def _is_list(cell: Any) -> bool:
+    return isinstance(cell, list | tuple | set) or getattr(cell, "ndim", 0) > 0
+
+
+def _text(cell: Any, names: Sequence[str] | None) -> str:
+    import pandas
+
+    if names:
+        return names[cell] if cell is not None and cell >= 0 else ""
+    # A gap turns a column of whole numbers into floats.
+    return "" if pandas.isna(cell) else f"{cell:.0f}" if _is_whole(cell) else str(cell)
 
 
 def _is_whole(cell: Any) -> bool:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fewlabels.client import Client
+from fewlabels.client import Client, Task
 from fewlabels.terminal.output import Failure
 
 TOKEN_VARIABLES = ["FEWLABELS_TOKEN", "FEWLABELS_ADMIN_TOKEN"]
@@ -27,6 +27,16 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print the outcome as J
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
 SplitOption = Annotated[
     str | None, typer.Option("--split", help="Percentages for train, validation and test, such as 70,15,15.")
+]
+LevelOption = Annotated[
+    int | None,
+    typer.Option(
+        min=1, help="The level of the tree of classes, from 1 at the top.", show_default="the deepest"
+    ),
+]
+TaskOption = Annotated[
+    Task | None,
+    typer.Option(help="Multi-label lets an image have several classes.", show_default="single-label"),
 ]
 PasswordOption = Annotated[
     str,

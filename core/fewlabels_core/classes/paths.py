@@ -1,7 +1,7 @@
 """Classes by their paths, such as `animal > bird > sparrow`."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
@@ -14,7 +14,7 @@ from fewlabels_core.projects.classes import add_classes
 from fewlabels_core.tables import Project
 from fewlabels_core.taxonomy import MAX_LEVELS, Taxonomy
 from fewlabels_core.taxonomy.tree import NO_PARENT
-from fewlabels_core.text.look_alikes import read_as, tidy
+from fewlabels_core.text.look_alikes import read_as, usual_spellings
 from fewlabels_core.text.names import clean_name
 
 # From the top down. An empty name is a gap: ranks that are not given.
@@ -29,7 +29,7 @@ _LISTED = 8
 
 
 def has_arrow(text: str) -> bool:
-    return bool(_ARROW.search(text))
+    return "<" not in text and bool(_ARROW.search(text))
 
 
 def split_path(text: str, at_slashes: bool) -> ClassPath:
@@ -61,11 +61,13 @@ class Arrangement:
 
     def __init__(self, known: Parents, paths: Iterable[ClassPath], verbatim: bool = False) -> None:
         self.known, self.parents, self._key = known, dict(known), str if verbatim else read_as
-        self._spelled = str if verbatim else tidy
+        given = list(dict.fromkeys(paths))
+        counts = Counter(name for path in given for name in path if name and name not in known)
+        self._spellings = {} if verbatim else usual_spellings(counts)
         self._names = {self._key(name): name for name in known}
         self._placed: dict[ClassPath, str] = {}
         self._namesakes: dict[str, None] = {}
-        distinct = [self._without_repeats(path) for path in dict.fromkeys(paths)]
+        distinct = [self._without_repeats(path) for path in given]
         self._above: dict[str, dict[str, str]] = defaultdict(dict)
         for parent, name in (pair for path in distinct for pair in pairwise(path) if all(pair)):
             self._above[self._key(name)].setdefault(self._key(parent), parent)
@@ -120,7 +122,7 @@ class Arrangement:
     def _without_repeats(self, path: ClassPath) -> ClassPath:
         """Tables repeat a name in the ranks below it where they know no more."""
         kept: list[str] = []
-        for name in map(self._spelled, path):
+        for name in (self._spellings.get(typed, typed) for typed in path):
             last = next(filter(None, reversed(kept)), "")
             if self._key(name) != self._key(last):
                 kept.append(name)

@@ -223,7 +223,7 @@ def _with_children(record: dict[str, Any], above: ClassPath) -> Iterator[ClassPa
 def _few(rows: Iterable[Row]) -> list[Row]:
     if len(found := list(islice(rows, _MAX_ROWS + 1))) > _MAX_ROWS:
         raise InvalidInput(f"The file has over {_MAX_ROWS:,} rows. List each class once.")
-    return [row for row in found if not next(iter(row[1].values())).startswith("# ")]
+    return [row for row in found if not next(iter(row[1].values())).startswith(("# ", "```"))]
 
 
 def _titled(header: Cells, titles: Sequence[str]) -> int | None:
@@ -244,7 +244,7 @@ def _indented(line: str) -> Cells:
     line = line.expandtabs(4).rstrip(" ,;\n")
     text = line.lstrip(" ,;")
     indent = 0 if line == f" {text}" else len(line) - len(text)
-    is_quoted = len(text) > 2 and text[0] == text[-1] == '"'
+    is_quoted = len(text) > 1 and text[0] == text[-1] == '"'
     return filled([(indent, text[1:-1].replace('""', '"') if is_quoted else text)])
 
 

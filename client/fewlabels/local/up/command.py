@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from fewlabels.local.installation import DEFAULT_DATA, DataOption, opened, plain_errors, project_named
+from fewlabels.terminal.options import TaskOption
 
 ClassesOption = Annotated[str, typer.Option("--classes", help="Class names for IMAGES, separated by commas.")]
 FoldersOption = Annotated[
@@ -30,6 +31,7 @@ def up(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open the page.")] = False,
     demo: Annotated[bool, typer.Option("--demo", help="Load a sample pool of handwritten digits.")] = False,
     classes: ClassesOption = "",
+    task: TaskOption = None,
     labels_from_folders: FoldersOption = False,
     in_place: InPlaceOption = None,
     watch: Annotated[
@@ -44,7 +46,7 @@ def up(
         from fewlabels.local.up.pools import Pools
 
     with plain_errors():
-        pools = Pools(images, _names(classes), labels_from_folders, demo, in_place, watch)
+        pools = Pools(images, _names(classes), labels_from_folders, demo, in_place, watch, task)
         launch(data, host, port, pools, open_browser=not no_browser)
 
 
@@ -55,6 +57,7 @@ def watch(
         str | None, typer.Option(help="The name or id of a project to add them to.", show_default="its own")
     ] = None,
     classes: ClassesOption = "",
+    task: TaskOption = None,
     labels_from_folders: FoldersOption = False,
     in_place: InPlaceOption = None,
 ) -> None:
@@ -68,7 +71,7 @@ def watch(
     with opened(data) as backend:
         require_latest(backend.database)
         log_to_stderr(backend.settings)
-        pools = Pools(images, _names(classes), labels_from_folders, False, in_place, watch=True)
+        pools = Pools(images, _names(classes), labels_from_folders, False, in_place, watch=True, task=task)
         project_id = pools.load_folder(backend, project_named(backend, into) if into else None)
         folder = typed_folder(backend.settings, images)
         print(f"New files in {folder} are added as they come. Press Ctrl-C to stop.", flush=True)

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
+from fewlabels_core.classes.tasks import set_task
 from fewlabels_core.errors import Conflict, InvalidInput
 from fewlabels_core.jobs.kinds import IMPORT_ARCHIVE, ArchiveImport
 from fewlabels_core.pool.ingest.folders import folder_bytes
@@ -24,6 +25,7 @@ from fewlabels_core.projects.classes import ensure_classes, unknown_to
 from fewlabels_core.projects.creation import create_project
 from fewlabels_core.storage import job_folder
 from fewlabels_core.tables import Project, ProjectPool, Watch, new_id
+from fewlabels_core.tables.project_parts import Task
 from fewlabels_core.text.names import MAX_NAME_LENGTH
 from fewlabels_core.text.paths import clean_path
 
@@ -41,11 +43,14 @@ class Pools:
     # None leaves it to the folder's size.
     in_place: bool | None = None
     watch: bool = False
+    # None leaves a known project's as it is.
+    task: Task | None = None
 
     def __post_init__(self) -> None:
-        if self.folder is None and (self.classes or self.labels_from_folders or self.in_place or self.watch):
+        options = self.classes, self.task, self.labels_from_folders, self.in_place, self.watch
+        if self.folder is None and any(options):
             raise InvalidInput(
-                "--classes, --labels-from-folders, --in-place and --watch need a folder of IMAGES."
+                "--classes, --task, --labels-from-folders, --in-place and --watch need a folder of IMAGES."
             )
         if str(self.folder).startswith(S3):
             if self.in_place is False:
@@ -86,6 +91,8 @@ class Pools:
             if in_place:
                 folders.link_folder(session, project, folder, backend.settings.data_dir)
             project.source = folder.uri
+            if self.task:
+                set_task(session, project, self.task)
             ensure_classes(session, project, unknown_to(project, self.classes))
             if self.watch:
                 watches.beat(session, project.id)

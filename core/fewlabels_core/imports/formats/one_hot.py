@@ -9,11 +9,11 @@ from fewlabels_core.imports.formats.entries import Entry, Hints
 from fewlabels_core.imports.formats.tables import Cells, Table
 
 _ON = re.compile(
-    r"1([.,]0*)?(e[+-]?0+)?|true|yes|y|x|wahr|ja|vrai|oui|[\u00d7\u2713\u2714\u25cb]", re.IGNORECASE
+    r"[1\uff11]([.,]0*)?(e[+-]?0+)?|true|yes|y|x|wahr|ja|vrai|oui|[\u00d7\u2713\u2714\u25cb]", re.IGNORECASE
 )
-_OFF = re.compile(r"0([.,]0*)?(e[+-]?\d+)?|false|no|n|falsch|nein|faux|non|-", re.IGNORECASE)
-_MINUS_ONE = re.compile(r"-1([.,]0*)?")
-_UNSURE = re.compile(r"\?|u|unsure|uncertain|unknown|maybe|n/?a|nan|null", re.IGNORECASE)
+_OFF = re.compile(r"[0\uff10]([.,]0*)?(e[+-]?\d+)?|false|no|n|falsch|nein|faux|non|-", re.IGNORECASE)
+_MINUS_ONE = re.compile(r"[-\u2212][1\uff11]([.,]0*)?(e[+-]?0+)?", re.IGNORECASE)
+_UNSURE = re.compile(r"\?|u|unsure|uncertain|unknown|maybe|#?n/?a|nan|null", re.IGNORECASE)
 # Roboflow's column for images that have no class.
 _NO_CLASS = ("unlabeled", "unlabelled")
 

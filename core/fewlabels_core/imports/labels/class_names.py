@@ -50,7 +50,10 @@ class FileClasses:
         self._may_create, self._verbatim, self._are_cells = may_create, verbatim, are_cells
         written, ours = Counter(label for entry in entries for label in entry.names), set[str]()
         for entry in entries:
-            ours.update((*entry.names, *entry.unknown) if entry.is_ours else ())
+            if entry.absent:
+                written.update(entry.absent)
+            if entry.is_ours:
+                ours.update(entry.names, entry.unknown, entry.absent or ())
         self._paths: dict[str, ClassPath] = {
             label: label.path for label in written if isinstance(label, Lineage)
         }
