@@ -49,8 +49,8 @@ FILES = [
     "file,label1,label2/ 0.png,ant,bee/ 1.png,red fly,/ 2.png,,bee",
     "file_name,labels/ 0.png,['ant' 'bee']/ 1.png,['red fly']/ 2.png,['bee']",
     "0.png,ant/ 1.png,red fly/ 2.png,bee/ 0.png,bee",
-    "file,label,value/ 0.png,ant,1/ 0.png,bee,1/ 0.png,Red Fly,0/ 1.png,ANT.,0/ 1.png,bee,0/ 1.png,red fly,1/ "
-    "2.png,ant,0/ 2.png,bee,1/ 2.png,red fly,0",
+    "file,label,value/ 0.png,ant,1/ 0.png,bee,1/ 0.png,Red Fly,0/ 1.png,ANT.,0/ 1.png,bee,0/ "
+    "1.png,red fly,1/ 2.png,ant,0/ 2.png,bee,1/ 2.png,red fly,0",
     "file,ant,bee,red fly/ 0.png,1,1,0/ 1.png,0,0,1/ 2.png,0.0,1.0,0.0/ 3.png,,-1,?",
     "file;ant;bee;red fly/ 0.png;x;x;/ 1.png;;;x/ 2.png;;X;/ 3.png;;;",
     "file,class,present/ "
@@ -221,3 +221,19 @@ def test_up_makes_a_multi_label_project(site, tmp_path):
     for task in ("multi-label", None):
         project_id = Pools(folder, ["red"], False, False, task=task).load(site.backend)
         assert ok(site.admin.get(f"/projects/{project_id}"))["task"] == "multi-label"
+
+
+def test_the_export_of_a_tree_comes_back_as_it_was(site):
+    source, target = pool(site, []), pool(site, [])
+    for project in (source, target):
+        ok(ensure(project, *map(" > ".join, PATHS), "rock"))
+    take(source, "0.png,sparrow|rock/ 1.png,bird/ 2.png,finch|fish")
+    take(source, "file,sparrow,animal/ 1.png,0,/ 3.png,,0")
+    assert (expected := known(source, [*TREE, "rock"])) == ["110101", "11?000", "111010", "00000?"]
+    for options in ({}, {"layout": "one-hot"}, {"layout": "pairs"}, {"format": "label-studio"}):
+        result = take(target, site.admin.get(f"{source.path}/export", params=options).content)
+        assert (known(target, [*TREE, "rock"]), result["problems"]) == (expected, []), options
+        undo(target, result)
+    assert (
+        take(source, site.admin.get(f"{source.path}/export", params={"level": 1}).content)["unchanged"] == 4
+    )

@@ -197,7 +197,7 @@ class Project:
 def _with_lists(record: dict[str, Any]) -> dict[str, Any]:
     """They are None while nothing is known, so that the empty list can say that no class applies."""
     joined = {"labels": record["label"], "unknown": record["unknown"]}
-    lists = {
+    lists: dict[str, Any] = {
         name: (cell.split("|") if cell else []) if record["source"] else None for name, cell in joined.items()
     }
     return record | {"field=labels": record.get("labels")} | lists

@@ -50,6 +50,8 @@ class Entry(NamedTuple):
 
     def labeled(self, labels: Sequence[str]) -> "Entry":
         """With none, the entry stays as it is."""
+        if len(labels) == 1 and labels[0] and not self.labels:  # nearly every row, and `_replace` is slow
+            return Entry(self.row, "class", self.name, labels[0], *self[4:])
         distinct = tuple(dict.fromkeys(filter(None, labels)))
         if len(distinct) > 1:
             return self._replace(kind="several", label="", labels=distinct)

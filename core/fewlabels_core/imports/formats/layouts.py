@@ -123,6 +123,8 @@ def _of_an_export(table: Table, hints: Hints, plain: Layout, notes: list[str]) -
     end = min(table.titled(["capturedat"]), default=max(table.columns) + 1)
     unknown = next((c for c in table.columns if table.title(c) == "unknown" and c < end), None)
     if unknown is None or table.values[unknown].keys() == {"0", "1"}:  # a class of that name
+        if not hints.is_multi_label:
+            return plain
         return plain._replace(labeled=lambda e, cells: plain.labeled(e._replace(is_unanswered=True), cells))
     classes = [c for c in table.columns if unknown < c < end and c in table.header]
     classes = [c for c in classes if table.share(c, lambda cell: is_on(cell) or is_off(cell)) > 0.9]

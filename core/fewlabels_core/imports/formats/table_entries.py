@@ -56,7 +56,7 @@ def table_entries(table: Table, hints: Hints, notes: list[str]) -> Iterator[Entr
             entry = entry._replace(is_machine=False, kind=entry.kind if annotation in cells else "blank")
         if cell(cells, status).lower() in ("predicted", "p"):  # in EcoTaxa
             entry = entry._replace(is_machine=True)
-        if entry.kind == "none" and answer not in cells and not is_label_studio:
+        if entry.kind == "none" and not (answer in cells or layout.columns[0] in cells or is_label_studio):
             entry = entry._replace(may_be_deleted=True)
         return layout.labeled(entry, cells)
 

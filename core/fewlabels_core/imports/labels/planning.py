@@ -106,7 +106,9 @@ def _of_one(plan: Plan, matched: Matched, classes: FileClasses, options: ImportO
     def spelled(entry: Entry) -> Entry:
         if entry.kind == "none" and entry.unknown:  # of a multi-label project, where some class may apply
             raise InvalidInput("it says only which classes do not apply; that takes a multi-label project")
-        return entry._replace(kind="class", label=classes.find(entry), labels=()) if entry.names else entry
+        if entry.kind not in ("class", "several"):
+            return entry
+        return entry if (name := classes.find(entry)) == entry.label else entry.labeled([name])
 
     claims = list(_claims(plan, matched, spelled, options))
     _grow(plan, plan.taxonomy, classes.parents, {claim.entry.label for claim in claims} - {""})
