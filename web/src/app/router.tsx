@@ -5,7 +5,7 @@ import { ConnectPage } from "../connect/ConnectPage";
 import { FinishPage } from "../finish/FinishPage";
 import { GalleryPage } from "../gallery/GalleryPage";
 import { GridPage } from "../grid/GridPage";
-import { LabelingPage } from "../labeling/LabelingPage";
+import { LabelingPage, RefiningPage } from "../labeling/LabelingPage";
 import { ModelsPage } from "../models/ModelsPage";
 import { OverviewPage } from "../overview/OverviewPage";
 import { PeoplePage } from "../people/PeoplePage";
@@ -45,6 +45,7 @@ export const router = createBrowserRouter([
         element: <ProjectFrame />,
         children: [
           { path: "label", element: <LabelingPage /> },
+          { path: "label/refine", element: <RefiningPage /> },
           { path: "grid", element: <GridPage /> },
           {
             element: <ReviewerOnly />,

@@ -8,43 +8,52 @@ import { useProject } from "../projects/queries";
 import { Form } from "../ui/Form";
 import { Spinner } from "../ui/Loading";
 import { ClassNamesField } from "./ClassNamesField";
-import { parseNames } from "./names";
+import { ChooseClassFile, ImportClasses } from "./ImportClasses";
+import { arePaths, type NewClasses, newClasses, parseNames, type TypedNames } from "./names";
 import { NamesNotice } from "./NamesNotice";
 import { useAddClasses } from "./useAddClasses";
 import "./classes.css";
 
 const SHOWN_FOLDERS = 12;
 
-/** Adds typed or pasted names, or the names of the pool's folders. */
+/** Adds typed or pasted names or paths, those of a file, or the names of the pool's folders. */
 export function AddClasses({ onAdded }: { onAdded?: () => void }) {
-  const [text, setText] = useState("");
+  const [typed, setTyped] = useState<TypedNames>({ text: "" });
+  const [file, setFile] = useState<File>();
   const add = useAddClasses();
+  const isAdmin = useIsAdmin();
   const folders = useUnusedFolderNames();
-  const names = parseNames(text);
-  const submit = (chosen: string[], verbatim = false) => {
-    if (chosen.length === 0 || add.isPending) return;
-    add.mutate(
-      { names: chosen, verbatim },
-      {
-        onSuccess: () => {
-          setText("");
-          onAdded?.();
-        },
+  const found = parseNames(typed.text).length;
+  const submit = (chosen: NewClasses) => {
+    if (add.isPending) return;
+    add.mutate(chosen, {
+      onSuccess: () => {
+        setTyped({ text: "" });
+        onAdded?.();
       },
-    );
+    });
   };
+  if (file) {
+    const leave = () => setFile(undefined);
+    return <ImportClasses file={file} onAdded={() => (leave(), onAdded?.())} onCancel={leave} />;
+  }
+  const what = arePaths(typed) ? plural(found, "path") : plural(found, "class", "classes");
   return (
     <div className="stack">
-      <Form onValues={() => submit(names)}>
-        <ClassNamesField value={text} onChange={(typed) => (setText(typed), add.reset())} rows={3} />
-        <div>
-          <button className="button primary" disabled={names.length === 0 || add.isPending}>
+      <Form onValues={() => found > 0 && submit(newClasses(typed))}>
+        <ClassNamesField value={typed} onChange={(value) => (setTyped(value), add.reset())} rows={3} />
+        <div className="row wrap">
+          <button className="button primary" disabled={found === 0 || add.isPending}>
             {add.isPending && <Spinner />}
-            {names.length > 0 ? `Add ${plural(names.length, "class", "classes")}` : "Add classes"}
+            {found > 0 ? `Add ${what}` : "Add classes"}
           </button>
+          {isAdmin && <ChooseClassFile onChoose={setFile} />}
         </div>
       </Form>
-      <NamesNotice error={add.error} onInsist={() => submit(add.variables?.names ?? [], true)} />
+      <NamesNotice
+        error={add.error}
+        onInsist={() => add.variables && submit({ ...add.variables, verbatim: true })}
+      />
       {folders.length > 1 && (
         <div className="folder-offer stack">
           <h3>Or take them from the folders</h3>
@@ -58,7 +67,7 @@ export function AddClasses({ onAdded }: { onAdded?: () => void }) {
               <li className="soft small">and {folders.length - SHOWN_FOLDERS} more</li>
             )}
           </ul>
-          <button className="button" disabled={add.isPending} onClick={() => submit(folders)}>
+          <button className="button" disabled={add.isPending} onClick={() => submit({ names: folders })}>
             <Folder /> Use {plural(folders.length, "folder name")}
           </button>
           <p className="soft small">Only the names are taken. No image gets a label from its folder.</p>

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseNames } from "./names";
+import { newClasses, parseNames } from "./names";
 import { completions, named, searcher } from "./search";
 
 const names = [
@@ -49,4 +49,15 @@ test("a typed name may be a class in other capitals, or a part of one", () => {
 test("names are split by commas on one line and by lines otherwise", () => {
   expect(parseNames(" cat, dog,, cat \n")).toEqual(["cat", "dog"]);
   expect(parseNames("tench, Tinca tinca\r\n\r\ngoldfish")).toEqual(["tench, Tinca tinca", "goldfish"]);
+});
+
+test.each([
+  ["bird > crow, cat", undefined, "paths"],
+  ["bird/crow", undefined, "names"],
+  ["bird/crow", true, "paths"],
+  ["size > 5 mm, >50", undefined, "names"],
+  ["a > b", false, "names"],
+  ["cat", true, "names"],
+])("%s, said to be paths: %s, is sent as %s", (text, asPaths, kind) => {
+  expect(newClasses({ text, asPaths })).toEqual({ [kind]: parseNames(text) });
 });

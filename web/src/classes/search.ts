@@ -18,22 +18,31 @@ function isSubsequence(letters: string, text: string): boolean {
   return true;
 }
 
-/** Prepares a search that puts the exact name first, then prefixes, words, parts, and scattered letters. */
-export function searcher<Item extends { name: string }>(items: readonly Item[]): (query: string) => Item[] {
-  const index = items.map((item) => {
-    const words = fold(item.name).split(" ");
-    return { item, words, joined: words.join("") };
+/**
+ * Prepares a search that puts the exact name first, then prefixes, words, parts, what lies below a match, and
+ * scattered letters.
+ */
+export function searcher<Item extends { name: string }>(
+  items: readonly Item[],
+  ancestorsOf: (item: Item) => Item[] = () => [],
+): (query: string) => Item[] {
+  const wordsOf = new Map(items.map((item) => [item, fold(item.name).split(" ")]));
+  const index = [...wordsOf].map(([item, words]) => {
+    const above = ancestorsOf(item).flatMap((ancestor) => wordsOf.get(ancestor) ?? []);
+    return { item, words, joined: words.join(""), path: above.length > 0 ? [...above, ...words] : undefined };
   });
   return (query) => {
     const terms = fold(query).split(" ");
+    const steps = fold(query.replace(/[>›]/g, " ")).split(" ");
     const wanted = terms.join("");
-    const tier = ({ item, words, joined }: (typeof index)[number]): number => {
+    const tier = ({ item, words, joined, path }: (typeof index)[number]): number => {
       if (item.name === query.trim()) return 0;
       if (joined === wanted) return 1;
       if (joined.startsWith(wanted)) return 2;
       if (terms.every((term) => words.some((word) => word.startsWith(term)))) return 3;
       if (joined.includes(wanted)) return 4;
-      return isSubsequence(wanted, joined) ? 5 : Infinity;
+      if (path && steps.every((step) => path.some((word) => word.startsWith(step)))) return 5;
+      return isSubsequence(wanted, joined) ? 6 : Infinity;
     };
     return index
       .map((entry) => ({ item: entry.item, tier: tier(entry) }))

@@ -1,5 +1,6 @@
 import { Download } from "lucide-react";
 import { useState } from "react";
+import { useIsMultiLabel } from "../projects/queries";
 import { Dialog } from "../ui/Dialog";
 import { Choice } from "../ui/Field";
 import { LabelsDownload } from "./LabelsDownload";
@@ -18,6 +19,7 @@ const FORMATS = [
 
 export function ExportButton({ primary = false }: { primary?: boolean }) {
   const [open, setOpen] = useState(false);
+  const isMultiLabel = useIsMultiLabel();
   const [format, setFormat] = useState<(typeof FORMATS)[number][0]>("csv");
   return (
     <>
@@ -27,7 +29,7 @@ export function ExportButton({ primary = false }: { primary?: boolean }) {
       {open && (
         <Dialog title="Export" onClose={() => setOpen(false)}>
           <fieldset className="choices export-formats" aria-label="Format">
-            {FORMATS.map(([name, label, hint]) => (
+            {FORMATS.filter(([name]) => name !== "folders" || !isMultiLabel).map(([name, label, hint]) => (
               <Choice
                 key={name}
                 type="radio"

@@ -2,14 +2,27 @@ import { useQuery } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { useState } from "react";
 import { api, inProject, unwrap } from "../api/client";
-import type { ExportContents, ExportFormat } from "../api/types";
+import type { ExportContents, ExportFormat, ExportOptions } from "../api/types";
+import { LevelSelect } from "../classes/LevelSelect";
 import { bytes, count, plural } from "../lib/format";
-import { useProject, useStatus } from "../projects/queries";
+import { useIsMultiLabel, useProject, useStatus } from "../projects/queries";
 import { Choice, Select } from "../ui/Field";
 import { ErrorNotice } from "../ui/Notice";
 import { PinExport } from "./PinExport";
 
 const SPLITS = ["70,15,15", "80,10,10", "60,20,20"];
+
+type Layout = NonNullable<ExportOptions["layout"]>;
+
+const TABLES: ExportFormat[] = ["csv", "xlsx", "jsonl"];
+const LAYOUTS: Record<Layout, [name: string, hint: string]> = {
+  joined: ["In one cell", "Joined by |. Another column lists the classes that are unknown."],
+  "one-hot": ["A column for each class", "1 if it applies, 0 if not, and empty if that is unknown."],
+  pairs: [
+    "A row for each image and class",
+    "Only for the classes that apply. Another column lists those that are unknown.",
+  ],
+};
 
 function describe({ rows, labeled, machine_labeled, image_bytes }: ExportContents): string {
   const all = image_bytes
@@ -24,9 +37,15 @@ export function LabelsDownload({ format }: { format: ExportFormat }) {
   const [withMachine, setWithMachine] = useState(true);
   const [metadata, setMetadata] = useState(fields.length > 0 || grouping.by !== "none");
   const [split, setSplit] = useState("");
-  const query = { format, machine_labels: withMachine, split };
+  const [level, setLevel] = useState<number>();
+  const [chosenLayout, setLayout] = useState<Layout>("joined");
+  const hasLayouts = useIsMultiLabel() && TABLES.includes(format);
+  const layout = hasLayouts ? chosenLayout : undefined;
+  const query = { format, machine_labels: withMachine, split, level, layout };
   const address = new URLSearchParams({ format, machine_labels: `${withMachine}`, metadata: `${metadata}` });
   if (split) address.set("split", split);
+  if (level) address.set("level", `${level}`);
+  if (layout) address.set("layout", layout);
   const parts = (of: ExportContents) =>
     Object.entries(of.parts).map(([part, rows]) => `${count(rows)} ${part}`);
   // A browser says only "failed" of a download, so the cause is asked for first.
@@ -40,6 +59,26 @@ export function LabelsDownload({ format }: { format: ExportFormat }) {
   });
   return (
     <>
+      {layout && (
+        <Select
+          label="An image’s classes"
+          hint={LAYOUTS[layout][1]}
+          value={layout}
+          onChange={(event) => setLayout(event.target.value as Layout)}
+        >
+          {Object.entries(LAYOUTS).map(([value, [name]]) => (
+            <option key={value} value={value}>
+              {name}
+            </option>
+          ))}
+        </Select>
+      )}
+      <LevelSelect
+        label="Down to"
+        hint={level ? "A deeper class is written as its ancestor at this level." : undefined}
+        level={level}
+        onChange={setLevel}
+      />
       {certified > 0 && (
         <Choice
           label="With the certified machine labels"

@@ -1,11 +1,12 @@
 import { Fragment } from "react";
 import type { Certificate } from "../api/types";
 import { count, plural } from "../lib/format";
+import { useIsPlain } from "../projects/queries";
 import { Why } from "../ui/Why";
 import { type Claim, coversNewImages, exactPercent } from "./queries";
 
-export function describeTarget({ error_rate, scope }: Certificate): string {
-  return `For at most ${exactPercent(error_rate)} wrong among ${scope === "pool" ? "all" : "the model's"} labels`;
+export function describeTarget({ error_rate, scope, level }: Certificate): string {
+  return `For at most ${exactPercent(error_rate)} wrong among ${scope === "pool" ? "all" : "the model's"} labels${level ? `, down to level ${level}` : ""}`;
 }
 
 interface Props {
@@ -16,7 +17,8 @@ interface Props {
 }
 
 export function ClaimText({ certificate, claim, isFollowed }: Props) {
-  const { scope, confidence, missed } = certificate;
+  const { scope, confidence, missed, wrong_means } = certificate;
+  const isPlain = useIsPlain() && !certificate.level;
   const later = coversNewImages(certificate)
     ? "Images that arrive later are covered too, after a few spot checks."
     : "Images that arrive later are not covered.";
@@ -62,7 +64,10 @@ export function ClaimText({ certificate, claim, isFollowed }: Props) {
         </p>
       )}
       <p className="soft small">
-        A label is “wrong” if your annotators would have given another. Their own mistakes are not counted
+        {isPlain
+          ? "A label is “wrong” if your annotators would have given another. Their"
+          : `${wrong_means} Your annotators’`}{" "}
+        own mistakes are not counted
         {scope === "pool" && ", nor are those in imported labels"}. {later}
       </p>
     </>

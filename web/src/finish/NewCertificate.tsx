@@ -4,7 +4,8 @@ import { Link, useSearchParams } from "react-router";
 import { api, inProject, unwrap } from "../api/client";
 import { untilFresh } from "../api/freshness";
 import type { Certificate } from "../api/types";
-import { useProject } from "../projects/queries";
+import { LevelSelect } from "../classes/LevelSelect";
+import { useIsPlain, useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { Choice, Field } from "../ui/Field";
 import { Form } from "../ui/Form";
@@ -36,17 +37,20 @@ interface Props {
 
 export function NewCertificate({ last, onlyForLater = false }: Props) {
   const { id, classes } = useProject();
+  const isPlain = useIsPlain();
   const advised = Number(useSearchParams()[0].get("error_rate")) || undefined;
   const rate = usePercent(advised ?? last?.error_rate ?? 0.02, 0.1, 50);
   const confidence = usePercent(last?.confidence ?? 0.95, 50, 99.99);
   const missed = usePercent(last?.missed_share ?? 0.1, 0, 50);
   const [scope, setScope] = useState(last?.scope ?? "pool");
+  const [level, setLevel] = useState(last?.level ?? undefined);
   const [standing, setStanding] = useState(onlyForLater);
   const target = {
     error_rate: rate.share,
     confidence: confidence.share,
     missed_share: missed.share,
     scope,
+    level: isPlain ? undefined : level,
     standing,
   };
   const isValid = rate.isValid && confidence.isValid && missed.isValid;
@@ -92,6 +96,13 @@ export function NewCertificate({ last, onlyForLater = false }: Props) {
           A share of all labels counts people's answers and imported labels as right, so it takes less work
           than the same share of the model's labels alone.
         </p>
+        <LevelSelect
+          label="Down to"
+          hint="The model labels the images at this level of the tree."
+          level={level}
+          onChange={setLevel}
+        />
+        {prospect && !isPlain && <p className="small">{prospect.wrong_means}</p>}
         {watched.length > 0 && (
           <div className="percent-field">
             <Field

@@ -2,7 +2,7 @@ import { SlidersHorizontal, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { ClassOptions } from "../classes/ClassOptions";
 import { useUsers } from "../people/useUsers";
-import { useProject } from "../projects/queries";
+import { useIsMultiLabel, useProject } from "../projects/queries";
 import { DateFilter } from "./DateFilter";
 import { FieldFilter } from "./FieldFilter";
 import type { ChangeFilters, Filters } from "./filters";
@@ -24,6 +24,7 @@ const CHIPS = {
   similar_to: "Similar to an image",
   lasso: "Inside the lasso",
   audited: "Spot checks of accuracy",
+  unrefined: "Labels to refine",
   grouped_with: "One group",
   missing_file: "Missing files",
 };
@@ -38,6 +39,7 @@ function options(names: Record<string, string>): ReactNode {
 
 export function FilterBar({ filters, change }: { filters: Filters; change: ChangeFilters }) {
   const { classes, text_search } = useProject();
+  const isMultiLabel = useIsMultiLabel();
   const users = useUsers().data ?? [];
   const [unfolded, setUnfolded] = useState(false);
   const select = (label: string, value: string, onPick: (value: string) => void, children: ReactNode) => (
@@ -80,7 +82,7 @@ export function FilterBar({ filters, change }: { filters: Filters; change: Chang
       </button>
       {text_search && typed("text", "Describe an image")}
       {by("class_id", "Label", <ClassOptions classes={classes} />)}
-      {by("source", "Source", options(SOURCES))}
+      {by("source", "Source", options(isMultiLabel ? { ...SOURCES, partial: "Partly answered" } : SOURCES))}
       {by("annotator_id", "Annotator", options(Object.fromEntries(users.map(({ id, name }) => [id, name]))))}
       {by("predicted_class_id", "Prediction", <ClassOptions classes={classes} />)}
       {by("outcome", "Outcome", options(OUTCOMES))}

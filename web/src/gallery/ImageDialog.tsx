@@ -3,9 +3,9 @@ import { Fragment } from "react";
 import { Link } from "react-router";
 import { api, imageUrl, unwrap } from "../api/client";
 import { useChangeClass } from "../classes/useChangeClass";
-import { dateTime, percent } from "../lib/format";
+import { count, dateTime, percent } from "../lib/format";
 import { ImageNotes } from "../notes/NoteList";
-import { useProject } from "../projects/queries";
+import { useClassTree, useIsMultiLabel, useProject } from "../projects/queries";
 import { Dialog } from "../ui/Dialog";
 import { ErrorNotice } from "../ui/Notice";
 import { abstention } from "../ui/outcomes";
@@ -18,6 +18,8 @@ const KINDS: Record<string, string> = {
   recount: "Counted again",
 };
 
+const LISTED = 20;
+
 interface Props {
   imageId: string;
   onSimilar: () => void;
@@ -25,15 +27,17 @@ interface Props {
 }
 
 export function ImageDialog({ imageId, onSimilar, onClose }: Props) {
-  const { id, classes } = useProject();
+  const [{ id }, tree, isMultiLabel] = [useProject(), useClassTree(), useIsMultiLabel()];
   const { data: image, error } = useQuery({
     queryKey: ["gallery", id, "image", imageId],
     queryFn: () => unwrap(api.GET("/api/v1/images/{image_id}", { params: { path: { image_id: imageId } } })),
   });
   const change = useChangeClass();
-  const own = image?.source === "model" ? undefined : classes.find((each) => each.id === image?.class_id);
+  const classes = tree.deepest(image?.class_ids ?? []);
+  const own = image?.source === "model" ? [] : classes;
+  const unknown = (image?.unknown_class_ids ?? []).flatMap((each) => tree.get(each)?.name ?? []);
+  const spaced = (joined: string | null) => (isMultiLabel ? joined?.replaceAll("|", " + ") : joined);
   const instead = abstention(image?.outcome);
-  const isExample = own?.example_ids.includes(imageId);
   return (
     <Dialog title={image?.name.split("/").at(-1) ?? "Image"} onClose={onClose}>
       <img className="large-picture" src={imageUrl(imageId, "display")} alt="" />
@@ -44,13 +48,37 @@ export function ImageDialog({ imageId, onSimilar, onClose }: Props) {
             <Caption image={image} />
             {image.gold && <span className="badge">gold question</span>}
           </dd>
+          {(classes.length > 1 || classes[0]?.parent_id) && (
+            <>
+              <dt>{classes.length > 1 ? "Classes" : "Class"}</dt>
+              <dd className="breaks">
+                {classes.map((each) => (
+                  <p key={each.id}>
+                    {each.parent_id && <span className="soft">{tree.trail(each.id)} › </span>}
+                    {each.name}
+                  </p>
+                ))}
+              </dd>
+            </>
+          )}
+          {unknown.length > 0 && (
+            <>
+              <dt>Unknown</dt>
+              <dd className="breaks">
+                {unknown.slice(0, LISTED).join(", ")}
+                {unknown.length > LISTED && ` and ${count(unknown.length - LISTED)} more`}
+              </dd>
+            </>
+          )}
           {image.prediction && (instead || image.source !== "open") && (
             <>
               <dt>Model says</dt>
               <dd>
                 {instead
                   ? `${instead.name}. ${instead.why}`
-                  : `${image.prediction.name}, ${percent(image.prediction.confidence)}`}
+                  : image.predicted_class_ids
+                    ? tree.caption(image.predicted_class_ids) || KINDS.none
+                    : `${image.prediction.name}, ${percent(image.prediction.confidence)}`}
               </dd>
             </>
           )}
@@ -83,9 +111,11 @@ export function ImageDialog({ imageId, onSimilar, onClose }: Props) {
             <>
               <dt>History</dt>
               <dd>
-                {image.history.map(({ kind, label, source, annotator, created_at }, at) => (
+                {image.history.map(({ kind, label, absent, source, annotator, created_at }, at) => (
                   <p key={at}>
-                    {label ?? KINDS[kind]}{" "}
+                    {[spaced(label), absent && `not ${absent.replaceAll("|", ", not ")}`]
+                      .filter(Boolean)
+                      .join(", ") || KINDS[kind]}{" "}
                     <span className="soft">
                       ·{" "}
                       {source === "import"
@@ -111,15 +141,20 @@ export function ImageDialog({ imageId, onSimilar, onClose }: Props) {
             Its group
           </Link>
         )}
-        {own && (
-          <button
-            className="button"
-            disabled={isExample}
-            onClick={() => change.mutate({ id: own.id, example_ids: [...own.example_ids, imageId] })}
-          >
-            {isExample ? "An example of its class" : "Make it an example"}
-          </button>
-        )}
+        {own.map(({ id, name, example_ids }) => {
+          const isExample = example_ids.includes(imageId);
+          const whose = own.length > 1 ? ` of ${name}` : "";
+          return (
+            <button
+              key={id}
+              className="button"
+              disabled={isExample}
+              onClick={() => change.mutate({ id, example_ids: [...example_ids, imageId] })}
+            >
+              {isExample ? `An example${whose || " of its class"}` : `Make it an example${whose}`}
+            </button>
+          );
+        })}
       </div>
     </Dialog>
   );

@@ -2,7 +2,7 @@ import { type KeyboardEvent, useId, useState } from "react";
 import { named } from "../classes/search";
 import { useNewClass } from "../classes/useNewClass";
 import { count } from "../lib/format";
-import { useProject } from "../projects/queries";
+import { useIsMultiLabel, useProject } from "../projects/queries";
 import { Form } from "../ui/Form";
 import type { useBulkChanges } from "./useBulkChanges";
 
@@ -17,6 +17,7 @@ interface Props {
 
 export function SelectionBar({ imageIds, areRemoved, bulk, onFillGap, onDone }: Props) {
   const { classes } = useProject();
+  const isMultiLabel = useIsMultiLabel();
   const listId = useId();
   const newClass = useNewClass();
   const [typed, setTyped] = useState("");
@@ -26,7 +27,13 @@ export function SelectionBar({ imageIds, areRemoved, bulk, onFillGap, onDone }: 
   // The selection stays until it is saved, so that a failure can be tried again.
   const then = (act: () => Promise<boolean>) => void act().then((saved) => saved && onDone());
   const label = ({ id, name }: { id: string; name: string }) =>
-    then(() => bulk.label(imageIds, { class_id: id }, name));
+    then(() =>
+      isMultiLabel
+        ? bulk.label(imageIds, { class_ids: [id], absent_class_ids: [] }, name, "given")
+        : bulk.label(imageIds, { class_id: id }, name),
+    );
+  const takeAway = ({ id, name }: { id: string; name: string }) =>
+    then(() => bulk.label(imageIds, { class_ids: [], absent_class_ids: [id] }, name, "now without"));
   const submit = () => (known ? label(known) : newClass.create(name, label));
 
   /** Enter is also how one takes a name from the list, so it makes no class unasked. */
@@ -67,8 +74,18 @@ export function SelectionBar({ imageIds, areRemoved, bulk, onFillGap, onDone }: 
               ))}
             </datalist>
             <button className="button primary" disabled={!name || newClass.isPending}>
-              {known || !name ? "Label" : "Add class and label"}
+              {known || !name ? (isMultiLabel ? "Add" : "Label") : "Add class and label"}
             </button>
+            {isMultiLabel && (
+              <button
+                type="button"
+                className="button"
+                disabled={!known}
+                onClick={() => known && takeAway(known)}
+              >
+                Take away
+              </button>
+            )}
           </Form>
           <button
             className="button"

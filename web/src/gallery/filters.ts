@@ -20,6 +20,7 @@ const NAMES: (keyof Filters)[] = [
   "grouped_with",
   "missing_file",
   "audited",
+  "unrefined",
   "set",
   "group",
   "similar_to",

@@ -101,7 +101,7 @@ export function useBulkChanges() {
     };
 
   return {
-    label: (imageIds: string[], answer: Omit<Label, "image_id">, caption: string) =>
+    label: (imageIds: string[], answer: Omit<Label, "image_id">, caption: string, verb = "labeled") =>
       run({
         imageIds,
         name: JSON.stringify(answer),
@@ -111,7 +111,7 @@ export function useBulkChanges() {
             key,
           ),
         takeBack: (some, undoes) => record(some.map((image_id) => ({ image_id, kind: "retract", undoes }))),
-        describe: (changed) => `${plural(changed, "image")} labeled “${caption}”.`,
+        describe: (changed) => `${plural(changed, "image")} ${verb} “${caption}”.`,
       }),
     shift: (verb: "remove" | "restore", imageIds: string[]) =>
       run({

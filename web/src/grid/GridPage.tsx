@@ -10,16 +10,25 @@ import { GuidelinesButton } from "../guidelines/Guidelines";
 import { useClassKeys } from "../labeling/keys/useClassKeys";
 import { usePageFocus } from "../labeling/keys/useCommands";
 import { AnswerPanel } from "../labeling/panel/AnswerPanel";
-import { ClassList } from "../labeling/panel/ClassList";
-import { ClassSearch } from "../labeling/panel/ClassSearch";
 import { type Answer, classAnswer, NONE } from "../labeling/queue/answers";
 import { usePainted } from "../lib/afterPaint";
 import { plural } from "../lib/format";
-import { useProject } from "../projects/queries";
+import { useClassTree, useIsMultiLabel, useProject } from "../projects/queries";
 import { Empty } from "../ui/Empty";
 import { Loading } from "../ui/Loading";
 import { ErrorNotice, Notice } from "../ui/Notice";
-import { answered, isLoaded, labelsOf, type Loads, seen, toggled } from "./sheet";
+import { CorrectingPanel, TickingPanel } from "./Panels";
+import {
+  allTicked,
+  answered,
+  isLoaded,
+  labelsOf,
+  leftUnknown,
+  type Loads,
+  seen,
+  type Sheet,
+  toggled,
+} from "./sheet";
 import { SheetChoice } from "./SheetChoice";
 import { Tiles } from "./Tiles";
 import { useGridKeys } from "./useGridKeys";
@@ -30,6 +39,7 @@ import "./grid.css";
 
 export function GridPage() {
   const { id, name, classes } = useProject();
+  const [tree, isMultiLabel] = [useClassTree(), useIsMultiLabel()];
   const offer = useQuery({
     queryKey: ["grid", id],
     queryFn: () => unwrap(api.GET("/api/v1/projects/{project_id}/grid", { params: inProject(id) })),
@@ -39,7 +49,7 @@ export function GridPage() {
   const { sheet } = sheets;
   const [chosen, setChosen] = useState<Wanted>();
   const [loads, setLoads] = useState<Loads>({});
-  const keys = useClassKeys();
+  const classKeys = useClassKeys();
   const [page] = usePageFocus();
   const tiles = useRef<HTMLUListElement>(null);
   const search = useRef<HTMLInputElement>(null);
@@ -48,9 +58,10 @@ export function GridPage() {
     setChosen(wanted);
     sheets.show(wanted);
   }
-  const none = { id: null, name: NONE.caption, images: offer.data?.none_of_these ?? 0 };
+  const none = { id: null, name: NONE.caption, images: offer.data?.none_of_these ?? 0, likely: 0 };
+  const byId = new Map(offer.data?.items.map((each) => [each.id, each]));
   const pages = [
-    ...(offer.data?.items ?? []),
+    ...tree.ordered.flatMap((each) => byId.get(each.id) ?? []),
     ...(none.images > 0 || chosen?.class_id === null ? [none] : []),
   ];
   const offered = pages.filter((each) => each.images > 0 || each.id === chosen?.class_id);
@@ -63,19 +74,29 @@ export function GridPage() {
   }, [firstId]);
   const following = offered.find((each) => each.images > 0 && each.id !== chosen?.class_id);
 
-  function answer(given: Answer) {
+  function edit(change: (before: Sheet, focusId: string | undefined) => Sheet) {
     const focusId =
       document.activeElement instanceof HTMLElement ? document.activeElement.dataset.tileId : undefined;
-    sheets.edit((before) => answered(before, given, focusId));
+    sheets.edit((before) => change(before, focusId));
   }
-  const pick = (picked: ProjectClass) => answer(classAnswer(picked));
+  // A page that an undo brings back may be older than a change of the task.
+  const isYesOrNo = sheet ? sheet.isYesOrNo : isMultiLabel;
+  const answer = (given: Answer) => edit((before, focusId) => answered(before, given, focusId));
+  function pick(picked: ProjectClass) {
+    if (!isYesOrNo) answer(classAnswer(picked));
+    else if (picked.id !== sheet?.classId) choose({ order: "most-sure", ...chosen, class_id: picked.id });
+  }
+  const neither = () => (isYesOrNo ? edit(leftUnknown) : answer(NONE));
+  // There a class's key would turn the page under someone who meant to tick.
+  const keys = isYesOrNo ? { ...classKeys, classes: new Map<string, ProjectClass>() } : classKeys;
   const isPainted = usePainted(sheet && isLoaded(sheet, loads) ? sheet.items[0]?.id : undefined);
   const confirm = () => isPainted && sheets.confirm(loads);
-  useGridKeys({ keys, tiles, search, answer, confirm, undo: sheets.undo });
+  useGridKeys({ keys, tiles, search, pick, none: neither, confirm, undo: sheets.undo });
 
   const shownId = sheet ? sheet.classId : chosen?.class_id;
   const shown = classes.find((each) => each.id === shownId);
   const shownName = shownId === null ? none.name : shown?.name;
+  const panel = { keys, search, shown, onPick: pick };
   return (
     <main ref={page} className="labeling grid-page" tabIndex={-1}>
       <title>{`Grid ${name} · fewlabels`}</title>
@@ -126,37 +147,42 @@ export function GridPage() {
               )
             }
           >
-            The grid shows open images that the model puts in one class, and that nobody else holds. Those
-            that are unlike the rest of the pool are labeled one by one.
+            {isMultiLabel
+              ? "The grid asks about one class at a time, for the images of which it is unknown, and that nobody else holds."
+              : "The grid shows open images that the model puts in one class, and that nobody else holds. Those that are unlike the rest of the pool are labeled one by one."}
           </Empty>
         )}
       </section>
       <AnswerPanel>
         {shown && isExplained(shown) && <ClassExplanation value={shown} />}
-        <p className="soft small grid-hint">
-          Mark the wrong ones
-          <span className="by-keys">
-            , by a click or with the arrows and <kbd>Space</kbd>
-          </span>
-          . Then pick their class, or leave them for later.
-        </p>
-        <ClassSearch classes={classes} keys={keys} inputRef={search} onPick={pick}>
-          <ClassList classes={classes} keys={keys} suggestedId={shown?.id} onPick={pick} />
-        </ClassSearch>
+        {isYesOrNo ? (
+          <TickingPanel {...panel} onTickAll={(ticked) => edit((before) => allTicked(before, ticked))} />
+        ) : (
+          <CorrectingPanel {...panel} />
+        )}
         <div className="panel-actions">
           <button className="button" disabled={!sheets.canUndo} onClick={sheets.undo}>
             <kbd aria-hidden>⌫</kbd> Undo page
           </button>
-          <button className="button" disabled={!sheet} onClick={() => answer(NONE)}>
-            <kbd aria-hidden>.</kbd> None of these
+          <button
+            className="button"
+            disabled={!sheet}
+            title={isYesOrNo ? "Leave the image that you marked last without an answer" : undefined}
+            onClick={neither}
+          >
+            <kbd aria-hidden>.</kbd> {isYesOrNo ? "Can’t tell" : "None of these"}
           </button>
         </div>
         <button className="button primary confirm-page" disabled={!isPainted} onClick={confirm}>
-          Confirm {sheet && isPainted && plural(labelsOf(seen(sheet, loads)).length, "label")}{" "}
+          Confirm{" "}
+          {sheet && isPainted && plural(labelsOf(seen(sheet, loads)).length, isYesOrNo ? "answer" : "label")}{" "}
           <kbd aria-hidden>Enter</kbd>
         </button>
         <div className="row grid-foot">
-          <p className="soft small numeric grow">{plural(sheets.labeled, "image")} labeled here so far</p>
+          <p className="soft small numeric grow">
+            {isYesOrNo ? plural(sheets.labeled, "answer") : `${plural(sheets.labeled, "image")} labeled`} here
+            so far
+          </p>
           <GuidelinesButton />
         </div>
       </AnswerPanel>

@@ -1,5 +1,7 @@
 import { useRef } from "react";
+import { indented } from "../classes/ClassOptions";
 import { count } from "../lib/format";
+import { useClassTree, useIsMultiLabel } from "../projects/queries";
 import type { Wanted } from "./useSheets";
 
 export interface Offered {
@@ -7,6 +9,8 @@ export interface Offered {
   id: string | null;
   name: string;
   images: number;
+  /** Those of them that the model gives the class. */
+  likely: number;
 }
 
 interface Props {
@@ -18,9 +22,10 @@ interface Props {
 
 export function SheetChoice({ pages, chosen, shownId, onChoose }: Props) {
   const byKey = useRef(false);
+  const [tree, isMultiLabel] = [useClassTree(), useIsMultiLabel()];
   return (
     <header className="row">
-      <h1>The model says</h1>
+      <h1>{isMultiLabel ? "Which have" : "The model says"}</h1>
       <select
         className="input"
         aria-label="Class of the page"
@@ -35,7 +40,8 @@ export function SheetChoice({ pages, chosen, shownId, onChoose }: Props) {
       >
         {pages.map((each) => (
           <option key={each.id} value={each.id ?? ""}>
-            {each.name} ({count(each.images)})
+            {indented(tree, each.id ?? "", each.name)} ({isMultiLabel && `${count(each.likely)} likely of `}
+            {count(each.images)})
           </option>
         ))}
       </select>
@@ -46,7 +52,7 @@ export function SheetChoice({ pages, chosen, shownId, onChoose }: Props) {
             aria-pressed={order === chosen.order}
             onClick={() => onChoose({ ...chosen, order })}
           >
-            {order === "most-sure" ? "Surest" : "Least sure"}
+            {order === "most-sure" ? (isMultiLabel ? "Likeliest" : "Surest") : "Least sure"}
           </button>
         ))}
       </div>

@@ -1,16 +1,30 @@
-import type { Frame, Label } from "../api/types";
-import type { Answer } from "../labeling/queue/answers";
+import type { Frame, Label, QueueItem } from "../api/types";
+import { type Answer, labelOf } from "../labeling/queue/answers";
 
-/** What a person has said of one image: nothing, that it is wrong, or what it is. */
-export type Mark = undefined | "wrong" | Answer;
+/** What a person has said of one image: nothing, that it is wrong, what it is, or that it has the page's class. */
+export type Mark = undefined | "wrong" | Answer | "ticked";
 
 export interface Sheet {
   /** Null on a page of "none of these". */
   classId: string | null;
   items: Pick<Frame, "id" | "name">[];
   marks: Record<string, Mark>;
+  /** Of several labels: an image without a mark is said to lack the class, and "wrong" leaves it unknown. */
+  isYesOrNo?: boolean;
+  /** The image that was marked last. */
+  touchedId?: string;
   /** Of its entry in the outbox, once it is confirmed. */
   key?: string;
+}
+
+export function sheetOf(classId: string | null, leased: QueueItem[], isYesOrNo: boolean): Sheet {
+  const ticked = leased.filter(({ suggestion }) => isYesOrNo && suggestion);
+  return {
+    classId,
+    items: leased.map(({ id, name }) => ({ id, name })),
+    marks: Object.fromEntries(ticked.map(({ id }) => [id, "ticked"])),
+    isYesOrNo,
+  };
 }
 
 /** What became of each image's thumbnail. */
@@ -29,14 +43,32 @@ export function seen(sheet: Sheet, loads: Loads): Sheet {
   return { ...sheet, marks: { ...sheet.marks, ...Object.fromEntries(unseen) } };
 }
 
+/** An answer about one of several classes says nothing of the pages about the others, so those keep the images. */
 export function without(sheets: Sheet[], imageIds: string[]): Sheet[] {
   return sheets
-    .map((sheet) => ({ ...sheet, items: sheet.items.filter(({ id }) => !imageIds.includes(id)) }))
+    .map((sheet) => ({
+      ...sheet,
+      items: sheet.items.filter(({ id }) => sheet.isYesOrNo || !imageIds.includes(id)),
+    }))
     .filter(({ items }) => items.length > 0);
 }
 
 export function toggled(sheet: Sheet, imageId: string): Sheet {
-  return { ...sheet, marks: { ...sheet.marks, [imageId]: sheet.marks[imageId] ? undefined : "wrong" } };
+  const mark = sheet.marks[imageId] ? undefined : sheet.isYesOrNo ? "ticked" : "wrong";
+  return { ...sheet, marks: { ...sheet.marks, [imageId]: mark }, touchedId: imageId };
+}
+
+/** But for those that were left unknown. */
+export function allTicked(sheet: Sheet, ticked: boolean): Sheet {
+  const asked = sheet.items.filter(({ id }) => sheet.marks[id] !== "wrong");
+  const marks = asked.map(({ id }) => [id, ticked ? "ticked" : undefined] as const);
+  return { ...sheet, marks: { ...sheet.marks, ...Object.fromEntries(marks) } };
+}
+
+/** For the image in focus, or else the one that was marked last. */
+export function leftUnknown(sheet: Sheet, focusId: string | undefined): Sheet {
+  const imageId = focusId ?? sheet.touchedId;
+  return imageId ? { ...sheet, marks: { ...sheet.marks, [imageId]: "wrong" } } : sheet;
 }
 
 /** Gives the answer to every image that is only marked wrong, or if there is none, to the one in focus. */
@@ -48,11 +80,16 @@ export function answered(sheet: Sheet, answer: Answer, focusId: string | undefin
 }
 
 /** An image that is only marked wrong gets no label. */
-export function labelsOf({ classId, items, marks }: Sheet): Label[] {
+export function labelsOf({ classId, items, marks, isYesOrNo }: Sheet): Label[] {
   return items.flatMap(({ id: image_id }): Label[] => {
     const mark = marks[image_id];
     if (mark === "wrong") return [];
-    if (!mark) return [classId ? { image_id, class_id: classId } : { image_id, kind: "none" }];
-    return [mark.kind === "class" ? { image_id, class_id: mark.classId } : { image_id, kind: mark.kind }];
+    if (classId && isYesOrNo) {
+      const [yes, no] = mark ? [[classId], []] : [[], [classId]];
+      return [{ image_id, class_ids: yes, absent_class_ids: no }];
+    }
+    if (!mark || mark === "ticked")
+      return [classId ? { image_id, class_id: classId } : { image_id, kind: "none" }];
+    return [labelOf(image_id, mark)];
   });
 }

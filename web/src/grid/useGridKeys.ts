@@ -1,14 +1,15 @@
 import type { RefObject } from "react";
+import type { ProjectClass } from "../api/types";
 import { commandFor } from "../labeling/keys/commands";
 import type { ClassKeys } from "../labeling/keys/useClassKeys";
 import { belongsElsewhere, useKeyDown } from "../labeling/keys/useCommands";
-import { type Answer, classAnswer, NONE } from "../labeling/queue/answers";
 
 interface Options {
   keys: ClassKeys;
   tiles: RefObject<HTMLElement | null>;
   search: RefObject<HTMLInputElement | null>;
-  answer: (given: Answer) => void;
+  pick: (picked: ProjectClass) => void;
+  none: () => void;
   confirm: () => void;
   undo: () => void;
 }
@@ -22,7 +23,7 @@ function moveFocus(list: HTMLElement, key: string): void {
 }
 
 /** The keys of the labeling page, but the arrows move over the tiles, and Space marks one. */
-export function useGridKeys({ keys, tiles, search, answer, confirm, undo }: Options): void {
+export function useGridKeys({ keys, tiles, search, pick, none, confirm, undo }: Options): void {
   useKeyDown((event) => {
     if (belongsElsewhere(event, "a, button:not(.tile-picture)")) return;
     if (event.key.startsWith("Arrow") && !event.altKey && !event.metaKey) {
@@ -33,10 +34,8 @@ export function useGridKeys({ keys, tiles, search, answer, confirm, undo }: Opti
     if (command?.type === "type") return search.current?.focus();
     const picked = command?.type === "class" && keys.classes.get(command.key);
     const act = picked
-      ? () => answer(classAnswer(picked))
-      : { accept: confirm, undo, none: () => answer(NONE), search: () => search.current?.focus() }[
-          command?.type as string
-        ];
+      ? () => pick(picked)
+      : { accept: confirm, undo, none, search: () => search.current?.focus() }[command?.type as string];
     if (!act) return;
     event.preventDefault();
     if (!event.repeat) act();

@@ -7,9 +7,9 @@ import { leasesOf } from "../labeling/queue/leases";
 import { plural } from "../lib/format";
 import { tabStorage } from "../lib/storage";
 import { useOutbox } from "../outbox/OutboxProvider";
-import { useWhenSaved } from "../outbox/useWhenSaved";
-import { useProject } from "../projects/queries";
-import { labelsOf, type Loads, seen, type Sheet, without } from "./sheet";
+import { useWhenSaved, whenSaved } from "../outbox/useWhenSaved";
+import { useIsMultiLabel, useProject } from "../projects/queries";
+import { labelsOf, type Loads, seen, type Sheet, sheetOf, without } from "./sheet";
 
 const PAGE = 24;
 const RENEW_MS = 10_000;
@@ -24,6 +24,7 @@ export interface Wanted {
 /** The pages of the grid. Images marked wrong stay leased until the person leaves, so they do not come again. */
 export function useSheets() {
   const { id } = useProject();
+  const isMultiLabel = useIsMultiLabel();
   const outbox = useOutbox();
   // The first is on screen; the others were set aside by an undo.
   const [ahead, setAhead] = useState<Sheet[]>([]);
@@ -58,6 +59,8 @@ export function useSheets() {
     scope: { id: `grid ${id}` },
     mutationFn: async ({ wanted, instead = [] }: { wanted: Wanted; instead?: Sheet[] }) => {
       if (instead.length > 0) await release(instead.flatMap(({ items }) => items.map((item) => item.id)));
+      // The same images may be wanted for the next class, and are free only once the last page is saved.
+      if (isMultiLabel) await whenSaved(outbox);
       const body = { ...wanted, count: PAGE };
       const { items } = await unwrap(
         api.POST("/api/v1/projects/{project_id}/grid/lease", {
@@ -68,11 +71,7 @@ export function useSheets() {
       );
       if (latest.current !== wanted) return release(items.map((item) => item.id));
       for (const item of items) held.current.add(item.id);
-      const sheet = {
-        classId: wanted.class_id,
-        items: items.map(({ id, name }) => ({ id, name })),
-        marks: {},
-      };
+      const sheet = sheetOf(wanted.class_id, items, isMultiLabel);
       if (items.length > 0) setAhead((sheets) => [...sheets, sheet]);
     },
   });

@@ -4,7 +4,7 @@ import { useRef } from "react";
 import { allPages, api, inProject, unwrap } from "../api/client";
 import { dateTime, plural } from "../lib/format";
 import { useStore } from "../lib/store";
-import { useProject } from "../projects/queries";
+import { useIsMultiLabel, useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { ErrorNotice } from "../ui/Notice";
 import { UndoRow } from "../ui/UndoRow";
@@ -13,8 +13,11 @@ import { ImportDialog } from "./ImportDialog";
 import { labelsChanged } from "./requests";
 import "./imports.css";
 
+const SEVERAL = " An image’s classes can share a cell (rust|miner), or have a column or a row each.";
+
 export function ImportCard() {
   const { id } = useProject();
+  const isMultiLabel = useIsMultiLabel();
   const input = useRef<HTMLInputElement>(null);
   const { projectId, file, serial } = useStore(chosenLabelFile);
   const imports = useQuery({
@@ -32,7 +35,7 @@ export function ImportCard() {
   return (
     <Card
       title="Labels you already have"
-      about="CSV, Excel, JSON, or the export of another labeling tool, with a preview."
+      about={`CSV, Excel, JSON, or the export of another labeling tool, with a preview.${isMultiLabel ? SEVERAL : ""}`}
       action={
         <button className="button" onClick={() => input.current?.click()}>
           <FileSpreadsheet /> Import labels

@@ -2,19 +2,17 @@ import { useMutation } from "@tanstack/react-query";
 import { plural } from "../lib/format";
 import { useProject } from "../projects/queries";
 import { Dialog } from "../ui/Dialog";
-import { Choice, Field } from "../ui/Field";
-import { Form } from "../ui/Form";
+import { Choice } from "../ui/Field";
 import { Loading } from "../ui/Loading";
 import { ErrorNotice } from "../ui/Notice";
+import { HowToRead } from "./HowToRead";
 import { ImportSummary } from "./ImportSummary";
 import { labelsChanged, sendLabels } from "./requests";
 import { usePreview } from "./usePreview";
 
-const READING = [
+const COLUMNS = [
   ["file_column", "Image column", "A title or a number"],
   ["label_column", "Label column", "A title or a number"],
-  ["sheet", "Sheet", "Of a workbook"],
-  ["encoding", "Encoding", "Such as shift_jis"],
 ] as const;
 
 /** Each is offered once it would settle a row's problem. */
@@ -30,6 +28,12 @@ const REMEDIES = [
     "Only if the folders were moved or renamed: cameras reuse file names.",
   ],
   ["verbatim", "Take names verbatim", "A cell that lists several names then is one class."],
+  [
+    "complete",
+    "The file lists every class that applies",
+    "Otherwise a class that it never names stays unknown.",
+  ],
+  ["empty_is_none", "An empty label means that no class applies", "Otherwise such an image stays unlabeled."],
 ] as const;
 
 export function ImportDialog({ file, onClose }: { file: File; onClose: () => void }) {
@@ -45,7 +49,8 @@ export function ImportDialog({ file, onClose }: { file: File; onClose: () => voi
   const choice = (name: string) => ({
     checked: options[name] === true,
     disabled: run.isPending,
-    onChange: () => setOptions({ ...options, [name]: !options[name] }),
+    // Unticked is the default, which for `complete` is not the same as false.
+    onChange: () => setOptions({ ...options, [name]: options[name] ? "" : true }),
   });
 
   if (run.data) {
@@ -80,33 +85,7 @@ export function ImportDialog({ file, onClose }: { file: File; onClose: () => voi
           ),
         )}
       </div>
-      <details className="import-reading">
-        <summary>Say how to read the file</summary>
-        <Form
-          key={READING.map(([name]) => options[name]).join()}
-          onValues={(valueOf) =>
-            setOptions({
-              ...options,
-              ...Object.fromEntries(READING.map(([name]) => [name, valueOf(name).trim()])),
-            })
-          }
-        >
-          <div className="import-fields">
-            {READING.map(([name, label, placeholder]) => (
-              <Field
-                key={name}
-                name={name}
-                label={label}
-                placeholder={placeholder}
-                defaultValue={String(options[name] ?? "")}
-              />
-            ))}
-          </div>
-          <div className="row">
-            <button className="button">Read again</button>
-          </div>
-        </Form>
-      </details>
+      <HowToRead columns={COLUMNS} options={options} setOptions={setOptions} />
       <div className="row">
         <button className="button" onClick={onClose}>
           Cancel

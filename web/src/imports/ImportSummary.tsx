@@ -7,7 +7,7 @@ const LISTED_PROBLEMS = 500;
 const LISTED_CLASSES = 30;
 
 export function ImportSummary({ result }: { result: LabelImportResult }) {
-  const { imported, skipped, unchanged, blank, problem_count, classes, notes } = result;
+  const { imported, partial, skipped, unchanged, blank, problem_count, classes, notes } = result;
   const shown = classes.toSorted((a, b) => Number(b.is_new) - Number(a.is_new)).slice(0, LISTED_CLASSES);
   return (
     <div className="stack tight">
@@ -15,6 +15,7 @@ export function ImportSummary({ result }: { result: LabelImportResult }) {
         <span className={imported ? "badge good" : "badge"}>
           {count(imported)} {result.dry_run ? "to import" : "imported"}
         </span>
+        {partial > 0 && <span className="badge">{count(partial)} with a class still unknown</span>}
         {skipped > 0 && <span className="badge">{count(skipped)} skipped</span>}
         {unchanged > 0 && <span className="badge">{count(unchanged)} known already</span>}
         {blank > 0 && <span className="badge">{count(blank)} without a label</span>}

@@ -3,6 +3,7 @@ import { Store } from "../lib/store";
 export const LABEL_FILE_TYPES = [
   ".csv",
   ".tsv",
+  ".parquet",
   ".txt",
   ".xlsx",
   ".xls",

@@ -25,6 +25,11 @@ export function sendFields(projectId: string, file: File, options: ImportOptions
   return send<components["schemas"]["SidecarResult"]>(url, file, options);
 }
 
+export function sendClasses(projectId: string, file: File, options: ImportOptions) {
+  const url = `/api/v1/projects/${projectId}/classes/import`;
+  return send<components["schemas"]["ClassImportResult"]>(url, file, options);
+}
+
 export function labelsChanged(projectId: string): Promise<unknown> {
   return Promise.all(["imports", "project", "status"].map((key) => refresh(key, projectId)));
 }

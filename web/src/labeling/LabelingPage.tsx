@@ -1,42 +1,46 @@
 import { useRef, useState } from "react";
+import { useSearchParams } from "react-router";
 import { NoteDialog } from "../notes/NoteDialog";
 import { useProject } from "../projects/queries";
+import { useAnswering } from "./answering";
 import { History } from "./History";
 import type { Command } from "./keys/commands";
 import { KeysDialog } from "./keys/KeysDialog";
 import { useClassKeys } from "./keys/useClassKeys";
 import { useCommands, usePageFocus } from "./keys/useCommands";
+import { QueueEnd } from "./NoImage";
 import { Actions } from "./panel/Actions";
 import { AnswerPanel } from "./panel/AnswerPanel";
 import { ClassPanel } from "./panel/ClassPanel";
 import { FirstClasses } from "./panel/FirstClasses";
 import { Suggestion } from "./panel/Suggestion";
-import { classAnswer, NONE, SKIP } from "./queue/answers";
+import { SKIP } from "./queue/answers";
 import { framesOf, viewedIn } from "./queue/frames";
 import { useQueue } from "./queue/useQueue";
+import { RefineBar, type Refined, RefineEnd, RefineLink } from "./Refining";
 import { useScreen } from "./stage/screen";
 import type { Zoom } from "./stage/useZoom";
 import { Viewer } from "./stage/Viewer";
 import { StatusLine, StatusNotice } from "./StatusLine";
 import "./labeling.css";
 
+export function RefiningPage() {
+  const classId = useSearchParams()[0].get("class_id") ?? undefined;
+  return <LabelingPage key={classId} refined={{ classId }} />;
+}
+
 /** An answer does not render this again: each part follows what it shows of the queue, and no more. */
-export function LabelingPage() {
+export function LabelingPage({ refined }: { refined?: Refined }) {
   const { name, classes } = useProject();
-  const queue = useQueue();
+  const queue = useQueue(refined);
   const screen = useScreen(queue);
+  const answering = useAnswering(queue, screen);
   const keys = useClassKeys();
   const [page, takeFocus] = usePageFocus();
   const zoom = useRef<Zoom>(null);
   const search = useRef<HTMLInputElement>(null);
   const [helping, setHelping] = useState(false);
   const [notedId, setNotedId] = useState<string>();
-
-  function accept() {
-    const { suggestion, outcome } = screen.state.card ?? {};
-    if (suggestion) queue.answer(classAnswer({ id: suggestion.class_id, name: suggestion.name }));
-    else if (outcome === "none") queue.answer(NONE);
-  }
 
   function skip() {
     const { card, picture } = screen.state;
@@ -59,14 +63,14 @@ export function LabelingPage() {
     switch (command.type) {
       case "class": {
         const picked = keys.classes.get(command.key);
-        return picked && queue.answer(classAnswer(picked));
+        return picked && answering.pick(picked);
       }
       case "accept":
-        return accept();
+        return answering.accept();
       case "skip":
         return skip();
       case "none":
-        return classes.length > 0 ? queue.answer(NONE) : undefined;
+        return classes.length > 0 ? answering.none() : undefined;
       case "undo":
         return queue.undo();
       case "note":
@@ -94,20 +98,34 @@ export function LabelingPage() {
     <main ref={page} className="labeling" tabIndex={-1}>
       <title>{`Label ${name} · fewlabels`}</title>
       <h1 className="visually-hidden">Label {name}</h1>
-      <StatusNotice />
-      <Viewer queue={queue} screen={screen} zoomRef={zoom} takeFocus={takeFocus} />
+      {refined ? <RefineBar {...refined} /> : <StatusNotice />}
+      <Viewer
+        queue={queue}
+        screen={screen}
+        zoomRef={zoom}
+        takeFocus={takeFocus}
+        end={refined ? <RefineEnd /> : <QueueEnd queue={queue} />}
+      />
       <AnswerPanel>
         {classes.length === 0 ? (
           <FirstClasses />
         ) : (
           <>
-            <Suggestion screen={screen} onAccept={accept} />
-            <ClassPanel queue={queue} screen={screen} keys={keys} searchRef={search} onNote={note} />
-            <Actions queue={queue} onSkip={skip} />
+            <Suggestion screen={screen} onAccept={answering.accept} />
+            <ClassPanel
+              queue={queue}
+              screen={screen}
+              keys={keys}
+              searchRef={search}
+              onPick={answering.pick}
+              onNote={note}
+            />
+            <Actions queue={queue} onNone={answering.none} onSkip={skip} />
           </>
         )}
       </AnswerPanel>
       <History queue={queue} />
+      {!refined && <RefineLink />}
       <StatusLine onHelp={() => setHelping(true)} />
       {helping && <KeysDialog keys={keys} onClose={() => setHelping(false)} />}
       {notedId && (

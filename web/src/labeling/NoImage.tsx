@@ -1,4 +1,5 @@
 import { CloudOff, Hourglass, ImageOff, ImagePlus, PartyPopper, SkipForward, Users } from "lucide-react";
+import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { useIsAdmin } from "../auth/session";
 import { plural } from "../lib/format";
@@ -10,8 +11,15 @@ import { Loading } from "../ui/Loading";
 import type { LabelingQueue } from "./queue/queue";
 import type { Picture } from "./stage/pictures";
 
+interface Props {
+  queue: LabelingQueue;
+  picture: Picture | undefined;
+  /** For when the queue has run out. */
+  end: ReactNode;
+}
+
 /** What the stage says when it has no picture to show. */
-export function NoImage({ queue, picture }: { queue: LabelingQueue; picture: Picture | undefined }) {
+export function NoImage({ queue, picture, end }: Props) {
   const { cards, exhausted, failure } = useStore(queue);
   const { pending } = useStore(useOutbox());
   const stalled = cards.length > 0 ? picture?.failure : failure;
@@ -29,10 +37,10 @@ export function NoImage({ queue, picture }: { queue: LabelingQueue; picture: Pic
       </Empty>
     );
   }
-  return cards.length === 0 && exhausted && pending.length === 0 ? <QueueEnd queue={queue} /> : <Loading />;
+  return cards.length === 0 && exhausted && pending.length === 0 ? end : <Loading />;
 }
 
-function QueueEnd({ queue }: { queue: LabelingQueue }) {
+export function QueueEnd({ queue }: { queue: LabelingQueue }) {
   const status = useFreshStatus();
   const isAdmin = useIsAdmin();
   if (!status) return <Loading />;

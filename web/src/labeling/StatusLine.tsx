@@ -56,5 +56,5 @@ function AccuracyRange() {
 
 export function StatusNotice() {
   const notice = useStatus()?.notice;
-  return notice ? <Notice>{notice}</Notice> : <FindNotice />;
+  return notice ? <Notice scrolls>{notice}</Notice> : <FindNotice />;
 }

@@ -4,7 +4,7 @@ import { api, unwrap } from "../api/client";
 import type { Model } from "../api/types";
 import { isActive, useJob } from "../jobs/queries";
 import { count, outward, percent, plural } from "../lib/format";
-import { useProject } from "../projects/queries";
+import { useIsMultiLabel, useProject } from "../projects/queries";
 import { Dialog } from "../ui/Dialog";
 import { Loading } from "../ui/Loading";
 import { ErrorNotice } from "../ui/Notice";
@@ -69,6 +69,7 @@ function Files({ jobId }: { jobId: string }) {
 }
 
 function Measured({ inPool, onNew }: { inPool: InPool; onNew: OnNew }) {
+  const isMultiLabel = useIsMultiLabel();
   if (!inPool) return <p>Its accuracy is not measured: answer some spot checks, and export it again.</p>;
   const { exported, service } = inPool;
   return (
@@ -93,6 +94,7 @@ function Measured({ inPool, onNew }: { inPool: InPool; onNew: OnNew }) {
       <p className="soft small">
         On the rest of this pool, by {plural(service.audited, "spot check")}, the exported file scores{" "}
         {percent(exported.estimate, 1)} and the model in the service {percent(service.estimate, 1)}.
+        {isMultiLabel && " An image is right only if it gets all its classes, and no others."}
       </p>
     </div>
   );

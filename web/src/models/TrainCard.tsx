@@ -3,7 +3,7 @@ import { Dumbbell } from "lucide-react";
 import { useState } from "react";
 import { api, inProject, unwrap } from "../api/client";
 import type { Method, Model, Training, TrainRequest } from "../api/types";
-import { useProject } from "../projects/queries";
+import { useIsMultiLabel, useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { Choice, Select } from "../ui/Field";
 import { Form } from "../ui/Form";
@@ -34,10 +34,13 @@ interface Props {
 
 export function TrainCard({ methods, training, models }: Props) {
   const { id } = useProject();
+  const isMultiLabel = useIsMultiLabel();
   const [name, setName] = useState(training.default_method);
   const [minutes, setMinutes] = useState(5);
   const [showsAll, setShowsAll] = useState(false);
-  const offered = methods.filter((each) => showsAll || each.usual || each.name === name);
+  const offered = methods
+    .filter((each) => each.multi_label || !isMultiLabel)
+    .filter((each) => showsAll || each.usual || each.name === name);
   const train = useMutation({
     mutationFn: (body: TrainRequest) =>
       unwrap(api.POST("/api/v1/projects/{project_id}/train", { params: inProject(id), body })),

@@ -129,3 +129,18 @@ test("with storage full, answers are still sent, and the risk is known", async (
   expect(server.applied).toEqual(["a", "b"]);
   expect(outbox.state.volatile).toBe(false);
 });
+
+test("a refused answer about one class gives way only to a newer one about that class", async () => {
+  const server = receiver();
+  const outbox = started(server);
+  const deny = (classId: string) =>
+    outbox.add("p", { image_id: "a", class_ids: [], absent_class_ids: [classId] }, classId);
+  server.before = () => new ApiError(403, "Not a member");
+  deny("rust");
+  await settle();
+  server.before = () => undefined;
+  deny("miner");
+  expect(outbox.state.refused).toHaveLength(1);
+  deny("rust");
+  expect(outbox.state.refused).toEqual([]);
+});

@@ -24,6 +24,17 @@ export function labelsIn({ label, others = [] }: Entry): Label[] {
   return [label, ...others];
 }
 
+/** Of two answers on one image. Partial ones about different classes stand side by side. */
+function supersedes(newer: Label | undefined, older: Label): boolean {
+  if (!newer?.absent_class_ids || !older.absent_class_ids) return newer !== undefined;
+  const spokenOf = ({ class_ids, absent_class_ids }: Label) => [
+    ...(class_ids ?? []),
+    ...(absent_class_ids ?? []),
+  ];
+  const spoken = new Set(spokenOf(newer));
+  return spokenOf(older).some((id) => spoken.has(id));
+}
+
 export interface OutboxState {
   pending: Entry[];
   refused: Entry[];
@@ -86,9 +97,11 @@ export class Outbox extends Store<OutboxState> {
   ): string {
     if (!label) return key;
     // A newer answer replaces a refused one, which could otherwise be retried on top of it.
-    const answered = new Set([label, ...others].map((each) => each.image_id));
+    const answered = new Map([label, ...others].map((each) => [each.image_id, each]));
     for (const entry of this.state.refused) {
-      const [first, ...rest] = labelsIn(entry).filter((each) => !answered.has(each.image_id));
+      const [first, ...rest] = labelsIn(entry).filter(
+        (each) => !supersedes(answered.get(each.image_id), each),
+      );
       if (first) this.keep({ ...entry, label: first, others: rest });
       else this.forget(entry.key);
     }

@@ -1,19 +1,23 @@
 import { Target } from "lucide-react";
 import type { Accuracy, Report, Status } from "../api/types";
+import { describeLevel } from "../classes/LevelSelect";
 import { count, outward, percent, plural } from "../lib/format";
+import { useClassTree, useIsMultiLabel } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { Empty } from "../ui/Empty";
 import { Why } from "../ui/Why";
 import { SpotCheckRequest } from "./SpotCheckRequest";
 
 export function AccuracyCard({ report, status }: { report: Report; status: Status }) {
-  const { accuracy, audit } = report;
+  const { accuracy, levels, audit } = report;
+  const isMultiLabel = useIsMultiLabel();
   return (
     <Card
       title="Estimated accuracy"
       about={
         <>
           On the rest of this pool, from random spot checks.
+          {isMultiLabel && " An image is right only if it gets all its classes, and no others."}
           <Why>
             Only answers that the queue asked for without a suggestion count, so imported labels do not.
             Near-copies of labeled images make a pool easier than new images are: exporting the model measures
@@ -23,7 +27,7 @@ export function AccuracyCard({ report, status }: { report: Report; status: Statu
       }
     >
       {accuracy ? (
-        <Estimate accuracy={accuracy} />
+        <Estimate accuracy={accuracy} levels={levels} />
       ) : (
         <Empty icon={Target} title="No estimate yet">
           {whyNone(report, status)}
@@ -43,9 +47,26 @@ function whyNone({ audit }: Report, status: Status): string {
   return "It appears once the first spot checks in the queue are answered. Other labels cannot measure it.";
 }
 
-function Estimate({ accuracy }: { accuracy: Accuracy }) {
+/** The higher levels of a tree, from the top. */
+function Levels({ levels }: { levels: Accuracy[] }) {
+  const tree = useClassTree();
+  return (
+    <ul className="list" aria-label="Accuracy by level">
+      {levels.map((accuracy, at) => (
+        <li key={at}>
+          <span className="clip grow">{describeLevel(tree, at + 1)}</span>
+          <strong className="numeric">{percent(accuracy.estimate)}</strong>
+          <span className="soft small numeric">likely {outward(accuracy).join("–")}%</span>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Estimate({ accuracy, levels }: { accuracy: Accuracy; levels: Accuracy[] }) {
+  const isMultiLabel = useIsMultiLabel();
   const { estimate, low, high, confidence, audited, correct, skipped, baseline, baseline_class } = accuracy;
-  const { groups, corrected, with_corrections, newer_images } = accuracy;
+  const { groups, corrected, with_corrections, newer_images, incomplete = 0 } = accuracy;
   const [least, most] = outward(accuracy);
   const at = (fraction: number) => `${100 * fraction}%`;
   return (
@@ -54,7 +75,7 @@ function Estimate({ accuracy }: { accuracy: Accuracy }) {
         <span className="figure">{percent(estimate, audited >= 100 ? 1 : 0)}</span>
         <span>
           between <strong>{least}%</strong> and <strong>{most}%</strong>, with {percent(confidence)}{" "}
-          confidence
+          confidence{levels.length > 0 && ", at the deepest level"}
         </span>
       </p>
       <div aria-hidden>
@@ -85,6 +106,13 @@ function Estimate({ accuracy }: { accuracy: Accuracy }) {
             </Why>
           </li>
         )}
+        {incomplete > 0 && (
+          <li data-mark="note">
+            {isMultiLabel
+              ? `${plural(incomplete, "spot check leaves", "spot checks leave")} a class open. Such a class counts neither way.`
+              : `${plural(incomplete, "answer is", "answers are")} too coarse to tell. That counts like a skip.`}
+          </li>
+        )}
         {newer_images > 0 && (
           <li data-mark="note">
             This leaves out the {plural(newer_images, "image")} added last. They count once their own spot
@@ -92,10 +120,16 @@ function Estimate({ accuracy }: { accuracy: Accuracy }) {
           </li>
         )}
         <li data-mark="baseline">
-          Always guessing {baseline_class ? `“${baseline_class}”` : "the largest class"} scores{" "}
-          {percent(baseline)}.
+          Always guessing{" "}
+          {baseline_class
+            ? `“${isMultiLabel ? baseline_class.replaceAll("|", " + ") : baseline_class}”`
+            : isMultiLabel
+              ? "the most common answer"
+              : "the largest class"}{" "}
+          scores {percent(baseline)}.
         </li>
       </ul>
+      {levels.length > 0 && <Levels levels={levels} />}
     </div>
   );
 }

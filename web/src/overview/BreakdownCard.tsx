@@ -3,6 +3,7 @@ import { useState } from "react";
 
 import { api, inProject, unwrap } from "../api/client";
 import { untilFresh } from "../api/freshness";
+import { LevelSelect } from "../classes/LevelSelect";
 import { count, outward, percent, plural } from "../lib/format";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
@@ -11,12 +12,15 @@ import { ErrorNotice } from "../ui/Notice";
 export function BreakdownCard() {
   const { id, fields } = useProject();
   const [chosen, setChosen] = useState<string>();
+  const [level, setLevel] = useState<number>();
   const by = chosen ?? (fields.includes("domain") ? "domain" : fields[0]) ?? "";
   const { data, error } = useQuery({
-    queryKey: ["accuracy", id, by],
+    queryKey: ["accuracy", id, by, level],
     queryFn: () =>
       unwrap(
-        api.GET("/api/v1/projects/{project_id}/accuracy", { params: { ...inProject(id), query: { by } } }),
+        api.GET("/api/v1/projects/{project_id}/accuracy", {
+          params: { ...inProject(id), query: { by, level } },
+        }),
       ),
     enabled: by !== "",
     refetchInterval: untilFresh(6000),
@@ -40,6 +44,7 @@ export function BreakdownCard() {
       about="Whether the model does worse in some folders, or for some cameras or sites."
       action={choice}
     >
+      {by !== "" && <LevelSelect level={level} onChange={setLevel} />}
       <ErrorNotice error={error} />
       <ul className="list scrolls breakdown" tabIndex={data ? 0 : undefined} aria-label={`Accuracy by ${by}`}>
         {data?.items.map(({ value, images, labeled, accuracy }) => (

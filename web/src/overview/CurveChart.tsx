@@ -11,9 +11,11 @@ import {
 } from "recharts";
 import type { CurvePoint } from "../api/types";
 import { outward, percent, plural } from "../lib/format";
+import { useIsMultiLabel } from "../projects/queries";
 import { AXIS, TEXT } from "../ui/chartStyle";
 
 export default function CurveChart({ points, baseline }: { points: CurvePoint[]; baseline: number }) {
+  const guess = useIsMultiLabel() ? "the most common answer" : "the largest class";
   return (
     <ResponsiveContainer>
       <ComposedChart
@@ -44,7 +46,7 @@ export default function CurveChart({ points, baseline }: { points: CurvePoint[];
           y={baseline}
           stroke="var(--ink-soft)"
           strokeDasharray="4 4"
-          label={{ ...TEXT, value: "always guessing the largest class", position: "insideBottomRight" }}
+          label={{ ...TEXT, value: `always guessing ${guess}`, position: "insideBottomRight" }}
         />
         <Line
           dataKey="estimate"

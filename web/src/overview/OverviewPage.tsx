@@ -4,6 +4,7 @@ import { Link } from "react-router";
 import { ExportButton } from "../exports/ExportButton";
 import { FindCard } from "../find/FindCard";
 import { JobsCard } from "../jobs/JobsCard";
+import { RefineNotice } from "../labeling/Refining";
 import { reportQuery, useProject, useStatus } from "../projects/queries";
 import { Empty } from "../ui/Empty";
 import { Loading } from "../ui/Loading";
@@ -64,6 +65,7 @@ export function OverviewPage() {
       {status.notice && <Notice>{status.notice}</Notice>}
       <FileNotices status={status} inPlace={in_place} />
       <DriftNotice />
+      <RefineNotice />
       <Journey status={status} />
       <Totals status={status} />
       <DaysCard />

@@ -4,7 +4,7 @@ import { count, duration, percent } from "../lib/format";
 import { Meter } from "../ui/Meter";
 
 export function Totals({ status }: { status: Status }) {
-  const { images, embedded, done, none_of_these, skipped } = status;
+  const { images, embedded, done, none_of_these, skipped, partial } = status;
   const secondsLeft = useJobs()?.find((job) => job.kind === "embed" && job.state === "running")?.seconds_left;
   const embeddedShare = percent(embedded / images);
   return (
@@ -21,7 +21,11 @@ export function Totals({ status }: { status: Status }) {
         fraction={embedded / images}
       />
       <Total name="None of these" value={none_of_these} note="done, and fit no class" />
-      <Total name="Left" value={images - done} note={`${count(skipped)} of them skipped`} />
+      <Total
+        name="Left"
+        value={images - done}
+        note={`${count(skipped)} of them skipped${partial > 0 ? `, ${count(partial)} partly answered` : ""}`}
+      />
     </dl>
   );
 }

@@ -4,13 +4,14 @@ import { useRef } from "react";
 import { postForm } from "../api/multipart";
 import type { Predictions } from "../api/types";
 import { percent } from "../lib/format";
-import { useProject } from "../projects/queries";
+import { useIsMultiLabel, useProject } from "../projects/queries";
 import { Spinner } from "../ui/Loading";
 import { ErrorNotice } from "../ui/Notice";
 import { abstention } from "../ui/outcomes";
 
 export function TryModel() {
   const { id } = useProject();
+  const isMultiLabel = useIsMultiLabel();
   const input = useRef<HTMLInputElement>(null);
   const predict = useMutation({
     mutationFn: (files: File[]) => {
@@ -41,11 +42,15 @@ export function TryModel() {
       <ErrorNotice error={predict.error} />
       {predict.data && (
         <ul className="list scrolls" aria-label="Predictions">
-          {predict.data.predictions.map(({ name, label, confidence, outcome }, index) => (
+          {predict.data.predictions.map(({ name, labels, label, confidence, outcome }, index) => (
             <li key={index} title={abstention(outcome)?.why}>
               <span className="clip grow soft">{name}</span>
-              <strong className="clip">{abstention(outcome)?.name ?? label}</strong>
-              {outcome === "class" && <span className="badge numeric">{percent(confidence)}</span>}
+              <strong className="clip">
+                {abstention(outcome)?.name ?? (isMultiLabel ? labels.join(" + ") : label)}
+              </strong>
+              {outcome === "class" && labels.length <= 1 && (
+                <span className="badge numeric">{percent(confidence)}</span>
+              )}
               {outcome === "unsure" && <span className="badge">unlike the pool</span>}
             </li>
           ))}

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, inProject, unwrap } from "../api/client";
 import type { Status } from "../api/types";
-import { useProject } from "../projects/queries";
+import { useClassTree, useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { abstention } from "../ui/outcomes";
 import { Thumbnail } from "../ui/Thumbnail";
@@ -11,6 +11,7 @@ const SHOWN = 8;
 
 export function UpNext({ status }: { status: Status }) {
   const { id } = useProject();
+  const tree = useClassTree();
   const ranked = useQuery({
     queryKey: ["ranking", id],
     queryFn: () =>
@@ -39,10 +40,12 @@ export function UpNext({ status }: { status: Status }) {
       }
     >
       <ol className="up-next small">
-        {ranked.map(({ id, suggestion, outcome }) => (
+        {ranked.map(({ id, suggestion, suggested_class_ids, outcome }) => (
           <li key={id}>
             <Thumbnail imageId={id} />
-            {suggestion && <p className="clip">{suggestion.name}?</p>}
+            {suggestion && (
+              <p className="clip">{tree.caption(suggested_class_ids ?? []) || suggestion.name}?</p>
+            )}
             {!suggestion && outcome && <p className="clip">{abstention(outcome)?.name}</p>}
           </li>
         ))}

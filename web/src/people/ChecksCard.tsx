@@ -4,7 +4,7 @@ import { Link } from "react-router";
 import { api, inProject, unwrap } from "../api/client";
 import { refresh } from "../api/queryClient";
 import { plural } from "../lib/format";
-import { useProject } from "../projects/queries";
+import { useClassTree, useProject } from "../projects/queries";
 import { ShareChoice } from "../settings/ShareChoice";
 import { useProjectChanges } from "../settings/useProjectChanges";
 import { Card } from "../ui/Card";
@@ -61,7 +61,8 @@ export function ChecksCard() {
 }
 
 function GoldQuestions() {
-  const { id, classes } = useProject();
+  const { id } = useProject();
+  const tree = useClassTree();
   const params = inProject(id);
   const { data, error } = useQuery({
     queryKey: ["annotators", id, "gold"],
@@ -80,9 +81,7 @@ function GoldQuestions() {
         {data?.items.map((gold) => (
           <li key={gold.id}>
             <Thumbnail imageId={gold.id} />
-            <span className="clip small">
-              {classes.find((each) => each.id === gold.class_id)?.name ?? "None of these"}
-            </span>
+            <span className="clip small">{tree.caption(gold.class_ids) || "None of these"}</span>
             <button
               className="button icon"
               aria-label={`Stop asking about ${gold.name}`}

@@ -1,37 +1,55 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link, useNavigate } from "react-router";
-import { api, unwrap } from "../api/client";
+import { api, inProject, unwrap } from "../api/client";
+import type { Project } from "../api/types";
 import { ClassNamesField } from "../classes/ClassNamesField";
-import { parseNames } from "../classes/names";
+import { type NewClasses, newClasses, type TypedNames } from "../classes/names";
 import { NamesNotice } from "../classes/NamesNotice";
+import { ensureClasses } from "../classes/useAddClasses";
 import { Field, Select } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { Page } from "../ui/Page";
 import { useLabeledProjects } from "./queries";
+import { TaskChoice } from "./TaskChoice";
+
+/** If they are refused, the empty project goes too, so that the form can be sent again. */
+async function addPaths(projectId: string, paths: NewClasses): Promise<void> {
+  try {
+    await ensureClasses(projectId, paths);
+  } catch (error) {
+    await api.DELETE("/api/v1/projects/{project_id}", { params: inProject(projectId) });
+    throw error;
+  }
+}
 
 export function NewProjectPage() {
   const navigate = useNavigate();
-  const [names, setNames] = useState("");
+  const [names, setNames] = useState<TypedNames>({ text: "" });
+  const [task, setTask] = useState<Project["task"]>("single-label");
   const [source, setSource] = useState("");
   const earlier = useLabeledProjects();
   const create = useMutation({
-    mutationFn: ({ name, verbatim }: { name: string; verbatim?: boolean }) =>
-      unwrap(
-        api.POST("/api/v1/projects", {
-          body: { name, classes: parseNames(names), verbatim, start_from_project: source || null },
-        }),
-      ),
+    mutationFn: async ({ name, verbatim }: { name: string; verbatim?: boolean }) => {
+      const classes = newClasses(names);
+      const body = { name, task, verbatim, start_from_project: source || null };
+      const project = await unwrap(
+        api.POST("/api/v1/projects", { body: { ...body, classes: "names" in classes ? classes.names : [] } }),
+      );
+      if ("paths" in classes) await addPaths(project.id, { ...classes, verbatim });
+      return project;
+    },
     onSuccess: (project) => navigate(`/projects/${project.id}/images`),
   });
   return (
     <Page
       title="New project"
-      about="One pool of images, each of which belongs to one class. Images come next."
+      about="One pool of images, and the classes to sort them into. Images come next."
       narrow
     >
       <Form className="card" onValues={(value) => create.mutate({ name: value("name").trim() })}>
         <Field label="Project name" name="name" autoComplete="off" required autoFocus />
+        <TaskChoice task={task} onChange={setTask} />
         <ClassNamesField value={names} onChange={setNames} />
         {earlier.length > 0 && (
           <Select

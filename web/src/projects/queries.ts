@@ -2,6 +2,7 @@ import { queryOptions, useQuery } from "@tanstack/react-query";
 import { createContext, use, useEffect, useState } from "react";
 import { allPages, api, inProject, showImagesUnder, unwrap } from "../api/client";
 import type { Project, ProjectSummary, Status } from "../api/types";
+import { type ClassTree, treeOf } from "../classes/tree";
 
 export function projectQuery(projectId: string) {
   return queryOptions({
@@ -27,6 +28,20 @@ export function useProject(): Project {
   const project = use(ProjectContext);
   if (!project) throw new Error("useProject needs a ProjectFrame around it");
   return project;
+}
+
+export function useClassTree(): ClassTree {
+  return treeOf(useProject().classes);
+}
+
+export function useIsMultiLabel(): boolean {
+  return useProject().task === "multi-label";
+}
+
+/** One class an image, and no parents. */
+export function useIsPlain(): boolean {
+  const [tree, isMultiLabel] = [useClassTree(), useIsMultiLabel()];
+  return tree.isFlat && !isMultiLabel;
 }
 
 function statusQuery(projectId: string) {

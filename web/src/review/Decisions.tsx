@@ -1,15 +1,19 @@
 import { Handshake, ImageOff } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { imageUrl } from "../api/client";
+import type { ProjectClass } from "../api/types";
+import { wholeAnswer } from "../classes/ticks";
 import { useClassKeys } from "../labeling/keys/useClassKeys";
 import { useCommands, usePageFocus } from "../labeling/keys/useCommands";
 import { AnswerPanel } from "../labeling/panel/AnswerPanel";
 import { ClassList } from "../labeling/panel/ClassList";
 import { ClassSearch } from "../labeling/panel/ClassSearch";
+import { ConfirmTicks } from "../labeling/panel/ConfirmTicks";
 import { usePainted } from "../lib/afterPaint";
-import { useProject } from "../projects/queries";
+import { useClassTree, useIsMultiLabel, useProject } from "../projects/queries";
 import { Empty } from "../ui/Empty";
 import { ErrorNotice } from "../ui/Notice";
+import { type Question, useTicking } from "./ticking";
 import { type Decision, LEAVE, type Listed, type Source, useDecisions } from "./useDecisions";
 import "../labeling/labeling.css";
 import "../labeling/stage/stage.css";
@@ -25,6 +29,10 @@ interface Props<Item> extends Source<Item> {
   accepted?: (item: Item) => Decision | undefined;
   kept?: (item: Item) => Decision;
   options: (item: Item, decide: Decide) => ReactNode;
+  /** The last option, which stands for `accepted`. */
+  proposal?: (item: Item, decide: Decide) => ReactNode;
+  /** In a multi-label project classes are ticked, and Enter confirms them unless an untouched proposal stands. */
+  question: (item: Item) => Question;
   progress: (done: number, left: number) => ReactNode;
   /** In place of an image. */
   children: ReactNode;
@@ -32,8 +40,10 @@ interface Props<Item> extends Source<Item> {
 
 /** Goes through images that need a second look, with one key for each. */
 export function Decisions<Item extends Listed>(props: Props<Item>) {
-  const { title, query, error, reason, accepted, kept, options, progress, children } = props;
+  const { title, query, error, reason, accepted, kept, options, proposal, question, progress, children } =
+    props;
   const { name, classes } = useProject();
+  const [tree, isMultiLabel] = [useClassTree(), useIsMultiLabel()];
   const keys = useClassKeys();
   const decisions = useDecisions(props);
   const { item, isGone, upcoming, undo, passOver } = decisions;
@@ -49,13 +59,24 @@ export function Decisions<Item extends Listed>(props: Props<Item>) {
       decisions.decide(decision);
   }
 
+  const ticking = useTicking(item?.id, isMultiLabel && item ? question(item) : undefined);
+  const toConfirm = ticking && (ticking.isEdited || !proposal) ? ticking : undefined;
+  const ticked = isMultiLabel ? tree.withAncestors(ticking?.ticks ?? []) : undefined;
+  const none = () => decide(isMultiLabel ? wholeAnswer(tree, []) : null);
+  const accept = () => decide(toConfirm ? toConfirm.answer() : item && accepted?.(item));
+
+  function pick(picked: ProjectClass | undefined) {
+    if (!isMultiLabel) decide(picked?.id);
+    else if (picked && isShown) ticking?.toggle(picked.id);
+  }
+
   useCommands(keys, (command) => {
     takeFocus();
-    if (command.type === "class") decide(keys.classes.get(command.key)?.id);
+    if (command.type === "class") pick(keys.classes.get(command.key));
     if (command.type === "accept" && (isGone || own?.failed)) passOver();
-    else if (command.type === "accept") decide(item && accepted?.(item));
+    else if (command.type === "accept") accept();
     if (command.type === "skip") decide(item && kept?.(item));
-    if (command.type === "none") decide(null);
+    if (command.type === "none") none();
     if (command.type === "undo") undo();
     if (command.type === "search" || command.type === "type") search.current?.focus();
   });
@@ -121,14 +142,26 @@ export function Decisions<Item extends Listed>(props: Props<Item>) {
       </section>
       <AnswerPanel>
         {item && !isGone && options(item, decide)}
-        <ClassSearch classes={classes} keys={keys} inputRef={search} onPick={(picked) => decide(picked.id)}>
-          <ClassList classes={classes} keys={keys} onPick={(picked) => decide(picked.id)} />
+        {item &&
+          !isGone &&
+          (toConfirm ? (
+            <ConfirmTicks
+              ticks={toConfirm.ticks}
+              about="Confirm what is ticked"
+              isSuggested={false}
+              onConfirm={accept}
+            />
+          ) : (
+            proposal?.(item, decide)
+          ))}
+        <ClassSearch classes={classes} keys={keys} inputRef={search} ticked={ticked} onPick={pick}>
+          <ClassList classes={classes} keys={keys} ticked={ticked} onPick={pick} />
         </ClassSearch>
         <div className="panel-actions">
           <button className="button" data-repeats disabled={decisions.doneCount === 0} onClick={undo}>
             <kbd aria-hidden>←</kbd> Undo
           </button>
-          <button className="button" disabled={!item} onClick={() => decide(null)}>
+          <button className="button" disabled={!item} onClick={none}>
             <kbd aria-hidden>.</kbd> None of these
           </button>
         </div>

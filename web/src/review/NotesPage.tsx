@@ -4,7 +4,7 @@ import type { Note } from "../api/types";
 import { count, plural } from "../lib/format";
 import { NoteList } from "../notes/NoteList";
 import { notesQuery, useSettleNotes } from "../notes/queries";
-import { useProject } from "../projects/queries";
+import { useIsMultiLabel, useProject } from "../projects/queries";
 import { Empty } from "../ui/Empty";
 import { Loading } from "../ui/Loading";
 import { Decisions } from "./Decisions";
@@ -38,6 +38,12 @@ export function NotesPage() {
     refetchInterval: 5000,
     gcTime: 0,
   });
+  const { classes } = useProject();
+  const idsIn = (label: string | null) => {
+    const names = label?.split("|") ?? [];
+    return classes.filter(({ name }) => names.includes(name)).map(({ id }) => id);
+  };
+  const isMultiLabel = useIsMultiLabel();
   const settle = useSettleNotes();
   return (
     <Decisions
@@ -50,6 +56,7 @@ export function NotesPage() {
       }
       isShared
       kept={() => LEAVE}
+      question={({ label }) => ({ label: idsIn(label) })}
       settle={({ notes }, settled) => settle.mutateAsync({ noteIds: notes.map(({ id }) => id), settled })}
       options={({ notes, label }, decide) => (
         <>
@@ -58,7 +65,9 @@ export function NotesPage() {
             <Check />
             <span className="grow">
               <span className="suggestion-about">{label ? "Settle, and keep the label" : "Settle"}</span>
-              <span className="suggestion-name clip">{label ?? "Without a label"}</span>
+              <span className="suggestion-name clip">
+                {(isMultiLabel ? label?.replaceAll("|", " + ") : label) ?? "Without a label"}
+              </span>
             </span>
             <kbd>Space</kbd>
           </button>

@@ -1,14 +1,20 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { useState } from "react";
-import type { Label, Via } from "../api/types";
+import type { Known, Label, Via } from "../api/types";
 import { useOutbox } from "../outbox/OutboxProvider";
 import { whenSaved } from "../outbox/useWhenSaved";
 import { useProject } from "../projects/queries";
 
 /** Settles an image with no answer. */
 export const LEAVE = Symbol();
-/** A class id, or null for "none of these". */
-export type Decision = string | null | typeof LEAVE;
+/** A class id, null for "none of these", or in a multi-label project what is said of some classes. */
+export type Decision = string | null | Known | typeof LEAVE;
+
+function labelOf(decision: Decision): Omit<Label, "image_id"> | undefined {
+  if (decision === LEAVE) return undefined;
+  if (decision === null) return { kind: "none" };
+  return typeof decision === "string" ? { class_id: decision } : decision;
+}
 
 export interface Listed {
   id: string;
@@ -68,9 +74,7 @@ export function useDecisions<Item extends Listed>({ via, query, isShared, settle
 
   function decide(decision: Decision) {
     if (!item || isGone) return;
-    const label =
-      decision === LEAVE ? undefined : decision ? { class_id: decision } : { kind: "none" as const };
-    setDone([...done, { item, key: send(item, label, true) }]);
+    setDone([...done, { item, key: send(item, labelOf(decision), true) }]);
     setHeld(undefined);
   }
 

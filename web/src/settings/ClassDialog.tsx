@@ -7,24 +7,32 @@ import { refresh } from "../api/queryClient";
 import type { ProjectClass } from "../api/types";
 import { ClassOptions } from "../classes/ClassOptions";
 import { useChangeClass } from "../classes/useChangeClass";
-import { useProject } from "../projects/queries";
+import { useClassTree, useIsMultiLabel, useProject } from "../projects/queries";
 import { ConfirmButton } from "../ui/ConfirmButton";
 import { Dialog } from "../ui/Dialog";
-import { Choice, TextArea } from "../ui/Field";
+import { Choice, Select, TextArea } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { ErrorNotice } from "../ui/Notice";
 import { Thumbnail } from "../ui/Thumbnail";
 import "../classes/classes.css";
 
 export function ClassDialog({ value, onClose }: { value: ProjectClass; onClose: () => void }) {
-  const { id, name, description, example_ids, must_not_miss } = value;
+  const { id, name, description, example_ids, must_not_miss, parent_id } = value;
+  const tree = useClassTree();
+  const parents = tree.ordered.filter((each) => !tree.withAncestors([each.id]).has(id));
   const change = useChangeClass();
   return (
     <Dialog title={name} onClose={onClose}>
       <Form
         onValues={(field) =>
           change.mutate(
-            { id, description: field("description"), must_not_miss: field("must_not_miss") !== "" },
+            {
+              id,
+              description: field("description"),
+              must_not_miss: field("must_not_miss") !== "",
+              // Only if it changes, since a move is refused while a certificate is under way.
+              parent_id: field("parent") === (parent_id ?? "") ? undefined : field("parent") || null,
+            },
             { onSuccess: onClose },
           )
         }
@@ -56,6 +64,15 @@ export function ClassDialog({ value, onClose }: { value: ProjectClass; onClose: 
           Annotators see the description with its examples.{" "}
           <Link to={`../explore?class_id=${id}`}>Open an image</Link> of this class to make it an example.
         </p>
+        <Select
+          label="Parent"
+          name="parent"
+          hint="An image of this class then counts for its parent too."
+          defaultValue={parent_id ?? ""}
+        >
+          <option value="">None: it lies at the top</option>
+          <ClassOptions classes={parents} />
+        </Select>
         <Choice
           label="Must not be missed"
           hint="A certificate then bounds how many of its images got another machine label."
@@ -74,6 +91,7 @@ export function ClassDialog({ value, onClose }: { value: ProjectClass; onClose: 
 
 function Retirement({ value: { id, name } }: { value: ProjectClass }) {
   const project = useProject();
+  const [tree, isMultiLabel] = [useClassTree(), useIsMultiLabel()];
   const others = project.classes.filter((each) => each.id !== id);
   const [intoId, setIntoId] = useState("");
   const heir = others.find((each) => each.id === intoId);
@@ -109,7 +127,10 @@ function Retirement({ value: { id, name } }: { value: ProjectClass }) {
         )}
         <span className="grow" />
         <ConfirmButton verb="Delete" question={`Delete “${name}”?`} onConfirm={() => retire.mutate(null)}>
-          Its images go back to the queue without a label. You can undo this here in Settings.
+          {isMultiLabel
+            ? "Its images lose it, and keep their other classes."
+            : "Its images go back to the queue without a label."}
+          {tree.isInner(id) && " The classes under it move up a level."} You can undo this here in Settings.
         </ConfirmButton>
       </div>
       <ErrorNotice error={retire.error} />

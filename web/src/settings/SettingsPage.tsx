@@ -17,6 +17,7 @@ import { NameInput } from "./NameInput";
 import { ShareChoice } from "./ShareChoice";
 import { StreamCard } from "./StreamCard";
 import { StretchCard } from "./StretchCard";
+import { TaskSetting } from "./TaskSetting";
 import { useProjectChanges } from "./useProjectChanges";
 import "./settings.css";
 
@@ -44,6 +45,7 @@ function ProjectCard() {
   return (
     <Card title="Project">
       <NameInput label="Project name" name={name} onRename={(renamed) => change({ name: renamed })} />
+      <TaskSetting />
       <Choice
         label="Annotators may add classes"
         hint="Otherwise they answer “None of these” when no class fits."

@@ -5,7 +5,7 @@ import { refresh } from "../api/queryClient";
 import type { Project, ProjectChanges } from "../api/types";
 import { useProject } from "../projects/queries";
 
-type Changes = Partial<Pick<Project, keyof ProjectChanges>>;
+type Changes = Partial<Pick<Project, keyof ProjectChanges & keyof Project>>;
 
 /** The project with changes that are still on their way, so that a control moves at once. */
 export function useProjectChanges() {

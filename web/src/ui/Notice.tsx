@@ -2,9 +2,10 @@ import { CircleAlert, Info } from "lucide-react";
 import type { ReactNode } from "react";
 import { messageOf } from "../lib/format";
 
-export function Notice({ children }: { children: ReactNode }) {
+/** One that `scrolls` must be within the keyboard's reach. */
+export function Notice({ children, scrolls }: { children: ReactNode; scrolls?: boolean }) {
   return (
-    <div className="notice" role="status">
+    <div className="notice" role="status" tabIndex={scrolls ? 0 : undefined}>
       <Info />
       <div className="grow">{children}</div>
     </div>

@@ -1,9 +1,11 @@
+import { useIsMultiLabel } from "../../projects/queries";
 import { Dialog } from "../../ui/Dialog";
 import { Choice } from "../../ui/Field";
 import type { ClassKeys } from "./useClassKeys";
 import "./keys.css";
 
 export function KeysDialog({ keys, onClose }: { keys: ClassKeys; onClose: () => void }) {
+  const isMultiLabel = useIsMultiLabel();
   const ranges = [
     { cap: "1 … 0", labels: keys.digits },
     { cap: "A … Z", labels: keys.letters },
@@ -11,8 +13,8 @@ export function KeysDialog({ keys, onClose }: { keys: ClassKeys; onClose: () => 
   const rangesThat = (label: boolean) =>
     ranges.filter(({ labels }) => labels === label).map(({ cap }) => cap);
   const rows: [string, ...string[]][] = [
-    ["Label with that class", ...rangesThat(true)],
-    ["Accept the suggestion", "Enter"],
+    [isMultiLabel ? "Tick or untick that class" : "Label with that class", ...rangesThat(true)],
+    [isMultiLabel ? "Confirm what is ticked" : "Accept the suggestion", "Enter"],
     ["Find a class", ...rangesThat(false), "/"],
     ["Add the typed name as a class", "Shift Enter"],
     ["None of these", "."],

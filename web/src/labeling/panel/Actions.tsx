@@ -1,8 +1,13 @@
 import { useSelected } from "../../lib/store";
-import { NONE } from "../queue/answers";
 import type { LabelingQueue } from "../queue/queue";
 
-export function Actions({ queue, onSkip }: { queue: LabelingQueue; onSkip: () => void }) {
+interface Props {
+  queue: LabelingQueue;
+  onNone: () => void;
+  onSkip: () => void;
+}
+
+export function Actions({ queue, onNone, onSkip }: Props) {
   const canUndo = useSelected(queue, ({ history }) => history.length > 0);
   const hasCard = useSelected(queue, ({ cards }) => cards.length > 0);
   return (
@@ -10,7 +15,7 @@ export function Actions({ queue, onSkip }: { queue: LabelingQueue; onSkip: () =>
       <button className="button" data-repeats disabled={!canUndo} onClick={() => queue.undo()}>
         <kbd aria-hidden>←</kbd> Undo
       </button>
-      <button className="button" disabled={!hasCard} onClick={() => queue.answer(NONE)}>
+      <button className="button" disabled={!hasCard} onClick={onNone}>
         <kbd aria-hidden>.</kbd> None of these
       </button>
       <button className="button" disabled={!hasCard} onClick={onSkip}>

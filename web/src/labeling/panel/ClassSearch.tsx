@@ -9,9 +9,11 @@ import {
   useState,
 } from "react";
 import type { ProjectClass } from "../../api/types";
-import { named, searcher } from "../../classes/search";
+import { named } from "../../classes/search";
+import { type ClassTree, treeOf } from "../../classes/tree";
 import { count } from "../../lib/format";
 import type { ClassKeys } from "../keys/useClassKeys";
+import { TickBox } from "./ClassList";
 
 const MATCHES = 40;
 
@@ -19,6 +21,9 @@ interface Props {
   classes: ProjectClass[];
   keys: ClassKeys;
   inputRef: RefObject<HTMLInputElement | null>;
+  /** As in the list. */
+  ticked?: ReadonlySet<string>;
+  firstIds?: readonly string[];
   onPick: (picked: ProjectClass) => void;
   /** Absent for those who may not add classes. */
   onCreate?: (name: string) => void;
@@ -28,13 +33,26 @@ interface Props {
   children: ReactNode;
 }
 
-export function ClassSearch({ classes, keys, inputRef, onPick, onCreate, action, children }: Props) {
+/** Those under `firstIds` come first, unless another has the very name. */
+function arranged(tree: ClassTree, found: ProjectClass[], name: string, firstIds: readonly string[] = []) {
+  const near = new Set([named(found, name), ...firstIds.flatMap((id) => tree.below(id))]);
+  const first = firstIds.length > 0 ? found.filter((each) => near.has(each)) : [];
+  return [...new Set([...first, ...found.slice(0, MATCHES)])].slice(0, MATCHES);
+}
+
+export function ClassSearch(props: Props) {
+  const { classes, keys, inputRef, ticked, firstIds, onPick, onCreate, action, children } = props;
   const id = useId();
   const [query, setQuery] = useState("");
   const [moved, setMoved] = useState<number>();
-  const search = useMemo(() => searcher(classes), [classes]);
+  const tree = treeOf(classes);
+  // Prepared now, so that the first letter does not wait for it.
+  const { search } = tree;
   const name = query.trim();
-  const matches = useMemo(() => (name ? search(name).slice(0, MATCHES) : []), [search, name]);
+  const matches = useMemo(
+    () => (name ? arranged(tree, search(name), name, firstIds) : []),
+    [tree, search, name, firstIds],
+  );
   const creatable = onCreate !== undefined && name !== "" && !named(classes, name);
   const last = matches.length - (creatable ? 0 : 1);
   // The row that adds a class is never the default, so that no typo and no number of Enters make a class.
@@ -119,14 +137,19 @@ export function ClassSearch({ classes, keys, inputRef, onPick, onCreate, action,
               active={index === active}
               onClick={() => choose(index)}
             >
-              <span>{each.name}</span>
+              <span>
+                {each.name} {each.parent_id && <small className="class-trail">{tree.trail(each.id)}</small>}
+              </span>
               {index === active && <kbd aria-hidden>Enter</kbd>}
+              {ticked && <TickBox ticked={ticked.has(each.id)} />}
             </Option>
           ))}
           {creatable && (
             <Option id={`${id}-${last}`} active={last === active} onClick={() => choose(last)}>
               <Plus />
-              <span>Add “{name}” and label</span>
+              <span>
+                Add “{name}” and {ticked ? "tick it" : "label"}
+              </span>
               <kbd aria-hidden>{active === last ? "Enter" : "Shift Enter"}</kbd>
             </Option>
           )}

@@ -1,9 +1,11 @@
 import { Tags } from "lucide-react";
 import { AddClasses } from "../../classes/AddClasses";
 import { useCanAddClasses } from "../../classes/useAddClasses";
+import { useIsMultiLabel } from "../../projects/queries";
 import { Empty } from "../../ui/Empty";
 
 export function FirstClasses() {
+  const isMultiLabel = useIsMultiLabel();
   if (!useCanAddClasses()) {
     return (
       <Empty icon={Tags} title="No classes yet">
@@ -14,7 +16,7 @@ export function FirstClasses() {
   return (
     <div className="first-classes stack">
       <div className="stack tight">
-        <h2>What do you want to tell apart?</h2>
+        <h2>{isMultiLabel ? "What can an image show?" : "What do you want to tell apart?"}</h2>
         <p className="soft">Name the classes, and each gets a key. Two are enough to start.</p>
       </div>
       <AddClasses />

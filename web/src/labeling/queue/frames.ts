@@ -1,4 +1,5 @@
 import type { Frame, QueueItem } from "../../api/types";
+import type { Ticks } from "../../classes/ticks";
 
 export interface Card extends QueueItem {
   /** The answer that was taken back, when the image is here through undo. */
@@ -7,6 +8,8 @@ export interface Card extends QueueItem {
   apart?: string[];
   /** The frame to show, if not the card's own. */
   viewed?: string;
+  /** In a multi-label project, once someone has changed them. */
+  ticks?: Ticks;
 }
 
 /** The images that a card stands for. A card that an older page stored has no group. */
@@ -42,7 +45,10 @@ export function toggled(card: Card, frameId: string): Card {
 export function split(card: Card): [Card, Card?] {
   const answered = answeredFrames(card);
   const others = framesOf(card).filter(({ id }) => !answered.some((frame) => frame.id === id));
-  return [narrowed(card, answered) ?? card, narrowed({ ...card, undone: undefined }, others)];
+  return [
+    narrowed(card, answered) ?? card,
+    narrowed({ ...card, undone: undefined, ticks: undefined }, others),
+  ];
 }
 
 /** It keeps its picture if that is among the frames. The group's suggestion is not for those set apart. */
@@ -55,6 +61,9 @@ function narrowed(card: Card, frames: Frame[]): Card | undefined {
     group: frames.length > 1 ? frames : [],
     apart: undefined,
     viewed: undefined,
+    known: shown.id === card.id ? card.known : null,
   };
-  return isApart(card, shown.id) ? { ...part, suggestion: null, outcome: null } : part;
+  return isApart(card, shown.id)
+    ? { ...part, suggestion: null, suggested_class_ids: null, outcome: null }
+    : part;
 }

@@ -32,3 +32,15 @@ export function leasesOf(projectId: string): Leases {
     },
   };
 }
+
+/** Labels to refine, in place of the ranking's images. */
+export function refiningLeasesOf(projectId: string, class_id: string | undefined): Leases {
+  return {
+    ...leasesOf(projectId),
+    lease: async (count) => {
+      await afterPaint();
+      const request = { params: inProject(projectId), body: { count, class_id }, signal: deadline() };
+      return unwrap(api.POST("/api/v1/projects/{project_id}/refine/lease", request));
+    },
+  };
+}

@@ -209,3 +209,25 @@ test("an answer goes to the side of a group that is on screen, and its undo brin
   expect(answered()).toEqual([["i0"]]);
   expect(ids(queue)).toEqual(["i0.1", "i1"]);
 });
+
+test("ticks reach neither an unseen image nor the next one, and come back with an undo", async () => {
+  const queue = await world(5).open();
+  const ticks = () => queue.state.cards.slice(0, 2).map((card) => card.ticks);
+  queue.tick(() => ["early"]);
+  expect(ticks()).toEqual([undefined, undefined]);
+  queue.markShown("i0");
+  queue.tick(() => ["rust"]);
+  decide(queue);
+  expect(ticks()).toEqual([undefined, undefined]);
+  queue.undo();
+  expect(ticks()).toEqual([["rust"], undefined]);
+});
+
+test("frames that are set apart get none of their group's ticks", async () => {
+  const queue = await world(2, 3).open();
+  queue.markShown("i0");
+  queue.tick(() => ["rust"]);
+  queue.toggleApart("i0.2");
+  decide(queue);
+  expect(queue.state.cards[0]).toMatchObject({ id: "i0.2", ticks: undefined, suggested_class_ids: null });
+});

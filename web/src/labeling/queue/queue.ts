@@ -1,10 +1,11 @@
 import type { Label, Lease, QueueItem } from "../../api/types";
+import type { Ticks } from "../../classes/ticks";
 import { afterPaint } from "../../lib/afterPaint";
 import { messageOf } from "../../lib/format";
 import type { JsonStorage } from "../../lib/storage";
 import { Store } from "../../lib/store";
 import { labelsIn, type Outbox } from "../../outbox/outbox";
-import { type Answer, PASSED, SKIP } from "./answers";
+import { type Answer, labelOf, PASSED, SKIP, type Summary, summaryOf } from "./answers";
 import { answeredFrames, type Card, framesOf, split, toggled } from "./frames";
 
 function idsOf(cards: QueueItem[]): string[] {
@@ -13,7 +14,7 @@ function idsOf(cards: QueueItem[]): string[] {
 
 export interface Step {
   card: Card;
-  answer: Answer;
+  answer: Summary;
   /** The group that the card was cut from. */
   whole?: Card;
   /** Of its entry in the outbox. A step that an older page stored has none. */
@@ -106,6 +107,13 @@ export class LabelingQueue extends Store<QueueState> {
       this.record(card, answer);
   }
 
+  /** The ticks are the card's, so they come back with an undo and reach no other image. */
+  tick(change: (card: Card) => Ticks): void {
+    const [card, ...rest] = this.state.cards;
+    if (card && card.id === this.state.shownId)
+      this.update({ cards: [{ ...card, ticks: change(card) }, ...rest] });
+  }
+
   /** Skips an image that went to a reviewer. The rest of its group stays. */
   passOn(imageId: string): void {
     const [card] = this.state.cards;
@@ -117,16 +125,14 @@ export class LabelingQueue extends Store<QueueState> {
   private record(card: Card, answer: Answer): void {
     const rest = this.state.cards.slice(1);
     const [decided, left] = split(card);
-    const labels = idsOf([decided]).map((image_id): Label =>
-      answer.kind === "class" ? { image_id, class_id: answer.classId } : { image_id, kind: answer.kind },
-    );
+    const labels = idsOf([decided]).map((imageId) => labelOf(imageId, answer));
     const key = this.outbox.addMany(this.projectId, labels, answer.caption);
     for (const { image_id } of labels) {
       this.answeredMeanwhile.add(image_id);
       if (answer.kind === "skip") this.revisit?.passed.add(image_id);
     }
     const earlier = this.state.history.filter((step) => step.card.id !== decided.id);
-    const step = { card: decided, answer, whole: left && card, key };
+    const step = { card: decided, answer: summaryOf(answer), whole: left && card, key };
     this.arrange(left ? [left, ...rest] : rest, [...earlier, step].slice(-HISTORY_STEPS));
     this.refill();
   }

@@ -3,20 +3,21 @@ import { useUser } from "../../auth/session";
 import { tabStorage } from "../../lib/storage";
 import { useOutbox } from "../../outbox/OutboxProvider";
 import { useProject, useStatus } from "../../projects/queries";
-import { leasesOf } from "./leases";
+import type { Refined } from "../Refining";
+import { leasesOf, refiningLeasesOf } from "./leases";
 import { LabelingQueue } from "./queue";
 
 /** The project's queue, holding leases for as long as the page is open. */
-export function useQueue(): LabelingQueue {
+export function useQueue(refined?: Refined): LabelingQueue {
   const [user, project, outbox] = [useUser(), useProject(), useOutbox()];
   const [queue] = useState(
     () =>
       new LabelingQueue(
         project.id,
-        leasesOf(project.id),
+        refined ? refiningLeasesOf(project.id, refined.classId) : leasesOf(project.id),
         outbox,
         tabStorage,
-        `fewlabels.queue.${user.id}.${project.id}`,
+        `fewlabels.${refined ? "refine" : "queue"}.${user.id}.${project.id}`,
       ),
   );
   useEffect(() => {

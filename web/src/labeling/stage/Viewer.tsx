@@ -14,10 +14,12 @@ interface Props {
   screen: Screen;
   zoomRef: Ref<Zoom>;
   takeFocus: () => void;
+  /** For when the queue has run out. */
+  end: ReactNode;
 }
 
 /** Shows the current image, and tells the queue once it has been painted. */
-export function Viewer({ queue, screen, zoomRef, takeFocus }: Props) {
+export function Viewer({ queue, screen, zoomRef, takeFocus, end }: Props) {
   const state = useStore(screen);
   const { card, frameId, picture } = state;
   const visible = visibleCard(state);
@@ -33,7 +35,7 @@ export function Viewer({ queue, screen, zoomRef, takeFocus }: Props) {
           zoomRef={zoomRef}
         />
       ) : (
-        <NoImage queue={queue} picture={picture} />
+        <NoImage queue={queue} picture={picture} end={end} />
       )}
       {card && frames.length > 1 && (
         <Filmstrip
