@@ -1,5 +1,6 @@
 """What a person does on the pages, for tests and benchmarks."""
 
+import csv
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -52,6 +53,32 @@ def drop(page: Page, *paths: Path | str) -> None:
     drag("drop")
 
 
+def create_project(page: Page, server_url: str, classes: str, task: str = "One class") -> str:
+    """Returns its id, once the page asks for images."""
+    page.goto(f"{server_url}/projects/new")
+    page.get_by_label("Project name").fill("Made on the page")
+    page.get_by_role("radio", name=task).check()
+    page.get_by_label("Class names").fill(classes)
+    page.get_by_role("button", name="Create project").click()
+    page.wait_for_url("**/images")
+    return page.url.split("/")[-2]
+
+
+def upload_folder(page: Page, folder: Path) -> None:
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Choose a folder").click()
+    chooser.value.set_files(folder)
+    expect(card(page, "Upload finished")).to_be_visible()
+
+
+def downloaded_rows(page: Page) -> list[dict[str, str]]:
+    """Of the CSV that the open export dialog offers."""
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    with download.value.path().open(newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
 def start_labeling(page: Page, project_url: str) -> "Labeling":
     page.goto(f"{project_url}/label")
     labeling = Labeling(page)
@@ -97,6 +124,13 @@ class Labeling:
     def suggested(self) -> str | None:
         self.shown()
         return self.suggestion.get_attribute("title") if self.suggestion.count() else None
+
+    def class_button(self, name: str) -> Locator:
+        return self.page.get_by_role("group", name="Classes").get_by_role("button", name=name, exact=True)
+
+    def ticked(self) -> set[str]:
+        self.shown()
+        return set(self.page.locator('.class-button[aria-pressed="true"] > span').all_text_contents())
 
     def expect_saved(self) -> None:
         expect(self.page.get_by_role("button", name="All saved")).to_be_visible()

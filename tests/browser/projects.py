@@ -9,13 +9,29 @@ from tests.running import wait_until
 
 class Project:
     def __init__(self, server, classes, pool=(), **settings):
-        self.api = server.api
-        created = self.api.post("/projects", json={"name": "Digits", "classes": classes, **settings})
-        self.id = created.raise_for_status().json()["id"]
-        self.path = f"/projects/{self.id}"
+        created = server.api.post("/projects", json={"name": "Digits", "classes": classes, **settings})
+        self._open(server, created.raise_for_status().json()["id"])
+        self.add(pool)
+
+    @classmethod
+    def existing(cls, server, project_id, pool):
+        """One that was made and filled on the pages."""
+        project, by_name = cls.__new__(cls), {digit.file_name: digit for digit in pool}
+        project._open(server, project_id)
+        images = project.get("/images?limit=1000")["items"]
+        project.digits = {image["id"]: by_name[image["name"].split("/")[-1]] for image in images}
+        return project
+
+    def _open(self, server, project_id):
+        self.api, self.id, self.path = server.api, project_id, f"/projects/{project_id}"
         self.url = server.url + self.path
         self.digits = {}
-        self.add(pool)
+
+    def class_ids(self):
+        return {each["name"]: each["id"] for each in self.get()["classes"]}
+
+    def answer(self, labels):
+        self.api.post(f"{self.path}/labels", json={"labels": labels}).raise_for_status()
 
     def add(self, pool):
         if pool:
@@ -36,12 +52,12 @@ class Project:
         return {ids[row["sha256"]]: row["label"] for row in self.export() if row["label"]}
 
     def label_truthfully(self, count):
-        class_ids = {each["name"]: each["id"] for each in self.get()["classes"]}
+        class_ids = self.class_ids()
         labels = [
             {"image_id": image_id, "class_id": class_ids[digit.label]}
             for image_id, digit in list(self.digits.items())[:count]
         ]
-        self.api.post(f"{self.path}/labels", json={"labels": labels}).raise_for_status()
+        self.answer(labels)
 
     def wait_for_ranking(self):
         def is_ranked():

@@ -49,6 +49,18 @@ def axe_faults(page: Page) -> list[str]:
     return faults
 
 
+def assert_usable(page: Page) -> None:
+    """On a laptop and on a phone. The page gets its size back."""
+    before, faults = page.viewport_size, [f"jargon: {word}" for word in jargon(page)]
+    assert before
+    for size in ("laptop", "phone"):
+        resize(page, size)
+        faults += [f"{size}: {fault}" for fault in layout_faults(page)]
+    faults += axe_faults(page)
+    page.set_viewport_size(before)
+    assert not faults, "\n".join(faults)
+
+
 def jargon(page: Page) -> set[str]:
     """In what can be read without opening a "why?"."""
     return set(JARGON.findall(page.locator("body").inner_text()))
