@@ -74,6 +74,11 @@ def all_benchmarks(data: Path, work: Path) -> dict[str, Benchmark]:
         "tiling": Benchmark("hard-pools", ["tiling", data]),
         "rare": Benchmark("hard-pools", ["rare", data]),
         "bursts": Benchmark("hard-pools", ["bursts", data]),
+        **{
+            f"multi-label-{table}": Benchmark("several-labels", ["multi_label", table, data])
+            for table in ("leaves", "signs", "rare", "round")
+        },
+        "class-tree": Benchmark("several-labels", ["class_tree", data / "cifar100"]),
         "batchbald": Benchmark("speed", ["batchbald"]),
         "embedding": Benchmark(
             "speed", ["embedding", small_jpegs, "--peers", *(f"--compare={data / other}" for other in others)]
