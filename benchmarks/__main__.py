@@ -92,6 +92,7 @@ def all_benchmarks(data: Path, work: Path) -> dict[str, Benchmark]:
         ),
         "rerank": Benchmark("speed", ["rerank", pools[0], pools[-1]]),
         "rerank-growth": Benchmark("speed", ["rerank", pools[1], "--growth", "--rounds=7"]),
+        "rerank-kinds": Benchmark("speed", ["rerank", pools[1], "--kinds", "--rounds=7"]),
         "http-latency": Benchmark("speed", ["http_latency", pools[0], small_jpegs]),
         "key-to-paint": Benchmark("speed", ["key_to_paint", small_jpegs]),
         "first-image": Benchmark("speed", ["first_image", small_jpegs]),

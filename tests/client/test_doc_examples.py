@@ -154,6 +154,19 @@ def test_export(follow):
     assert done.rows("again.csv") == done.rows("v1.csv") == done.rows("parts.csv")
 
 
+def test_several_labels(follow):
+    done = follow("several-labels")
+    assert done.project("Birds")["task"] == "multi-label"
+    assert sum(bool(row["label"]) for row in done.rows("birds.csv")) == TAUGHT_LABELS
+    assert {row["wren"] for row in done.rows("columns.csv")} == {"1", "0", ""}
+
+
+def test_class_tree(follow):
+    done = follow("class-tree")
+    assert "seed eater > sparrow" in done.printed
+    assert {row["label"] for row in done.rows("coarse.csv")} == {"songbird", "seed eater", ""}
+
+
 def test_watch(follow):
     done = follow("watch")
     assert "added as they come" in done.printed and len(done.stored("SELECT project_id FROM watches")) == 1

@@ -34,7 +34,8 @@ def label(site, project, count, truly=False):
 
 
 def weigh(site, job, evidence):
-    gain = Gain(labels=40, tested=40, errors_with=9, errors_without=9, loss_with=1, loss_without=1 + evidence)
+    """As if at 80 labels, so that the next rankings do not measure it again on their random ones."""
+    gain = Gain(labels=80, tested=40, errors_with=9, errors_without=9, loss_with=1, loss_without=1 + evidence)
     with site.backend.write() as session:
         record_gain(session.get_one(TrainedNetwork, job["id"]), gain)
 

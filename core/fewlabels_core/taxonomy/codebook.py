@@ -57,7 +57,8 @@ class Codebook:
         values = np.zeros(places.max(initial=0) + 1, np.int64)
         for place in np.flatnonzero(np.bincount(places)).tolist():
             values[place] = value(self.label(taxonomy, place - 1))
-        return values.take(places)
+        found: NDArray[np.int64] = values[places]
+        return found
 
     def read(self, taxonomy: Taxonomy, arrays: Mapping[str, NDArray[Any]], name: str = "classes") -> Codes:
         """The codes in a file, as this book's. A deleted class is no label."""

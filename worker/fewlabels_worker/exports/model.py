@@ -13,7 +13,6 @@ from fewlabels_core.projects.encoders import network_in, parts_in, vector_files
 from fewlabels_core.projects.framing import Framing
 from fewlabels_core.storage import job_folder
 from fewlabels_core.tables import FeatureSnapshot, ModelVersion, TrainedNetwork
-from fewlabels_core.tables.project_parts import MULTI_LABEL
 from fewlabels_core.taxonomy.readout import Readout
 from fewlabels_ml.export import Frame, FramedNetwork, Standalone, save_onnx, save_safetensors
 from fewlabels_ml.export.head import portable_head
@@ -77,7 +76,6 @@ def _write_files(run: Run[Version]) -> tuple[dict[str, Any], dict[str, Any] | No
     stretches = embedder.framing.stretches
     facts = {"stretches": json.dumps([*map(asdict, stretches)])} if stretches else {}
     readout, on_new = Readout.of(state.project, version), None
-    facts |= {"task": MULTI_LABEL} if readout.is_multi_label else {}
     facts |= {} if readout.taxonomy.is_flat else {"parents": json.dumps(readout.parents.tolist())}
     if audits:
         # As near to its own labels as today's come.

@@ -10,7 +10,7 @@ from fewlabels_core.certificates.certificates import cover_key, granted_key, mer
 from fewlabels_core.storage.arrays import Arrays, read_arrays, write_arrays
 from fewlabels_core.storage.integrity import DamagedFile
 from fewlabels_core.tables import Certificate, CertificateDraw, Image, LabelClass, ModelVersion
-from fewlabels_core.taxonomy import Taxonomy
+from fewlabels_core.taxonomy import read_taxonomy
 from fewlabels_core.taxonomy.codebook import Codebook
 from fewlabels_worker.certificates.files import read_book
 from fewlabels_worker.embedding.snapshots import ABSENT
@@ -67,9 +67,10 @@ def _from_cover(run: Run, certificate: Certificate) -> Arrays:
         holds |= Image.state == "open"
     with run.backend.read() as session:
         numbers = session.scalars(select(Image.number).where(Image.project_id == run.project_id, holds)).all()
+        taxonomy = read_taxonomy(session, run.project_id)
     places = np.flatnonzero(np.isin(cover["numbers"][: (certificate.verdict or {})["covered"]], numbers))
     if certificate.tolerated_errors is None:
-        book = read_book(run.backend.blobs, Taxonomy.of(run.read_project()), Codebook(), certificate)
+        book = read_book(run.backend.blobs, taxonomy, Codebook(), certificate)
         return book.machine_labels(places[(book.ledger.live & ~book.ledger.checked)[places]])
     places = places[np.argsort(cover["numbers"][places])]
     return {name: cover[name][places] for name in ("numbers", "classes", "confidence")}

@@ -9,6 +9,8 @@ from fewlabels_core.classes.paths import ClassPath, Parents, has_arrow, split_pa
 from fewlabels_core.text.look_alikes import read_as
 
 _LISTS = re.compile(r"[,;|\n]")
+# As in `size > 5 mm`.
+_COMPARISON = re.compile(r">=?\s*[-+.$]?\d")
 _WORD = re.compile(r"[^\W\d_].*\S|[^\x00-\x7f]")
 
 
@@ -30,7 +32,8 @@ def paths_among(labels: Collection[str], known: Parents) -> dict[str, ClassPath]
     return {
         label: path
         for label, path in paths.items()
-        if is_lineage(path) or (label in plain and (are_paths or has_arrow(label)))
+        if is_lineage(path)
+        or (label in plain and (are_paths or (has_arrow(label) and not _COMPARISON.search(label))))
     }
 
 
