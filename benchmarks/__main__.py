@@ -90,7 +90,7 @@ def all_benchmarks(data: Path, work: Path) -> dict[str, Benchmark]:
         "neighbours": Benchmark(
             "speed", ["neighbours", data / "eurosat", data / "cifar100", data / "cifar10"]
         ),
-        "rerank": Benchmark("speed", ["rerank", pools[0], pools[-1]]),
+        "rerank": Benchmark("speed", ["rerank", pools[-1], "--rounds=10"]),
         "rerank-growth": Benchmark("speed", ["rerank", pools[1], "--growth", "--rounds=7"]),
         "rerank-kinds": Benchmark("speed", ["rerank", pools[1], "--kinds", "--rounds=7"]),
         "http-latency": Benchmark("speed", ["http_latency", pools[0], small_jpegs]),

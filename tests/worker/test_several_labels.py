@@ -80,6 +80,7 @@ def test_the_grid_teaches_a_class_that_was_added_later(site, no_reserve):
     ok(project.say(*[(i.id, [n for n in truth_of(i.name) if n != "blue"]) for i in project.images()[-60:]]))
     project.add("blue")
     site.work()
+    assert project.grid("red", 16) == []
     for _ in range(2):
         project.settled("grid")
         page = [(item["id"], "blue" in truth_of(item["name"])) for item in project.grid("blue", 16)]

@@ -1,10 +1,10 @@
 """Runs an exported ONNX file on image files, without torch."""
 
 import json
+import os
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from fewlabels_core.catalog import AS_CLASS
@@ -15,12 +15,17 @@ from fewlabels_core.runtime.limits import usable_cores
 from fewlabels_core.tables.project_parts import MULTI_LABEL
 from fewlabels_core.taxonomy.readout import Readout
 
+# Its telemetry begins with the import.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
 # A large photo is decoded at a reduced scale, which is still larger than any network's input.
 _DECODED_SIDE = 1024
 
 
 class OnnxClassifier:
     def __init__(self, path: Path) -> None:
+        onnxruntime.disable_telemetry_events()  # for a program that imported it first
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = usable_cores()
         try:

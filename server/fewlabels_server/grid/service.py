@@ -24,7 +24,9 @@ def _open_with(pool: PoolView, outcome: int) -> NDArray[np.bool_]:
 
 
 def _may_be_asked(pool: PoolView) -> NDArray[np.bool_]:
-    """About one of several labels."""
+    """About one of several labels. A page waits for the model's first ticks, or it would come with none."""
+    if pool.project.model.model_version and "chances" not in pool.predictions.arrays:
+        return np.zeros(pool.size, np.bool_)
     marks: NDArray[np.bool_] = (
         (pool.answers.standing != REMOVED) & ~pool.reserve & ~pool.drawn & pool.has_file
     )
