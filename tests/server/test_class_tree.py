@@ -23,7 +23,9 @@ def test_a_cycle_or_a_stranger_is_refused_and_changes_nothing(site, project):
     assert "cycle" in refused(project.move("red", "red"), 422)
     project.classes["theirs"] = site.project().classes["red"]
     assert "no class with the id" in refused(project.move("red", "theirs"), 422)
-    merging = site.admin.post(f"/classes/{project.classes['warm']}/merge", json={"into": project.classes["red"]})
+    merging = site.admin.post(
+        f"/classes/{project.classes['warm']}/merge", json={"into": project.classes["red"]}
+    )
     assert "lies below" in refused(merging, 422)
     assert parents(project) == before
 
@@ -43,7 +45,11 @@ def test_children_follow_a_merge_or_a_deletion_and_its_undo(site, project):
 
 @on("sqlite", "postgres")
 def test_an_expert_refines_a_coarse_answer_without_a_dispute(site, project):
-    (a, b, c, _), novice, expert = project.ids, site.annotator("novice", project), site.annotator("expert", project)
+    (a, b, c, _), novice, expert = (
+        project.ids,
+        site.annotator("novice", project),
+        site.annotator("expert", project),
+    )
     ok(project.answer((a, "warm"), (b, "orange"), (c, "cold"), client=novice))
     assert project.rows("label") == [("warm",), ("orange",), ("cold",), ("",)]
     assert project.rows("label", level=1) == [("warm",), ("warm",), ("cold",), ("",)]
@@ -86,7 +92,11 @@ def test_several_labels_in_a_tree(site):
     project = with_a_tree(site, 3, task="multi-label")
     a, b, c = project.ids
     ok(project.say((a, ["red", "cold"]), (b, ["red", "warm"]), (c, [], ["warm"])))
-    assert project.rows("label", "unknown") == [("cold|red", "blue|teal"), ("red", ""), ("", "cold|blue|teal")]
+    assert project.rows("label", "unknown") == [
+        ("cold|red", "blue|teal"),
+        ("red", ""),
+        ("", "cold|blue|teal"),
+    ]
     assert project.rows("label", "unknown", level=1) == [("warm|cold", ""), ("warm", ""), ("", "cold")]
     assert (project.get("status")["labeled"], project.get("refine")["images"]) == (2, 1)
     assert "applies, and that it does not" in refused(project.say((c, ["red"], ["warm"])), 422)
