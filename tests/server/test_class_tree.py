@@ -100,3 +100,26 @@ def test_several_labels_in_a_tree(site):
     assert project.rows("label", "unknown", level=1) == [("warm|cold", ""), ("warm", ""), ("", "cold")]
     assert (project.get("status")["labeled"], project.get("refine")["images"]) == (2, 1)
     assert "applies, and that it does not" in refused(project.say((c, ["red"], ["warm"])), 422)
+
+
+def test_a_parent_outlasts_its_deleted_child_and_a_no_for_its_only_one(site):
+    project = with_a_tree(site, 2, task="multi-label")
+    a, b = project.ids
+    ok(project.say((a, ["red"]), (b, ["blue"])))
+    ok(site.admin.delete(f"/classes/{project.classes['red']}"))
+    project.add("navy", "blue")
+    assert ok(project.say((b, [], ["navy"]), via="grid"))["recorded"] == 1
+    assert project.rows("label", "unknown") == [("warm", ""), ("blue", "")]
+
+
+def test_labels_from_before_the_change_of_task_outlast_answers_about_other_classes(site, project):
+    (a, b, c, _), people = project.ids, [site.annotator(name, project) for name in "xyz"]
+    ok(project.answer((a, "warm"), via="gallery"))
+    ok(project.answer((a, "red"), (c, "orange"), client=people[0]))
+    for person, said in zip(people, ("red", "blue", "teal"), strict=True):
+        ok(project.answer((b, said), client=person))
+    project.change(task="multi-label")
+    project.add("pale")
+    ok(project.say((a, [], ["pale"]), (b, [], ["pale"]), via="grid", client=people[1]))
+    ok(site.admin.delete(f"/classes/{project.classes['orange']}"))
+    assert project.rows("label", "unknown")[:3] == [("red", ""), ("teal", ""), ("warm", "red|pale")]

@@ -9,8 +9,10 @@ import pyarrow.parquet
 import pytest
 
 from fewlabels_core.labels.log import recount
+from fewlabels_core.labels.spot_checks import spot_checks
 from fewlabels_core.maintenance.counters import correct_counters
 from fewlabels_core.projects import get_project
+from fewlabels_core.taxonomy import Taxonomy
 from tests.installation import ok, on, refused
 from tests.several_labels import Tagged, mixed_pool, multi_label
 
@@ -236,3 +238,39 @@ def test_the_labels_follow_from_the_log_after_any_answers(site, project, seed):
         else:
             lists = [names[: chance.randrange(3)]] if roll < 0.6 else chance.sample([names[:1], []], 2)
             ok(project.say((image, *lists), client=person, via=chance.choice([None, "gallery", "grid"])))
+
+
+def test_an_image_that_partial_answers_completed_stays_done(project):
+    a = project.ids[0]
+    ok(project.say((a, ["red"], ["green"]), (a, [], ["blue"])))
+    project.add("pale")
+    project.add("dark")
+    ok(project.say((a, [], ["pale"]), via="grid"))
+    assert (counts(project, "labeled", "partial"), project.rows("unknown")[0]) == ((1, 0), ("dark",))
+
+
+def test_refining_keeps_ones_own_ruling(site, project):
+    a = project.ids[0]
+    for name in "xy":
+        ok(project.say((a, ["red"]), client=site.annotator(name, project)))
+    ok(project.say((a, ["blue"]), via="gallery"))
+    project.add("pale")
+    assert len(project.refine()) == 1
+    ok(project.say((a, ["blue", "pale"])))
+    assert (project.rows("label")[0], project.get("disagreements")["total"]) == (("blue|pale",), 0)
+
+
+def test_a_label_that_a_model_swayed_does_not_turn_blind_by_refining(site):
+    project = multi_label(site, 200)
+    [swayed, plain] = [check["id"] for check in project.spot_checks(2)]
+    ok(project.say((swayed, ["red"]), (plain, ["red"])))
+    ok(project.say((swayed, ["blue"]), via="review"))
+    project.add("pale")
+    project.refine()
+    ok(project.say((swayed, ["blue", "pale"]), (plain, ["red", "pale"])))
+    with site.backend.read() as session:
+        stored = get_project(session, project.id)
+        answers = [
+            Taxonomy.of(stored).caption(check.answer) for check in spot_checks(session, stored).answers
+        ]
+    assert answers == ["red", "red|pale"]

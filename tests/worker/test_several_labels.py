@@ -145,6 +145,14 @@ def test_a_certificate_gives_whole_sets(site, tagged):
     [row] = [row for row in tagged.export() if row["file_name"] == image["name"]]
     assert (row["label"], row["unknown"]) == (image["label"].removeprefix("red").lstrip("|"), "pale")
     assert state_of(tagged, certificate)["claim"] == certificate["claim"]
+    ok(
+        tagged.import_labels(
+            "file_name,pale\n" + "".join(f"{i.name},{i.number % 2}\n" for i in tagged.images())
+        )
+    )
+    site.work()
+    assert state_of(tagged, certificate)["claim"] == certificate["claim"]
+    assert {row["source"] for row in tagged.export()} == {"person", "model"}
     assert "Revoke it" in refused(site.admin.delete(f"/classes/{tagged.classes['red']}"), 409)
     ok(act(tagged, certificate, "revoke"))
     site.work()
@@ -245,6 +253,8 @@ def test_accuracy_at_each_level_takes_no_coarse_check_for_right(site, tree):
 
 
 def test_a_certificate_for_one_level(site, tree):
+    tree.add("navy", "warm")
+    ok(site.admin.post(f"/classes/{tree.classes['navy']}/merge", json={"into": tree.classes["blue"]}))
     ok(site.admin.patch(f"/classes/{tree.classes['red']}", json={"must_not_miss": True}))
     assert "lies below level 1" in refused(
         site.admin.post(f"{tree.path}/certificates", json={"level": 1}), 409
@@ -258,3 +268,5 @@ def test_a_certificate_for_one_level(site, tree):
     rows = [row for row in tree.export() if row["source"] == "model"]
     assert len(rows) > 200 and all(row["label"] == PARENTS[truth_of(row["file_name"])[0]] for row in rows)
     assert "Revoke it" in refused(tree.move("red", "cold"), 409)
+    undoing = site.admin.post(f"/class-changes/{tree.get('class-changes')['items'][0]['id']}/undo")
+    assert "Revoke the certificate" in refused(undoing, 409)

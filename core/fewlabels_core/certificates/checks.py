@@ -6,15 +6,16 @@ from typing import NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from fewlabels_core.labels.blind import unswayed
 from fewlabels_core.labels.deciding import Decider
-from fewlabels_core.labels.votes import Event, standing_by_image
-from fewlabels_core.queue.sources import REFINE, WITHOUT_SUGGESTION
+from fewlabels_core.labels.votes import Event, count_votes, standing_by_image
+from fewlabels_core.queue.sources import WITHOUT_SUGGESTION
 from fewlabels_core.tables import Certificate, CertificateDraw, Image, Project
 from fewlabels_core.taxonomy import Taxonomy
 from fewlabels_core.taxonomy.label_sets import LabelSet
 
 # No page showed a model's opinion beside these. A person who corrects their own answer holds no lease.
-_UNSWAYED = {*WITHOUT_SUGGESTION, REFINE, None, "dispute"}
+_UNSWAYED = {*WITHOUT_SUGGESTION, None, "dispute"}
 
 
 class Check(NamedTuple):
@@ -72,11 +73,12 @@ def checks_of(session: Session, project: Project, certificate: Certificate) -> l
         # Mending only the answers that the model disputes would flatter it.
         agrees = bears_out(label, said) and any(
             bears_out(label_of(event.class_id, event.multi_hot), said)
-            for event in answers
-            if event.source == "person" and event.kind != "skip" and event.picked_by in _UNSWAYED
+            for event in unswayed(answers, _UNSWAYED)
+            if event.kind != "skip"
         )
         answer = decided.event if decided else None
-        agrees &= answer is not None and answer.source == "person"
+        # An import that has replaced a single label leaves nobody to stand for it.
+        agrees &= taxonomy.is_multi_label or any(count_votes(answers)[:2])
         caption = taxonomy.rows[taxonomy.positions[draw.class_id]].name if draw.class_id else None
         is_open = draw.state in ("open", "certified") and not draw.missing
         checks.append(

@@ -109,7 +109,8 @@ def _refuse_a_later_certificate(
     for certificate in in_force(session, project.id):
         if certificate.label_revision <= since.after_event:
             continue
-        if named.merged_into_id:
+        # For a level, its images may have counted under another ancestor.
+        if named.merged_into_id and certificate.level is None:
             machine, taxonomy = labels_granted_by(blobs, project, [certificate]), Taxonomy.of(project)
             if not machine.book.having(taxonomy, machine.classes, taxonomy.heirs[named.position]).any():
                 continue

@@ -73,8 +73,10 @@ def _as_multi_hot(answer: Answer, taxonomy: Taxonomy) -> Logged:
         said = taxonomy.folded(LabelSet(said.yes, taxonomy.with_merged(absent)))
     if not said.known:
         raise InvalidInput("An answer speaks of no class that the project has. Nothing was saved.")
-    kind = "partial" if not taxonomy.is_whole(said) else "class" if said.yes else "none"
-    return Logged(kind, None, taxonomy.multi_hot(said))
+    if taxonomy.is_whole(said):
+        return Logged("class" if said.yes else "none", None, taxonomy.multi_hot(said))
+    # Its length tells which classes there were, so that a later one reopens no image.
+    return Logged("partial", None, taxonomy.multi_hot(said).ljust(len(taxonomy.rows), "?"))
 
 
 def no_such_class(class_id: str) -> InvalidInput:

@@ -4,11 +4,11 @@ Whoever imports labels, or gives them in the gallery or the grid, chooses the im
 model said.
 """
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, false, select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.evaluation.reserve import RESERVE_SHARE
@@ -34,13 +34,22 @@ def blind_votes(answers: Iterable[Event], random_key: float) -> Votes:
 
 def _given_blind(answers: Iterable[Event], random_key: float) -> list[Event]:
     """Among an image's standing answers. One that has chosen between models never reports accuracy."""
-    spent, blind = COMPARISON.name if random_key < RESERVE_SHARE else None, list[Event]()
+    spent = COMPARISON.name if random_key < RESERVE_SHARE else None
+    return unswayed(answers, WITHOUT_SUGGESTION - {spent})
+
+
+def unswayed(answers: Iterable[Event], ways: Container[str | None]) -> list[Event]:
+    """People's answers that were asked in one of these ways, and what refines only such."""
+    found, is_swayed = list[Event](), False
     for event in answers:
-        # Whoever refines sees the label so far, which must itself be blind.
-        is_unswayed = event.picked_by in WITHOUT_SUGGESTION or (event.picked_by == REFINE and blind)
-        if is_unswayed and event.source == "person" and event.picked_by != spent:
-            blind.append(event)
-    return blind
+        # Whoever refines sees the label so far.
+        if event.source == "person" and (
+            event.picked_by in ways or (event.picked_by == REFINE and found and not is_swayed)
+        ):
+            found.append(event)
+        else:
+            is_swayed |= event.kind != "skip"
+    return found
 
 
 def blind_answers(session: Session, project: Project, *among: ColumnElement[bool]) -> list[BlindAnswer]:
@@ -48,6 +57,9 @@ def blind_answers(session: Session, project: Project, *among: ColumnElement[bool
     decided = (LabelEvent.project_id == Label.project_id) & (LabelEvent.number == Label.event_number)
     # For these, the label is the blind answer.
     is_plain = (Label.opinions <= 1) & (Label.source == "person") & (LabelEvent.picked_by == "audit")
+    decider, found = Decider.of(project), []
+    if project.is_multi_label and not decider.taxonomy.is_flat:  # a finer import outlasts a coarse answer
+        is_plain = false()
     images = session.execute(
         select(Image.id, Image.number, Image.random_key, Label.kind, Label.class_id, Label.multi_hot)
         .add_columns(Label.event_number, is_plain.label("is_plain"))
@@ -57,7 +69,6 @@ def blind_answers(session: Session, project: Project, *among: ColumnElement[bool
         .order_by(Image.random_key)
     ).all()
     histories = standing_by_image(session, [image.id for image in images if not image.is_plain])
-    decider, found = Decider.of(project), []
 
     @cache
     def label_of(kind: str, class_id: str | None, multi_hot: str | None) -> LabelSet:

@@ -73,7 +73,10 @@ def count_class_votes(answers: list[Event], taxonomy: Taxonomy) -> ClassVotes:
         # Whoever answers "bird" in full takes back their own "sparrow".
         covered = said.known | (0 if event.kind == "partial" else taxonomy.unspoken(said.yes))
         imported, own = imported.only(~said.known), rulings if event.force == "ruling" else votes
-        forget(rulings, rulings if own is rulings else [event.user_id], covered)
+        if own is rulings:
+            forget(rulings, rulings, covered)
+        elif event.user_id in rulings:  # to confirm one's own ruling does not make it a vote
+            forget(rulings, [event.user_id], rulings[event.user_id].said.clashes(said))
         forget(votes, [event.user_id], covered)
         earlier = own.pop(event.user_id, None)
         own[event.user_id] = Opinion(event, earlier.said.overlaid(said) if earlier else said)

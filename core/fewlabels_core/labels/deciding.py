@@ -1,7 +1,8 @@
 """What the answers on one image come to."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
+from operator import or_
 from typing import NamedTuple
 
 from sqlalchemy.orm import Session
@@ -11,6 +12,7 @@ from fewlabels_core.labels.votes import Event, Votes, count_votes, weighed_winne
 from fewlabels_core.projects import ProjectRow
 from fewlabels_core.tables import Project
 from fewlabels_core.taxonomy import Taxonomy, read_taxonomy
+from fewlabels_core.taxonomy.label_sets import LabelSet
 
 
 class Decided(NamedTuple):
@@ -44,14 +46,29 @@ class Decider:
 
     def decide(self, answers: list[Event], votes: Votes | None = None) -> Decided | None:
         """`answers` are those that stand, and `votes` their count, if the caller has it."""
-        votes = votes or count_votes(answers)
-        if any(event.multi_hot for event in answers):
-            return self._class_by_class(answers, votes)
-        decided = self._one_class(answers, votes)
-        if decided and self.is_multi_label and decided.kind != "skip":  # from before it was multi-label
-            said = self.taxonomy.folded(self.taxonomy.stored(decided.class_id, None))
-            return decided._replace(class_id=None, multi_hot=self.taxonomy.multi_hot(said))
-        return decided
+        if not self.is_multi_label:
+            return self._one_class(answers, votes or count_votes(answers))
+        answers = self._without_voids(answers)
+        earlier = [event for event in answers if not event.multi_hot]
+        decided = self._one_class(earlier, count_votes(earlier))
+        said = LabelSet()
+        if decided and decided.kind != "skip":  # from before it was multi-label
+            said = self._said(decided.event)
+            kind, multi_hot = "class" if said.yes else "none", self.taxonomy.multi_hot(said)
+            decided = decided._replace(kind=kind, class_id=None, multi_hot=multi_hot) if said.known else None
+        return decided if len(earlier) == len(answers) else self._class_by_class(answers, said)
+
+    def _said(self, event: Event) -> LabelSet:
+        return self.taxonomy.folded(self.taxonomy.stored(event.class_id, event.multi_hot))
+
+    def _without_voids(self, answers: list[Event]) -> list[Event]:
+        """An answer of one class still speaks of the others, if its own was deleted since the change."""
+        return [
+            event._replace(class_is_retired=False)
+            if event.is_void and self.taxonomy.was_a_choice(str(event.class_id))
+            else event
+            for event in answers
+        ]
 
     def _one_class(self, answers: list[Event], votes: Votes) -> Decided | None:
         """A finer class refines a coarser one, and does not dispute it."""
@@ -89,20 +106,32 @@ class Decider:
             left, level = [vote for vote in deeper if paths[vote.number][level] == branch], level + 1
         return left[-1], sum(not taxonomy.is_within(left[-1].class_id, vote.class_id) for vote in cast)
 
-    def _class_by_class(self, answers: list[Event], whole: Votes) -> Decided | None:
-        taxonomy = self.taxonomy
-        votes = count_class_votes(answers, taxonomy)
-        label, given = (
-            taxonomy.folded(taxonomy.unfolded(votes.label)),
-            [event for event in answers if event.kind != "skip"],
+    def _class_by_class(self, answers: list[Event], earlier: LabelSet) -> Decided | None:
+        """`earlier` is its label from before the change of task. That holds where nobody has spoken."""
+        taxonomy, votes, whole = (
+            self.taxonomy,
+            count_class_votes(answers, self.taxonomy),
+            count_votes(answers),
         )
+        spoken = (
+            reduce(or_, (self._said(event).known for event in answers if event.multi_hot))
+            if earlier.known
+            else 0
+        )
+        label = taxonomy.folded(taxonomy.unfolded(votes.label.overlaid(earlier.only(~spoken))))
         skip = whole.fallback if whole.fallback and whole.fallback.kind == "skip" else None
         if not label.known:
             return skip and Decided(skip, "skip", None, None, 0)
-        if whole.ruling or whole.cast or whole.fallback is not skip or taxonomy.is_whole(label):
-            event, kind = given[-1], "class" if label.yes else "none"
+        latest = next(event for event in reversed(answers) if event.kind != "skip")
+        basis = whole.ruling or (whole.cast[-1] if whole.cast else None if skip else whole.fallback)
+        fewest = min(
+            (len(event.multi_hot or "") for event in answers if event.kind == "partial"), default=None
+        )
+        if basis or taxonomy.is_whole(label, fewest):
+            # One class more does not make an import a person's label, nor the other way round.
+            event, kind = latest._replace(source=(basis or latest).source), "class" if label.yes else "none"
         else:
-            event, kind = (skip, "skip") if skip else (given[-1], "partial")
+            event, kind = (skip, "skip") if skip else (latest, "partial")
         people = {opinion.event.user_id for opinion in (*votes.rulings, *votes.cast)}
         dissent = sum(said.clashes(label) & votes.split > 0 for _, said in votes.cast)
         return Decided(event, kind, None, taxonomy.multi_hot(label), len(people), dissent)

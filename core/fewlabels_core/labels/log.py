@@ -168,8 +168,9 @@ def _is_settled(log: ImageLog, given: Logged, decider: Decider) -> bool:
     """Whether the image had an answer to this question before the request."""
     if given.kind != "partial":
         return log.is_answered
-    stored = log.label.multi_hot if log.label else None
-    asked, known = (decider.taxonomy.label(None, said or "") for said in (given.multi_hot, stored))
+    taxonomy = decider.taxonomy
+    asked = taxonomy.folded(taxonomy.stored(None, given.multi_hot))
+    known = taxonomy.label(None, (log.label and log.label.multi_hot) or "")
     return bool(asked.clashes(known)) or not asked.known & ~known.known
 
 

@@ -63,6 +63,8 @@ class Taxonomy:
             for ancestor in self.path(position)[:-1] if self.parents[position] != NO_PARENT else ():
                 self._below[ancestor] = self.below(ancestor) | 1 << position
         self._inner = mask_of(self._below)
+        # The parents that are younger than all their leaves.
+        self._groupings = mask_of(p for p, below in self._below.items() if below & ~self._inner < 1 << p)
 
     @classmethod
     def of(cls, project: Project) -> "Taxonomy":
@@ -103,6 +105,10 @@ class Taxonomy:
     def with_merged(self, classes: int) -> int:
         return classes | sum(family for heir, family in self._families.items() if classes >> heir & 1)
 
+    def with_parents(self, classes: int) -> int:
+        """With each parent whose leaves are all among them."""
+        return classes | mask_of(p for p, below in self._below.items() if not below & ~self._inner & ~classes)
+
     def is_within(self, class_id: str | None, other_id: str | None) -> bool:
         """Whether it is the other, or lies below it."""
         if class_id is None or other_id is None:
@@ -124,9 +130,14 @@ class Taxonomy:
         yes = self.folded(LabelSet(mask_of(positions))).yes
         return LabelSet(yes, self.living & ~yes & ~self.unspoken(yes))
 
-    def is_whole(self, label: LabelSet) -> bool:
-        """Whether a folded one leaves no more unknown than `whole` does."""
-        return not self.living & ~self.today(self.unfolded(label)).known & ~self.unspoken(label.yes)
+    def is_whole(self, label: LabelSet, first: int | None = None) -> bool:
+        """Whether a folded one leaves no more unknown than `whole` does, among all classes or the first."""
+        classes = self.living & (-1 if first is None else (1 << first) - 1)
+        return not classes & ~self.today(self.unfolded(label)).known & ~self.unspoken(label.yes)
+
+    def was_a_choice(self, class_id: str) -> bool:
+        """Whether the class was there when the project became multi-label."""
+        return bool(self._choices >> self.positions[class_id] & 1)
 
     def stored(self, class_id: str | None, multi_hot: str | None) -> LabelSet:
         """What an answer said. With neither, it is "none of these"."""
@@ -136,7 +147,7 @@ class Taxonomy:
             return LabelSet(0, self._choices)
         yes = self.folded(LabelSet(1 << self.positions[class_id])).yes
         others = self._choices & ~self.with_merged(yes | self.unspoken(yes))
-        return LabelSet(yes, others if yes and self._were_exclusive else 0)
+        return LabelSet(yes, others if self._were_exclusive else 0)
 
     def label(self, class_id: str | None, multi_hot: str | None = None) -> LabelSet:
         if self.is_multi_label:
@@ -150,7 +161,9 @@ class Taxonomy:
         """A stored one in today's classes. A yes holds for ancestors too, and a no for all below."""
         yes, no = 0, said.no & self.living
         for position in positions_in(said.yes):
-            if (heir := self.heirs[position]) != _GONE:
+            heir = self.heirs[position]
+            # What had a deleted class still has those above it.
+            if heir != _GONE or (heir := self._parent_of(self.rows[position])) != NO_PARENT:
                 yes |= 1 << heir if self.parents[heir] == NO_PARENT else mask_of(self.path(heir))
         for heir, family in self._families.items() if no else ():
             if family & ~said.no:
@@ -162,7 +175,7 @@ class Taxonomy:
     def today(self, said: LabelSet) -> LabelSet:
         """As `folded`. A parent that was made later does not apply where nothing below it does."""
         yes, no = self.folded(said)
-        for position in positions_in(self._inner & ~yes & ~no):
+        for position in positions_in(self._groupings & ~yes & ~no):
             if not self._below[position] & ~self._inner & ~no:
                 no |= 1 << position
         return LabelSet(yes, no)

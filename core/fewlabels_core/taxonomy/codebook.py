@@ -40,6 +40,8 @@ class Codebook:
         return taxonomy.stored(taxonomy.rows[code].id, None) if code >= 0 else LabelSet()
 
     def label(self, taxonomy: Taxonomy, code: int) -> LabelSet:
+        if 0 <= code < FIRST_SET:
+            return taxonomy.label(taxonomy.rows[code].id)
         return taxonomy.today(self.said(taxonomy, code))
 
     def having(self, taxonomy: Taxonomy, codes: Codes, position: int) -> Marks:

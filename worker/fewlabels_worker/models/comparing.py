@@ -35,7 +35,7 @@ def update_comparison(session: Session, project: Project) -> Comparison:
     labels = _labels_in(comparison.plan, taxonomy := Taxonomy.of(project))
     codes = {label: index for index, label in enumerate(labels)}
     answers = {
-        given.number: codes.get(given.answer.yes, NO_CLASS)
+        given.number: codes.get(given.answer.yes, NO_CLASS) if given.answer.known else NO_CLASS
         for given in blind_answers(session, project, is_planned)
     }
     # One that can get no answer counts for neither model. Nor does one that has entered the reserve.

@@ -34,6 +34,7 @@ class MultiLabel:
         `mentioned` are the classes that the file names anywhere, and `doubted` the images with a refused row.
         """
         spoken = self._mask(tuple(name for name in mentioned if name in self._bits))
+        spoken = self._taxonomy.with_parents(spoken)
         scope = {None: spoken, True: self._taxonomy.living, False: 0}[complete]
         are_pairs = all(len(claim.entry.names) < 2 for claim in claims if claim.entry.absent is None)
         by_image: dict[str, list[Claim]] = defaultdict(list)
