@@ -56,7 +56,9 @@ def blind_answers(session: Session, project: Project, *among: ColumnElement[bool
     """Of those of these images that have one, in key order."""
     decided = (LabelEvent.project_id == Label.project_id) & (LabelEvent.number == Label.event_number)
     # For these, the label is the blind answer.
-    is_plain = (Label.opinions <= 1) & (Label.source == "person") & (LabelEvent.picked_by == "audit")
+    is_plain: ColumnElement[bool] = (
+        (Label.opinions <= 1) & (Label.source == "person") & (LabelEvent.picked_by == "audit")
+    )
     decider, found = Decider.of(project), []
     if project.is_multi_label and not decider.taxonomy.is_flat:  # a finer import outlasts a coarse answer
         is_plain = false()
