@@ -69,7 +69,7 @@ def all_benchmarks(data: Path, work: Path) -> dict[str, Benchmark]:
         "fixed-predictions": Benchmark("certificates", ["fixed_predictions", data / "imagenet-predictions"]),
         "review": Benchmark("certificates", ["review", data / "cifar10", data / "eurosat"]),
         "zero-shot": Benchmark("certificates", ["zero_shot", data / "cifar10"]),
-        "gallery": Benchmark("speed", ["gallery", pools[-1]]),
+        "gallery": Benchmark("speed", ["gallery", pools[-1], "--whole"]),
         "big-photos": Benchmark("hard-pools", ["big_photos", data]),
         "tiling": Benchmark("hard-pools", ["tiling", data]),
         "rare": Benchmark("hard-pools", ["rare", data]),
