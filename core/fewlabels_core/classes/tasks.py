@@ -34,7 +34,7 @@ def set_task(session: Session, project: Project, task: Task, were_exclusive: boo
     part.task, part.were_exclusive = task, were_exclusive or task != MULTI_LABEL
     after = Taxonomy.of(project)
     multi_hots = {
-        class_id or "": after.multi_hot(after.folded(after.stored(class_id, None)))
+        class_id or "": after.multi_hot(after.said(class_id, None))
         for class_id in (None, *(named.id for named in project.classes if named.label_count))
     }
     session.execute(

@@ -64,7 +64,7 @@ def count_class_votes(answers: list[Event], taxonomy: Taxonomy) -> ClassVotes:
     )
     earlier_answers = [ruling] if ruling else [fallback] if fallback else cast
     for event in (*earlier_answers, *(event for event in answers if event.multi_hot)):
-        said = taxonomy.folded(taxonomy.stored(event.class_id, event.multi_hot))
+        said = taxonomy.said(event.class_id, event.multi_hot)
         if event.force is None:
             imported = imported.overlaid(said)
             forget(rulings, rulings, said.known)

@@ -53,13 +53,10 @@ class Decider:
         decided = self._one_class(earlier, count_votes(earlier))
         said = LabelSet()
         if decided and decided.kind != "skip":  # from before it was multi-label
-            said = self._said(decided.event)
+            said = self.taxonomy.said(decided.class_id, None)
             kind, multi_hot = "class" if said.yes else "none", self.taxonomy.multi_hot(said)
             decided = decided._replace(kind=kind, class_id=None, multi_hot=multi_hot) if said.known else None
         return decided if len(earlier) == len(answers) else self._class_by_class(answers, said)
-
-    def _said(self, event: Event) -> LabelSet:
-        return self.taxonomy.folded(self.taxonomy.stored(event.class_id, event.multi_hot))
 
     def _without_voids(self, answers: list[Event]) -> list[Event]:
         """An answer of one class still speaks of the others, if its own was deleted since the change."""
@@ -114,7 +111,7 @@ class Decider:
             count_votes(answers),
         )
         spoken = (
-            reduce(or_, (self._said(event).known for event in answers if event.multi_hot))
+            reduce(or_, (taxonomy.said(None, event.multi_hot).known for event in answers if event.multi_hot))
             if earlier.known
             else 0
         )

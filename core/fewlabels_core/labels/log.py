@@ -169,7 +169,7 @@ def _is_settled(log: ImageLog, given: Logged, decider: Decider) -> bool:
     if given.kind != "partial":
         return log.is_answered
     taxonomy = decider.taxonomy
-    asked = taxonomy.folded(taxonomy.stored(None, given.multi_hot))
+    asked = taxonomy.said(None, given.multi_hot)
     known = taxonomy.label(None, (log.label and log.label.multi_hot) or "")
     return bool(asked.clashes(known)) or not asked.known & ~known.known
 

@@ -149,6 +149,10 @@ class Taxonomy:
         others = self._choices & ~self.with_merged(yes | self.unspoken(yes))
         return LabelSet(yes, others if self._were_exclusive else 0)
 
+    def said(self, class_id: str | None, multi_hot: str | None) -> LabelSet:
+        """An answer in today's classes, with nothing inferred of a parent."""
+        return self.folded(self.stored(class_id, multi_hot))
+
     def label(self, class_id: str | None, multi_hot: str | None = None) -> LabelSet:
         if self.is_multi_label:
             return self.today(self.stored(class_id, multi_hot))

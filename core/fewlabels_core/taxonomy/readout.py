@@ -17,6 +17,11 @@ from fewlabels_core.taxonomy.tree import NO_PARENT, Chances, Ints
 APPLIES = 0.5
 
 
+def is_multi_label(version: ModelVersion) -> bool:
+    """One from before its project's change of task is not."""
+    return version.recipe.get("task") == MULTI_LABEL
+
+
 class Told(NamedTuple):
     """A prediction, by class names."""
 
@@ -42,7 +47,7 @@ class Readout:
     @classmethod
     def of(cls, project: Project, version: ModelVersion, taxonomy: Taxonomy | None = None) -> "Readout":
         outputs = [named.position for named in project.outputs_of(version)]
-        return cls(taxonomy or Taxonomy.of(project), outputs, version.recipe.get("task") == MULTI_LABEL)
+        return cls(taxonomy or Taxonomy.of(project), outputs, is_multi_label(version))
 
     @classmethod
     def newest(cls, taxonomy: Taxonomy) -> "Readout":

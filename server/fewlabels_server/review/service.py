@@ -33,7 +33,7 @@ def list_suspects(backend: Backend, project_id: str, start: int, limit: int) -> 
         places = waiting[start : start + limit]
         images = pool.images([int(arrays["suspects"][place]) for place in places])
         for place, image in zip(places, images, strict=True):
-            named = pool.project.all_classes[merged_positions(pool.project)[arrays["suspect_classes"][place]]]
+            named = pool.project.all_classes[pool.taxonomy.heirs[arrays["suspect_classes"][place]]]
             instead = Suggestion(
                 class_id=named.id, name=named.name, confidence=arrays["suspect_confidence"][place]
             )

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from fewlabels_core.jobs.kinds import DRAW_CURVE
 from fewlabels_core.tables import Image, ModelVersion, Project, QueueEntry
-from fewlabels_core.tables.project_parts import MULTI_LABEL
+from fewlabels_core.taxonomy.readout import is_multi_label
 from fewlabels_ml.ranking import Fit, Model, Pick, fit, rank_round
 from fewlabels_worker.models.evaluation import evaluate
 from fewlabels_worker.models.project_state import ProjectState
@@ -120,7 +120,7 @@ def _tree_of(state: ProjectState) -> dict[str, int]:
 def is_fitted_on(version: ModelVersion, state: ProjectState, method: str) -> bool:
     """If so, its seed gives the same model again. That of a version with a single view no longer does."""
     inputs = _version_inputs(state, method).items()
-    if (version.recipe.get("task") == MULTI_LABEL) != state.project.is_multi_label:
+    if is_multi_label(version) != state.project.is_multi_label:
         return False
     if version.recipe.get("tree") != _tree_of(state).get("tree"):
         return False
