@@ -30,3 +30,15 @@ REASONS = {
     "sought": "May be of the class that is looked for",
     "uncertain": "The model is unsure about it",
 }
+# Encoders of texts that are fitted on the project's own pool, and so need no download.
+POOL_ENCODERS = {
+    "tfidf": "Counts words and their parts, and gives rare ones more weight (TF-IDF).",
+    "lsa": "Those counts, reduced to the pool's topics (latent semantic analysis).",
+    "ppmi": "Words by the company that they keep (positive pointwise mutual information).",
+    "word2vec-cbow": "Word vectors that learn to tell a word from its neighbours.",
+    "word2vec-skipgram": "Word vectors that learn to tell the neighbours from a word.",
+    "glove": "Word vectors that are fitted to how often words meet (GloVe).",
+    "elmo": "A small language model that reads each text both ways, in the manner of ELMo.",
+}
+# Those of a new text project.
+TEXT_ENCODERS: tuple[str, ...] = ("sentence",)

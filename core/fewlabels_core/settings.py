@@ -22,6 +22,8 @@ from fewlabels_core.errors import InvalidInput
 SMALL_BACKBONE = "timm/resnet18.a1_in1k"
 # What projects call the installation's encoder, and the vectors that they upload.
 DEFAULT, VECTORS = "default", "vectors"
+# And its two encoders of texts.
+SENTENCE, MULTILINGUAL = "sentence", "multilingual"
 _SCHEMES = {
     "database_url": ("postgresql", "postgres", "postgresql+psycopg"),
     "broker_url": ("redis", "rediss"),
@@ -55,6 +57,16 @@ class Settings(BaseSettings):
     """The models that training may start from."""
     text_encoder: str = "google/siglip2-base-patch16-224"
     """The SigLIP model for projects with text search."""
+    sentence_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """The model that embeds texts, unless a project chooses others."""
+    multilingual_encoder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    """The model that a text project gets by choosing `multilingual`."""
+    language_models: Annotated[list[str], NoDecode] = [
+        "google-bert/bert-base-uncased",
+        "openai-community/gpt2",
+        "google-t5/t5-small",
+    ]
+    """More models that text projects may choose as encoders, or train."""
     device: str = "auto"
     """`auto`, `cpu`, `cuda`, `cuda:N` or `mps`."""
 
@@ -107,6 +119,8 @@ class Settings(BaseSettings):
     """The size of one image's file."""
     max_image_pixels: PositiveInt = 200_000_000
     """The pixels of one image."""
+    max_text_length: PositiveInt = 200_000
+    """The characters of one text."""
     max_upload_bytes: PositiveInt = 64 * 2**30
     """The size of a request, and so an archive."""
     max_files_per_request: PositiveInt = 1000
@@ -124,10 +138,16 @@ class Settings(BaseSettings):
         }
         return {DEFAULT: self.encoder} | {name: each for name, each in others.items() if name != DEFAULT}
 
-    @field_validator("encoders")
+    @property
+    def offered_text_encoders(self) -> dict[str, str]:
+        """The same for texts, without the encoders that are fitted on a pool."""
+        others = {model_name(each): each for each in self.language_models}
+        return {SENTENCE: self.sentence_encoder, MULTILINGUAL: self.multilingual_encoder} | others
+
+    @field_validator("encoders", "language_models")
     @classmethod
     def _check_names(cls, encoders: list[str]) -> list[str]:
-        names = [DEFAULT, VECTORS, *map(model_name, dict.fromkeys(encoders))]
+        names = [DEFAULT, VECTORS, SENTENCE, MULTILINGUAL, *map(model_name, dict.fromkeys(encoders))]
         if taken := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"projects know a folder by its name, and {taken[0]!r} is taken; rename it")
         return encoders
@@ -161,7 +181,13 @@ class Settings(BaseSettings):
         return secret
 
     @field_validator(
-        "allowed_hosts", "backbones", "encoders", "trusted_proxies", "webhook_hosts", mode="before"
+        "allowed_hosts",
+        "backbones",
+        "encoders",
+        "language_models",
+        "trusted_proxies",
+        "webhook_hosts",
+        mode="before",
     )
     @classmethod
     def _split_commas(cls, value: object, field: ValidationInfo) -> object:

@@ -19,6 +19,7 @@ class ProjectRow(NamedTuple):
 
     id: str
     task: str
+    media: str
     has_reserve: bool
     audit_share: float
     audit_credit: float

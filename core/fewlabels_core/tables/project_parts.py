@@ -12,6 +12,9 @@ from fewlabels_core.tables.models import TrainedNetwork
 Task = Literal["single-label", "multi-label"]
 SINGLE_LABEL: Final = "single-label"
 MULTI_LABEL: Final = "multi-label"
+Media = Literal["image", "text"]
+IMAGE: Final = "image"
+TEXT: Final = "text"
 
 
 class ProjectPart(Base):
@@ -23,6 +26,8 @@ class ProjectPart(Base):
 class ProjectPool(ProjectPart):
     __tablename__ = "project_pools"
 
+    # What its items are. It never changes.
+    media: Mapped[Media] = mapped_column(String, default=IMAGE, server_default=IMAGE)
     # With the removed ones.
     image_count: Mapped[Count]
     removed_count: Mapped[Count]

@@ -9,6 +9,7 @@ from fewlabels_core.tables.base import Base, ClassId, Count, CreatedAt, Id, Proj
 from fewlabels_core.tables.models import ModelVersion
 from fewlabels_core.tables.project_parts import (
     MULTI_LABEL,
+    TEXT,
     ProjectLabels,
     ProjectModel,
     ProjectPool,
@@ -113,6 +114,10 @@ class Project(Base):
     @property
     def is_multi_label(self) -> bool:
         return self.labels.task == MULTI_LABEL
+
+    @property
+    def is_text(self) -> bool:
+        return self.pool.media == TEXT
 
     @property
     def open_count(self) -> int:

@@ -11,7 +11,7 @@ from fewlabels_core.pool.groups.setting import USUAL_GAP_SECONDS, GroupBy, Group
 from fewlabels_core.projects.encoders import shown
 from fewlabels_core.projects.framing import USUAL_INPUT_SIZE, Framing
 from fewlabels_core.tables.accounts import MemberRole, ProjectRole
-from fewlabels_core.tables.project_parts import Task
+from fewlabels_core.tables.project_parts import IMAGE, Media, Task
 from fewlabels_core.training.methods import MAX_MINUTES
 from fewlabels_server.classes.schemas import ClassView, Verbatim
 from fewlabels_server.schemas import Body, View, one_of
@@ -129,12 +129,15 @@ class ProjectChanges(Body):
         None, ge=0, le=1, description="The part of a stream that people label, at most."
     )
     text_search: bool | None = Field(
-        None, description="Also embeds the pool with SigLIP 2, for search by text and zero-shot suggestions."
+        None,
+        description="Also embeds the pool with SigLIP 2, for search by text and zero-shot suggestions. "
+        "A text project always has both.",
     )
 
 
 class NewProject(ProjectChanges):
     name: str
+    media: Media = Field(IMAGE, description="What the pool holds. It cannot be changed later.")
     classes: list[str] = Field(default_factory=list)
     verbatim: Verbatim = False
     start_from_project: str | None = Field(
@@ -155,6 +158,7 @@ class VectorsView(View):
 class ProjectView(View):
     id: str
     name: str
+    media: Media = _at("pool.media")
     task: Task = _at("labels.task")
     classes: list[ClassView]
     strategy: str = _at("queue.strategy")

@@ -44,14 +44,16 @@ _FOLDER_SAMPLE = 20_000
 
 def create(backend: Backend, body: schemas.NewProject) -> schemas.ProjectView:
     with backend.write() as session:
-        project = create_project(session, body.name, body.classes, verbatim=body.verbatim)
-        if body.start_from_project is not None:
-            _begin_from(session, project, body)
+        source = None if body.start_from_project is None else _source_of(session, body)
+        media = source.pool.media if source else body.media
+        project = create_project(session, body.name, body.classes, verbatim=body.verbatim, media=media)
+        if source:
+            _begin_from(session, project, source, body)
         _apply(session, backend.settings, project, body)
         return _view(session, project, for_admin=True)
 
 
-def _begin_from(session: Session, project: Project, body: schemas.NewProject) -> None:
+def _source_of(session: Session, body: schemas.NewProject) -> Project:
     source = session.get(Project, body.start_from_project)
     if source is None or source.deleted:
         raise InvalidInput(
@@ -65,6 +67,12 @@ def _begin_from(session: Session, project: Project, body: schemas.NewProject) ->
         raise Conflict(f"The model of {source.name!r} reads uploaded vectors, which other images lack.")
     if given := "framing" if body.framing else "encoders" if body.encoders else None:
         raise InvalidInput(f"{given}: the project named in start_from_project decides this.")
+    if "media" in body.model_fields_set and body.media != source.pool.media:
+        raise Conflict(f"The model of {source.name!r} reads {source.pool.media}s, not {body.media}s.")
+    return source
+
+
+def _begin_from(session: Session, project: Project, source: Project, body: schemas.NewProject) -> None:
     if not body.classes:
         added = add_classes(session, project, [named.name for named in source.classes], verbatim=True)
         parents = Readout.newest(Taxonomy.of(source)).parents
@@ -123,6 +131,8 @@ def change(backend: Backend, project_id: str, body: schemas.ProjectChanges) -> s
 
 
 def _apply(session: Session, settings: Settings, project: Project, body: schemas.ProjectChanges) -> None:
+    if project.is_text:
+        _check_for_texts(body)
     if body.name is not None:
         project.name = clean_name(body.name, "A project's name")
     if body.other_classes and body.task != MULTI_LABEL:
@@ -157,6 +167,13 @@ def _apply(session: Session, settings: Settings, project: Project, body: schemas
     }
     for name, value in body.model_dump(include=plain, exclude_none=True).items():
         setattr(project.owner_of(name), name, value)
+
+
+def _check_for_texts(body: schemas.ProjectChanges) -> None:
+    if given := "framing" if body.framing else "invariances" if body.invariances else None:
+        raise InvalidInput(f"{given}: this is about pictures, and the project holds texts.")
+    if body.text_search is False:
+        raise InvalidInput("text_search: a text project can always be searched, at no cost.")
 
 
 def _switch_text_search(session: Session, project: Project, on: bool) -> None:

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import delete, select, update
@@ -8,12 +9,15 @@ from fewlabels_core.catalog import REASONS
 from fewlabels_core.database.prepared import Prepared, among
 from fewlabels_core.labels.answers import Answer
 from fewlabels_core.labels.deciding import Decider
+from fewlabels_core.pool.texts import texts_by_id
 from fewlabels_core.projects import ProjectRow, lock_project, reading_project
 from fewlabels_core.projects.revisions import request_ranking
 from fewlabels_core.queue.leasing import count_held, lease_images, ranked_picks, take_over
 from fewlabels_core.queue.picks import Pick
 from fewlabels_core.queue.sources import REFINE, WITHOUT_SUGGESTION, shown_source
 from fewlabels_core.tables import Label, Lease, User, now
+from fewlabels_core.tables.project_parts import TEXT
+from fewlabels_core.text.wording import worded
 from fewlabels_server.queue import schemas
 
 _LABELS = Prepared(
@@ -28,7 +32,9 @@ def lease_end(backend: Backend) -> datetime:
 def peek(backend: Backend, project_id: str, limit: int) -> schemas.Ranking:
     with reading_project(backend, project_id) as (session, project):
         picks = ranked_picks(session, project, limit)
-        described = zip(picks, _queue_items(session, Decider.of(project), picks), strict=True)
+        described = zip(
+            picks, _queue_items(session, Decider.of(project), picks, project.pool.media), strict=True
+        )
     items = [schemas.RankedItem(score=pick.score or 0, **dict(item)) for pick, item in described]
     return schemas.Ranking(items=items, model_version=project.model.model_version)
 
@@ -55,7 +61,7 @@ def leased(
     backend: Backend, session: Session, project: ProjectRow, picks: list[Pick], held: int | None = None
 ) -> schemas.Leased:
     return schemas.Leased(
-        items=_queue_items(session, Decider.reading(session, project), picks),
+        items=_queue_items(session, Decider.reading(session, project), picks, project.media),
         model_version=project.model_version,
         expires_in=backend.settings.lease_seconds,
         idle_in=min(backend.settings.lease_idle_seconds, backend.settings.lease_seconds),
@@ -85,8 +91,12 @@ def renew(backend: Backend, caller: User, project_id: str, image_ids: list[str])
         return schemas.Renewed(image_ids=list(renewed), expires_in=backend.settings.lease_seconds)
 
 
-def _queue_items(session: Session, decider: Decider, picks: list[Pick]) -> list[schemas.QueueItem]:
-    items = list(map(_queue_item, picks))
+def _queue_items(
+    session: Session, decider: Decider, picks: list[Pick], media: str
+) -> list[schemas.QueueItem]:
+    items = [_queue_item(pick, media) for pick in picks]
+    if media == TEXT:
+        add_texts(session, [frame for item in items for frame in (item, *item.group)])
     # An earlier answer would sway a blind one as a suggestion does.
     told = {pick.id for pick in picks if pick.picked_by not in WITHOUT_SUGGESTION}
     if not told or not (decider.is_multi_label or picks[0].picked_by == REFINE):
@@ -104,7 +114,13 @@ def _queue_items(session: Session, decider: Decider, picks: list[Pick]) -> list[
     return items
 
 
-def _queue_item(pick: Pick) -> schemas.QueueItem:
+def add_texts(session: Session, frames: Sequence[schemas.Frame]) -> None:
+    texts = texts_by_id(session, {frame.id for frame in frames})
+    for frame in frames:
+        frame.text = texts.get(frame.id)
+
+
+def _queue_item(pick: Pick, media: str) -> schemas.QueueItem:
     suggestion = None
     if pick.class_id and pick.class_name and pick.confidence is not None:
         suggestion = schemas.Suggestion(
@@ -121,7 +137,7 @@ def _queue_item(pick: Pick) -> schemas.QueueItem:
         suggested_class_ids=None,
         known=None,
         outcome="class" if suggestion else pick.abstention,
-        reason=source.reason or REASONS[pick.picked_by],
+        reason=worded(source.reason or REASONS[pick.picked_by], media),
         picked_by=source.name or pick.picked_by,
         blind=source.blind,
     )
