@@ -302,6 +302,7 @@ class Frame(TypedDict):
     name: str
     width: int
     height: int
+    text: str | None
 
 
 class Framing(TypedDict):
@@ -511,6 +512,7 @@ class PinnedExport(TypedDict):
 class Project(TypedDict):
     id: str
     name: str
+    media: Literal["image", "text"]
     task: Literal["single-label", "multi-label"]
     classes: list[LabelClass]
     strategy: str
@@ -546,6 +548,7 @@ class QueueItem(TypedDict):
     name: str
     width: int
     height: int
+    text: str | None
     group: list[Frame]
     suggestion: Suggestion | None
     suggested_class_ids: list[str] | None

@@ -67,6 +67,11 @@ class Settings(BaseSettings):
         "google-t5/t5-small",
     ]
     """More models that text projects may choose as encoders, or train."""
+    translation_models: Annotated[list[str], NoDecode, Field(min_length=2, max_length=2)] = [
+        "google-t5/t5-small=translate English to German:",
+        "google/flan-t5-base=translate German to English:",
+    ]
+    """For back-translation: the model there and the model back, each as MODEL or MODEL=PROMPT."""
     device: str = "auto"
     """`auto`, `cpu`, `cuda`, `cuda:N` or `mps`."""
 
@@ -185,6 +190,7 @@ class Settings(BaseSettings):
         "backbones",
         "encoders",
         "language_models",
+        "translation_models",
         "trusted_proxies",
         "webhook_hosts",
         mode="before",

@@ -14,7 +14,10 @@ from fewlabels.terminal.output import Failure, follow, print_outcome
 def train(
     client: Client,
     project: ProjectOption,
-    method: Annotated[str, typer.Option(help="How to train. A wrong name lists them all.")] = "fixmatch",
+    method: Annotated[
+        str | None,
+        typer.Option(help="How to train. A wrong name lists them all.", show_default="fixmatch; texts: uda"),
+    ] = None,
     minutes: Annotated[float | None, typer.Option(help="The time budget.", show_default="5")] = None,
     promote: Annotated[str, typer.Option(help="When to use it: if-better, always or never.")] = "if-better",
     seed: Annotated[int, typer.Option(help="The random seed.")] = 0,
@@ -33,7 +36,9 @@ def train(
     options |= dict(map(_parsed, option or ()))
     if from_project:
         options["from_projects"] = [find_project(client, source) for source in from_project]
-    job = client.train(find_project(client, project), str(options.pop("method", method)), **options)
+    project_id, method = find_project(client, project), options.pop("method", method)
+    method = method or client.call("GET", f"/projects/{project_id}/training")["default_method"]
+    job = client.train(project_id, method, **options)
     if not wait:
         return print_outcome(as_json, job, f"Started job {job['id']}.")
     result = (job := follow(client, job, "Training"))["result"]

@@ -17,7 +17,7 @@ from sqlalchemy.orm import Session
 from fewlabels_core.evaluation.reserve import RESERVE_SHARE, reserve_limit
 from fewlabels_core.tables import Image, Label, LabelEvent, Project, TrainedNetwork
 from fewlabels_core.training.gains import GAIN
-from fewlabels_core.training.methods import TRAINING_METHODS
+from fewlabels_core.training.methods import FAMILIES
 
 SEEN, LEARNED = "seen", "learned"
 # What it learned in another project goes by content, since image numbers mean nothing here.
@@ -47,7 +47,7 @@ def learned_by(session: Session, project: Project, network_id: str | None) -> Nu
     numbers: list[int] = []
     if LEARNED in network.recipe:
         numbers += _unpacked(network.recipe[LEARNED]).tolist()
-    elif network.label_count and TRAINING_METHODS[network.method].family != "pretraining":
+    elif network.label_count and FAMILIES[network.method] != "pretraining":
         # One that was stored without the record: every image that had been answered by then.
         answered = select(Image.number).join(LabelEvent, LabelEvent.image_id == Image.id)
         earlier = LabelEvent.project_id == project.id, LabelEvent.created_at <= network.created_at

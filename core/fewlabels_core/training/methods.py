@@ -1,10 +1,16 @@
 """The training methods that an admin can start. What each does is in `fewlabels_ml.training`, by its name."""
 
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from fewlabels_core.catalog import POOL_ENCODERS
 from fewlabels_core.errors import InvalidInput
-from fewlabels_core.settings import Settings
+from fewlabels_core.projects.encoders import vectors_key
+from fewlabels_core.projects.framing import Framing
+from fewlabels_core.settings import MULTILINGUAL, SENTENCE, Settings
+from fewlabels_core.tables import Project
+from fewlabels_core.tables.project_parts import IMAGE, TEXT, Media
+from fewlabels_core.text.wording import worded
 
 Family = Literal[
     "quick",
@@ -17,7 +23,7 @@ Family = Literal[
     "several-views",
     "generative",
 ]
-DEFAULT_METHOD = "fixmatch"
+DEFAULT_METHODS: dict[Media, str] = {IMAGE: "fixmatch", TEXT: "uda"}
 DEFAULT_MINUTES, MAX_MINUTES = 5.0, 7 * 24 * 60
 # A method on the embeddings ends after this many steps, if the time has not run out.
 ADAPTER_STEPS = 1500
@@ -36,6 +42,7 @@ _LABELED = (*_NETWORK, *_STRONG, "mixup")
 _SEMI = (*_NETWORK, *_STRONG, "teacher", "unlabeled_weight")
 _UNMIXED = (*_SEMI, "mixup")
 _SEMI_ADAPTER = (*_ADAPTER, "unlabeled_weight")
+_TEXT_NETWORK = ("backbone", "start_from", *_ADAPTER, "swa")
 
 
 class TrainingMethod(NamedTuple):
@@ -48,6 +55,11 @@ class TrainingMethod(NamedTuple):
     is_student: bool = False
     # It can learn where an image has several labels.
     multi_label: bool = False
+
+    @property
+    def trains_adapter(self) -> bool:
+        """On the embeddings, so that it suits any medium and leaves no network to start from."""
+        return self.family != "quick" and "start_from" not in self.options
 
 
 # Families whose methods take the same options, unless they say otherwise.
@@ -138,26 +150,68 @@ TRAINING_METHODS = {
 }
 
 
+def _for_texts(name: str, **changes: Any) -> TrainingMethod:
+    about = TRAINING_METHODS[name]
+    return about._replace(description=worded(about.description, TEXT), **changes)
+
+
+TEXT_METHODS = {
+    "head": _for_texts("head", options=("backbone",)),
+    "label-propagation": _for_texts("label-propagation", options=("backbone",)),
+    "uda": _semi(
+        "A network learns from the current model, then to answer alike when unimportant words change.",
+        options=(*_TEXT_NETWORK, "teacher", "unlabeled_weight", "threshold", "back_translation"),
+        usual=True,
+        multi_label=True,
+    ),
+    "setfit": _transfer(
+        "Draws texts of one class together, and pushes the others apart (contrastive pairs, as in SetFit).",
+        options=(*_TEXT_NETWORK, "teacher"),
+        usual=True,
+        multi_label=True,
+    ),
+    "finetune": _for_texts("finetune", options=_TEXT_NETWORK),
+    "masked-language": _pretraining(
+        "Learns to fill in hidden words, with no labels. Suits pools with a jargon of their own.",
+        options=_TEXT_NETWORK,
+    ),
+} | {name: _for_texts(name) for name, about in TRAINING_METHODS.items() if about.trains_adapter}
+METHODS_FOR: dict[Media, dict[str, TrainingMethod]] = {IMAGE: TRAINING_METHODS, TEXT: TEXT_METHODS}
+# A name that both media have is of the same family in both.
+FAMILIES = {name: about.family for methods in METHODS_FOR.values() for name, about in methods.items()}
+
+
 def is_quick(method: str) -> bool:
-    return TRAINING_METHODS[method].family == "quick"
+    return FAMILIES[method] == "quick"
 
 
-def check_method(method: str, is_multi_label: bool) -> None:
-    if is_multi_label and not TRAINING_METHODS[method].multi_label:
-        fitting = ", ".join(name for name, each in TRAINING_METHODS.items() if each.multi_label)
-        raise InvalidInput(
-            f"{method} needs one class an image, and this project allows several. Choose from {fitting}."
-        )
+def check_method(method: str, is_multi_label: bool, media: Media = IMAGE) -> None:
+    methods = METHODS_FOR[media]
+    fitting = ", ".join(name for name, each in methods.items() if each.multi_label or not is_multi_label)
+    if method not in methods:
+        raise InvalidInput(f"{method} cannot learn from {media}s. Choose from {fitting}.")
+    if is_multi_label and not methods[method].multi_label:
+        cause = worded("needs one class an image, and this project allows several", media)
+        raise InvalidInput(f"{method} {cause}. Choose from {fitting}.")
 
 
-def registered_backbones(settings: Settings) -> list[str]:
-    return list(dict.fromkeys([*settings.backbones, settings.encoder]))
+def registered_backbones(settings: Settings, media: Media) -> list[str]:
+    of_images = dict.fromkeys([*settings.backbones, settings.encoder])
+    return list(settings.offered_text_encoders if media == TEXT else of_images)
 
 
-def check_backbone(name: str, settings: Settings) -> None:
+def own_text_backbone(project: Project) -> str | None:
+    """The pretrained one among a text project's encoders; of several, a sentence encoder."""
+    names = Framing.of(project.model.framing).encoders
+    pretrained = [name for name in names if name not in POOL_ENCODERS and not vectors_key(name)]
+    return min(pretrained, key=lambda name: name not in (SENTENCE, MULTILINGUAL), default=None)
+
+
+def check_backbone(name: str, settings: Settings, media: Media) -> None:
     """A request may only choose: it never makes a worker download or open anything else."""
-    if name not in (known := registered_backbones(settings)):
+    if name not in (known := registered_backbones(settings, media)):
+        variable = "LANGUAGE_MODELS" if media == TEXT else "BACKBONES"
         raise InvalidInput(
             f"The backbone {name!r} is not registered. Choose from {', '.join(known)}, "
-            "or start fewlabels with it in FEWLABELS_BACKBONES."
+            f"or start fewlabels with it in FEWLABELS_{variable}."
         )

@@ -20,7 +20,7 @@ from fewlabels_core.tables import (
     TrainedNetwork,
 )
 from fewlabels_core.training.gains import gain_of
-from fewlabels_core.training.methods import DEFAULT_METHOD
+from fewlabels_core.training.methods import DEFAULT_METHODS, own_text_backbone
 from fewlabels_core.training.readiness import waits_for
 
 FEWEST_IMAGES, FEWEST_LABELS, FEWEST_PER_CLASS, GROWTH = 200, 40, 4, 2
@@ -43,8 +43,12 @@ def next_training(session: Session, project: Project) -> NextTraining:
     # A network sees the whole region at once, and so misses what tiles are there for.
     if Framing.of(project.model.framing).tiles > 1:
         return NextTraining(why_none="None while tiles are on")
+    # Whoever chose only encoders that need no download gets none unasked.
+    if project.is_text and not own_text_backbone(project):
+        return NextTraining(why_none="None while the project has no pretrained encoder")
+    media = project.pool.media
     if project.pool.image_count < FEWEST_IMAGES:
-        return NextTraining(why_none=f"Once the pool has {FEWEST_IMAGES} images")
+        return NextTraining(why_none=f"Once the pool has {FEWEST_IMAGES} {media}s")
     if project.queue.certificate_id or project.labels.certified_count:
         return NextTraining(why_none="None: the pool is being finished")
     classes, labeled = len(project.classes), project.labels.labeled_count
@@ -52,7 +56,7 @@ def next_training(session: Session, project: Project) -> NextTraining:
     due = max(FEWEST_LABELS, FEWEST_PER_CLASS * classes, grown)
     then = max(due, labeled)
     if project.pool.size - then < max(UNLABELED_PER_CLASS * classes, UNLABELED_PER_LABEL * then):
-        return NextTraining(why_none="None: too few images will be unlabeled to learn from")
+        return NextTraining(why_none=f"None: too few {media}s will be unlabeled to learn from")
     in_use = session.get(ModelVersion, (project.id, project.model.model_version or 0))
     error = in_use.recipe.get("left_out_error") if in_use else None
     if labeled >= due and error is not None and error < LEAST_ERROR:
@@ -83,7 +87,8 @@ def start_due_trainings(session: Session) -> None:
         if due and labeled >= due and not waits_for(session, project):
             training.trained_label_count = labeled
             training.auto_train_runs += 1
-            options = {"method": DEFAULT_METHOD, "minutes": training.auto_train_minutes, "automatic": True}
+            method = DEFAULT_METHODS[project.pool.media]
+            options = {"method": method, "minutes": training.auto_train_minutes, "automatic": True}
             params = Training.model_validate(options | {"promote": "if-better", "seed": 0})
             TRAIN.enqueue(session, project.id, params)
 

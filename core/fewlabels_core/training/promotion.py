@@ -20,7 +20,8 @@ def usable_version(session: Session, project: Project, number: int) -> ModelVers
     if has_seen_the_reserve(session, project, version.network_id):
         raise Conflict(
             f"Model {number} was trained under another grouping or on a smaller pool, so it has learned "
-            "from images that now measure accuracy. Train again, or bring the earlier groups back."
+            f"from {project.pool.media}s that now measure accuracy. Train again, or bring the earlier "
+            "groups back."
         )
     return version
 

@@ -2,7 +2,8 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
-from fewlabels_core.training.methods import TRAINING_METHODS
+from fewlabels_core.tables.project_parts import IMAGE, Media
+from fewlabels_core.training.methods import METHODS_FOR
 from fewlabels_server.access import Caller, Routers, TheBackend
 from fewlabels_server.jobs.schemas import JobView
 from fewlabels_server.schemas import Page
@@ -13,8 +14,10 @@ routes = Routers("training")
 
 
 @routes.admin.get("/methods")
-def list_methods() -> Page[MethodView]:
-    return Page(items=[MethodView(name=name, **about._asdict()) for name, about in TRAINING_METHODS.items()])
+def list_methods(media: Media = IMAGE) -> Page[MethodView]:
+    """Those that a project of this medium can use."""
+    methods = METHODS_FOR[media]
+    return Page(items=[MethodView(name=name, **about._asdict()) for name, about in methods.items()])
 
 
 @routes.admin.post("/projects/{project_id}/train", status_code=202)

@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from fewlabels_core.training.gains import SpotChecks
-from fewlabels_core.training.methods import DEFAULT_MINUTES, OPERATIONS, TRAINING_METHODS, Family
+from fewlabels_core.training.methods import DEFAULT_MINUTES, FAMILIES, OPERATIONS, Family
 from fewlabels_server.jobs.schemas import JobView
 from fewlabels_server.schemas import Body, View, one_of
 
-Method = Annotated[str, *one_of(TRAINING_METHODS)]
+Method = Annotated[str, *one_of(FAMILIES)]
 Operation = Annotated[str, *one_of(OPERATIONS)]
 
 
@@ -44,6 +44,7 @@ class TrainRequest(Body):
     magnitude: float | None = Field(None, gt=0, le=1, description="A factor on their strength.")
     cutout: bool | None = None
     mixup: bool | None = None
+    back_translation: bool | None = Field(None, description="For texts: also learn from paraphrases.")
 
     teacher: Literal["fast-loop", "label-propagation", "none"] | None = Field(
         None, description="Whose surest guesses count as labels. `fast-loop` is the current model."

@@ -11,7 +11,7 @@ from fewlabels_core.jobs.states import ACTIVE
 from fewlabels_core.projects import changing_project, get_project, reading_project
 from fewlabels_core.tables import Job, Project, TrainedNetwork, User
 from fewlabels_core.training import methods
-from fewlabels_core.training.methods import TRAINING_METHODS
+from fewlabels_core.training.methods import FAMILIES, METHODS_FOR, TrainingMethod
 from fewlabels_core.training.policy import PAUSED, next_training
 from fewlabels_core.training.promotion import usable_version
 from fewlabels_core.training.readiness import waits_for
@@ -26,27 +26,33 @@ _LIKE_AUTOMATIC = ("transfer", "semi-supervised", "distillation")
 
 def train(backend: Backend, caller: User, project_id: str, body: TrainRequest) -> JobView:
     options = body.model_dump(exclude_none=True)
-    _check_options(body.method, options)
-    for name in filter(None, (body.backbone, body.student)):
-        methods.check_backbone(name, backend.settings)
     with changing_project(backend, project_id, alone=True) as (session, project):
-        methods.check_method(body.method, project.is_multi_label)
+        media = project.pool.media
+        methods.check_method(body.method, project.is_multi_label, media)
+        _check_options(body.method, METHODS_FOR[media][body.method], options)
+        for name in filter(None, (body.backbone, body.student)):
+            methods.check_backbone(name, backend.settings, media)
         if body.start_from:
             options["network_id"] = _network_of(session, project, body.start_from)
         for source_id in body.from_projects or ():
-            if source_id == project.id or not _is_project(session, source_id):
-                raise InvalidInput(f"from_projects: there is no other project with the id {source_id!r}.")
-        if TRAINING_METHODS[body.method].family in _LIKE_AUTOMATIC:
+            _check_source(session, project, source_id)
+        if FAMILIES[body.method] in _LIKE_AUTOMATIC:
             project.training.trained_label_count = project.labels.labeled_count
         return JobView.model_validate(TRAIN.enqueue(session, project.id, Training(**options), caller.id))
 
 
-def _is_project(session: Session, project_id: str) -> bool:
-    return (project := session.get(Project, project_id)) is not None and not project.deleted
+def _check_source(session: Session, project: Project, source_id: str) -> None:
+    source = session.get(Project, source_id)
+    if source is None or source is project or source.deleted:
+        raise InvalidInput(f"from_projects: there is no other project with the id {source_id!r}.")
+    if source.pool.media != project.pool.media:
+        raise InvalidInput(
+            f"from_projects: {source.name!r} holds {source.pool.media}s, not {project.pool.media}s."
+        )
 
 
-def _check_options(method: str, options: dict[str, Any]) -> None:
-    allowed = (*methods.COMMON_OPTIONS, *TRAINING_METHODS[method].options)
+def _check_options(method: str, about: TrainingMethod, options: dict[str, Any]) -> None:
+    allowed = (*methods.COMMON_OPTIONS, *about.options)
     if unused := [name for name in options if name not in allowed]:
         raise InvalidInput(f"{unused[0]}: {method} has no such option. It takes {', '.join(allowed[1:])}.")
     if "start_from" in options and (fixed := options.keys() & {"backbone", "pretrained", "image_size"}):
@@ -55,14 +61,14 @@ def _check_options(method: str, options: dict[str, Any]) -> None:
         raise InvalidInput(f"image_size: {method} takes it only together with a backbone.")
     if "from_projects" in allowed and "from_projects" not in options:
         raise InvalidInput(f"from_projects: {method} learns from other projects' labels. Name at least one.")
-    if TRAINING_METHODS[method].is_student and options.get("teacher") == "none":
+    if about.is_student and options.get("teacher") == "none":
         raise InvalidInput(f"teacher: {method} needs one.")
 
 
 def _network_of(session: Session, project: Project, number: int) -> str:
     network_id = usable_version(session, project, number).network_id
     network = session.get(TrainedNetwork, network_id) if network_id else None
-    if network is None or "image_size" not in TRAINING_METHODS[network.method].options:  # an adapter has none
+    if network is None or METHODS_FOR[project.pool.media][network.method].trains_adapter:
         raise Conflict(f"Model {number} has no trained network to start from. Choose a backbone instead.")
     return network.id
 
@@ -71,8 +77,8 @@ def describe(backend: Backend, project_id: str) -> TrainingView:
     with reading_project(backend, project_id) as (session, project):
         coming = next_training(session, project)
         return TrainingView(
-            default_method=methods.DEFAULT_METHOD,
-            backbones=methods.registered_backbones(backend.settings),
+            default_method=methods.DEFAULT_METHODS[project.pool.media],
+            backbones=methods.registered_backbones(backend.settings, project.pool.media),
             automatic_runs=project.training.auto_train_runs,
             automatic_seconds=project.training.auto_train_seconds,
             next_at_labels=coming.at_labels,
@@ -96,7 +102,9 @@ def _unfinished(session: Session, project: Project) -> list[Job]:
 async def preview(backend: Backend, caller: User, project_id: str, seed: int) -> bytes:
     def prepare(_job_id: str) -> Seed:
         with backend.read() as session:
-            if not get_project(session, project_id).pool.image_count:
+            if (project := get_project(session, project_id)).is_text:
+                raise Conflict("The preview shows distorted images, and this project holds texts.")
+            if not project.pool.image_count:
                 raise Conflict("This project has no images to preview yet.")
         return Seed(seed=seed)
 

@@ -1685,7 +1685,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List Methods */
+        /**
+         * List Methods
+         * @description Those that a project of this medium can use.
+         */
         get: operations["list_methods"];
         put?: never;
         post?: never;
@@ -3398,6 +3401,11 @@ export interface components {
             /** Height */
             height: number;
             /**
+             * Text
+             * @description In a text project, where `width` and `height` are 0.
+             */
+            text: string | null;
+            /**
              * Class Id
              * @description What the votes come to.
              */
@@ -3792,6 +3800,11 @@ export interface components {
             width: number;
             /** Height */
             height: number;
+            /**
+             * Text
+             * @description In a text project, where `width` and `height` are 0.
+             */
+            text: string | null;
         };
         /**
          * FramingOptions
@@ -4068,6 +4081,11 @@ export interface components {
             width: number;
             /** Height */
             height: number;
+            /**
+             * Text
+             * @description In a text project, where `width` and `height` are 0.
+             */
+            text: string | null;
             /**
              * Source
              * @enum {string}
@@ -5010,9 +5028,16 @@ export interface components {
             stream_budget?: number | null;
             /**
              * Text Search
-             * @description Also embeds the pool with SigLIP 2, for search by text and zero-shot suggestions.
+             * @description Also embeds the pool with SigLIP 2, for search by text and zero-shot suggestions. A text project always has both.
              */
             text_search?: boolean | null;
+            /**
+             * Media
+             * @description What the pool holds. It cannot be changed later.
+             * @default image
+             * @enum {string}
+             */
+            media?: "image" | "text";
             /** Classes */
             classes?: string[];
             /**
@@ -5179,6 +5204,11 @@ export interface components {
             id: string;
             /** Name */
             name: string;
+            /**
+             * Media
+             * @enum {string}
+             */
+            media: "image" | "text";
             /**
              * Task
              * @enum {string}
@@ -5514,6 +5544,11 @@ export interface components {
             /** Height */
             height: number;
             /**
+             * Text
+             * @description In a text project, where `width` and `height` are 0.
+             */
+            text: string | null;
+            /**
              * Source
              * @enum {string}
              */
@@ -5795,7 +5830,7 @@ export interface components {
             stream_budget?: number | null;
             /**
              * Text Search
-             * @description Also embeds the pool with SigLIP 2, for search by text and zero-shot suggestions.
+             * @description Also embeds the pool with SigLIP 2, for search by text and zero-shot suggestions. A text project always has both.
              */
             text_search?: boolean | null;
         };
@@ -5805,6 +5840,11 @@ export interface components {
             id: string;
             /** Name */
             name: string;
+            /**
+             * Media
+             * @enum {string}
+             */
+            media: "image" | "text";
             /**
              * Task
              * @enum {string}
@@ -5969,6 +6009,11 @@ export interface components {
             /** Height */
             height: number;
             /**
+             * Text
+             * @description In a text project, where `width` and `height` are 0.
+             */
+            text: string | null;
+            /**
              * Group
              * @description Empty, or its whole group in the order taken. All are leased, and want a label.
              */
@@ -6013,6 +6058,11 @@ export interface components {
             width: number;
             /** Height */
             height: number;
+            /**
+             * Text
+             * @description In a text project, where `width` and `height` are 0.
+             */
+            text: string | null;
             /**
              * Group
              * @description Empty, or its whole group in the order taken. All are leased, and want a label.
@@ -6600,6 +6650,11 @@ export interface components {
             /** Height */
             height: number;
             /**
+             * Text
+             * @description In a text project, where `width` and `height` are 0.
+             */
+            text: string | null;
+            /**
              * Source
              * @enum {string}
              */
@@ -6808,7 +6863,7 @@ export interface components {
              * @default head
              * @enum {string}
              */
-            method?: "head" | "label-propagation" | "fixmatch" | "freematch" | "uda" | "pseudo-label" | "entropy-min" | "pi-model" | "temporal-ensembling" | "mean-teacher" | "gamma-model" | "vat" | "mixmatch" | "remixmatch" | "finetune" | "lora" | "augmentation-search" | "simclr" | "moco" | "rotation" | "masked-patches" | "distill" | "pretrain-finetune-distill" | "matching" | "maml" | "dann" | "co-training" | "tri-training" | "m1" | "m2" | "gan" | "flow";
+            method?: "head" | "label-propagation" | "fixmatch" | "freematch" | "uda" | "pseudo-label" | "entropy-min" | "pi-model" | "temporal-ensembling" | "mean-teacher" | "gamma-model" | "vat" | "mixmatch" | "remixmatch" | "finetune" | "lora" | "augmentation-search" | "simclr" | "moco" | "rotation" | "masked-patches" | "distill" | "pretrain-finetune-distill" | "matching" | "maml" | "dann" | "co-training" | "tri-training" | "m1" | "m2" | "gan" | "flow" | "setfit" | "masked-language";
             /**
              * Minutes
              * @description The time budget; 5 unless `steps` is given.
@@ -6881,6 +6936,11 @@ export interface components {
             cutout?: boolean | null;
             /** Mixup */
             mixup?: boolean | null;
+            /**
+             * Back Translation
+             * @description For texts: also learn from paraphrases.
+             */
+            back_translation?: boolean | null;
             /**
              * Teacher
              * @description Whose surest guesses count as labels. `fast-loop` is the current model.
@@ -10520,7 +10580,9 @@ export interface operations {
     };
     list_methods: {
         parameters: {
-            query?: never;
+            query?: {
+                media?: "image" | "text";
+            };
             header?: never;
             path?: never;
             cookie?: never;
