@@ -22,15 +22,20 @@ from fewlabels_ml.encoders.model_files import (
 PINNED_REVISIONS = {
     "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
     "google/siglip2-base-patch16-224": "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
 }
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@\w[\w./-]*)?")
 _PROBE_SECONDS = 5
 
 
-def model_folder(name_or_folder: str, cache_dir: Path, also: tuple[str, ...] = ()) -> Path:
+def model_folder(
+    name_or_folder: str, cache_dir: Path, also: tuple[str, ...] = (), optional: tuple[str, ...] = ()
+) -> Path:
     """The folder that holds the model, downloaded if need be. A name may end in `@REVISION`.
 
+    `also` names more files that it must have, and `optional` has patterns of those that it may have.
     A finished download is never checked again, whatever its revision: stored embeddings rest on it.
     """
     local = Path(name_or_folder).expanduser()
@@ -46,7 +51,7 @@ def model_folder(name_or_folder: str, cache_dir: Path, also: tuple[str, ...] = (
         with FileLock(f"{folder}.lock"):
             if not _is_complete(folder, also):
                 partial = folder.with_name(f"{folder.name}.partial")
-                _download(name_or_folder, partial, also)
+                _download(name_or_folder, partial, also, optional)
                 shutil.rmtree(folder, ignore_errors=True)
                 partial.rename(folder)
     return folder
@@ -64,10 +69,10 @@ def _is_complete(folder: Path, also: tuple[str, ...]) -> bool:
     return all((folder / file).is_file() for file in also)
 
 
-def _download(name: str, folder: Path, also: tuple[str, ...]) -> None:
+def _download(name: str, folder: Path, also: tuple[str, ...], patterns: tuple[str, ...]) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    from huggingface_hub import hf_hub_download  # reads the variables above
+    from huggingface_hub import hf_hub_download, snapshot_download  # reads the variables above
 
     repository, _, revision = name.partition("@")
     revision = revision or PINNED_REVISIONS.get(repository, "main")
@@ -78,6 +83,8 @@ def _download(name: str, folder: Path, also: tuple[str, ...]) -> None:
             hf_hub_download(repository, file, revision=commit, local_dir=folder)
         for file in shard_names(folder / INDEX_FILE) if weights == INDEX_FILE else ():
             hf_hub_download(repository, file, revision=commit, local_dir=folder)
+        if patterns:
+            snapshot_download(repository, revision=commit, local_dir=folder, allow_patterns=list(patterns))
     except Exception as error:  # the client's error types change with its HTTP library
         cause = _cause(error, revision)
         raise EncoderUnavailable(f"The encoder {name} could not be downloaded: {cause}.") from error
