@@ -45,6 +45,13 @@ def tiny_backbone(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def tiny_sentence_encoder(tmp_path_factory):
+    from tests.texts import tiny_text_model
+
+    return tiny_text_model(tmp_path_factory.mktemp("sentence-encoder"))
+
+
+@pytest.fixture(scope="session")
 def real_model():
     """The default encoder's folder, or FEWLABELS_ENCODER's."""
     from fewlabels_core.settings import Settings

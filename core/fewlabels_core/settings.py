@@ -135,6 +135,9 @@ class Settings(BaseSettings):
     max_label_file_bytes: PositiveInt = 2**30
     """The size of a file of labels, fields or vectors, and of an unpacked workbook."""
 
+    def usual_encoder(self, media: str) -> str:
+        return self.sentence_encoder if media == "text" else self.encoder
+
     @property
     def offered_encoders(self) -> dict[str, str]:
         """From the name that a project gives to the model's name or folder."""

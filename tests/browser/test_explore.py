@@ -28,7 +28,7 @@ def test_only_what_was_saved_is_reported_and_undo_brings_the_labels_back(admin_p
 
     shift("remove")
     bar.get_by_role("button", name="None of these").tap()
-    expect(page.get_by_role("alert")).to_contain_text("could not be saved. One of these images has been")
+    expect(page.get_by_role("alert")).to_contain_text("could not be saved. One of these has been")
     expect(said).to_be_empty()
     expect(undo).to_have_count(0)
     shift("restore")

@@ -13,7 +13,7 @@ ROLES = ("anyone", "outsider", "member", "reviewer", "admin")
 WHO_MAY = {
     "anyone": "openapi health readiness sign_in preview_invitation accept_invitation redeem_ticket",
     "outsider": "who_am_i sign_out change_password list_projects join_by_invitation create_ticket",
-    "member": """get_project get_status mark_guidelines_read add_class display thumbnail
+    "member": """get_project get_status mark_guidelines_read add_class display thumbnail get_text explain
         lease_images renew_leases release_leases record_labels list_grid_classes lease_grid_page
         count_unrefined lease_unrefined ensure_classes add_note list_notes delete_note""",
     "reviewer": "list_annotators list_disagreements settle_note",
@@ -187,12 +187,12 @@ def test_every_route_admits_its_roles_and_no_other(site, role):
 BY_SCOPE = {
     "": "who_am_i list_projects get_limits get_status",
     "upload": "upload_images offer_images upload_archive add_refused_files",
-    "predict": "predict",
+    "predict": "predict predict_texts",
     "upload predict": "stream_image",
     "label": """get_project lease_images renew_leases release_leases record_labels display thumbnail
-        count_unrefined lease_unrefined""",
+        count_unrefined lease_unrefined get_text explain""",
     "read": """get_project list_events get_days get_report get_quality get_accuracy_by get_drift
-        list_images get_image display thumbnail original list_fields
+        list_images get_image get_text display thumbnail original list_fields
         export_labels get_export_contents export_predictions list_pinned_exports download_pinned_export
         list_models get_model export_model get_job download_job_file
         list_certificates get_certificate get_certificate_report""",

@@ -7,8 +7,9 @@ __all__ = ["backend", "storage"]
 
 
 @pytest.fixture
-def site(backend, tiny_encoder, tiny_backbone, tmp_path_factory):
+def site(backend, tiny_encoder, tiny_backbone, tiny_sentence_encoder, tmp_path_factory):
     backend.settings.encoder = str(tiny_encoder)
+    backend.settings.sentence_encoder = str(tiny_sentence_encoder)
     backend.settings.backbones = [str(tiny_backbone)]
     backend.settings.cache_dir = tmp_path_factory.getbasetemp() / "cache"
     return Installation(backend)

@@ -10,11 +10,12 @@ from fewlabels_core.jobs import kinds, states
 from fewlabels_core.jobs.kind import JobKind, Params, Routine
 from fewlabels_core.jobs.kinds import KINDS
 from fewlabels_core.tables import Base, Job
-from fewlabels_worker.embedding.encoders import NoEncoder
+from fewlabels_worker.embedding import NoEncoder
 from fewlabels_worker.exports import model as export_model
 from fewlabels_worker.runtime.run import ClaimLost, Run
 from tests.installation import ok
 from tests.pictures import pool, zipped
+from tests.text_projects import text_project
 
 # As the first release queued them. A name or a field that is stored must keep its meaning.
 RELEASED = {
@@ -31,7 +32,7 @@ RELEASED = {
     "train": '{"method": "head", "minutes": 1.5, "promote": "always", "seed": 0}',
 }
 # A new job with a required input adds an example here.
-EXAMPLES = {**RELEASED}
+EXAMPLES = {**RELEASED, "explain": '{"number": 0, "position": 0}'}
 
 every_kind = pytest.mark.parametrize("kind", KINDS.values(), ids=list(KINDS))
 
@@ -77,6 +78,9 @@ def test_it_stores_nothing_once_cancelled_and_ends_itself_when_retried(
     site.backend.blobs.put_many({"inputs/b": pool(1)[0][1], "inputs/a": zipped(pool(1, 50))})
     if kind is kinds.WARM_START:
         project = site.project(images=4, start_from_project=project.id)
+        site.work()
+    if kind in (kinds.EXPLAIN, kinds.READ_NAMES):
+        project = text_project(site, 4)
         site.work()
     job_id = queued(site, project, kind)
     listed = [job["id"] for job in ok(site.admin.get("/jobs"))["items"]]

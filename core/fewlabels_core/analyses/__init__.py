@@ -1,9 +1,10 @@
 """Files about a whole pool, made by a worker when someone looks, and served meanwhile as they are.
 
 The pool predictions come with suspect labels and groups of "none of these", and the pool map with
-near-duplicates and outliers. zero-shot: predictions from the class names. A warm start's guesses come from
-another project's model. density: the outliers under the latest `flow`. copies: the near-duplicates alone,
-for a split. arrivals: the images that are unlike those of earlier days. Their arrays go by image number.
+near-duplicates and outliers. zero-shot: predictions from the class names; names: the same for texts. A warm
+start's guesses come from another project's model. density: the outliers under the latest `flow`. copies: the
+near-duplicates alone, for a split. arrivals: the images that are unlike those of earlier days. Their arrays
+go by image number.
 """
 
 import hashlib
@@ -24,7 +25,7 @@ from fewlabels_core.storage.integrity import DamagedFile
 from fewlabels_core.tables import PoolAnalysis, Project, now
 
 # As stored. Each but the density is made by the job of the same name.
-Kind = Literal["survey", "atlas", "zero-shot", "inherit", "density", "copies", "arrivals"]
+Kind = Literal["survey", "atlas", "zero-shot", "names", "inherit", "density", "copies", "arrivals"]
 POOL_PREDICTIONS: Final = "survey"
 POOL_MAP: Final = "atlas"
 WARM_START_GUESSES: Final = "inherit"
@@ -34,6 +35,7 @@ NOTHING = -1
 DENSITY_STAMP = "trained"
 # A slow analysis takes at most a fifth of a worker's time.
 _REST, _QUICK_SECONDS, _RETRY_SECONDS = 4, 1, 60
+_LABELS_PER_CLASS = 2
 
 
 class Analysis(NamedTuple):
@@ -56,11 +58,27 @@ def stamp_of(project: Project, kind: Kind) -> str | None:
     if kind == POOL_PREDICTIONS:
         seen = project.model.snapshot_id, project.model.model_version, project.queue.ranked_label_revision
         return f"{seen} {setup}" if (setup := project.queue.ranked_setup_revision) else None
+    listed = json.dumps([(named.position, named.name) for named in project.classes])
+    names = hashlib.sha256(listed.encode()).hexdigest()
+    if kind == "names":
+        is_wanted = project.model.snapshot_id and names_know_better(project)
+        return f"{project.model.snapshot_id} {names}" if is_wanted else None
     if not project.model.text_search or not project.pool.image_count:
         return None
-    stretched = tag_of(Framing.of(project.model.framing).stretches)
-    names = json.dumps([(named.position, named.name) for named in project.classes])
-    return f"{project.pool.image_count} {hashlib.sha256(names.encode()).hexdigest()}{stretched}"
+    return f"{project.pool.image_count} {names}{tag_of(Framing.of(project.model.framing).stretches)}"
+
+
+def zero_shot_kind(project: Project) -> Kind:
+    return "names" if project.is_text else "zero-shot"
+
+
+def names_know_better(project: Project) -> bool:
+    """A head never suggests a class that has no label."""
+    classes, labels = project.classes, project.labels
+    if project.is_multi_label and (labels.done_count or labels.partial_count):  # names give one class alone
+        return False
+    few = labels.labeled_count < _LABELS_PER_CLASS * len(classes)
+    return project.understands_words and few and not all(named.label_count for named in classes)
 
 
 def stored_analysis(backend: Backend, session: Session, project: Project, kind: Kind) -> Analysis:

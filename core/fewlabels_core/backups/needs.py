@@ -11,7 +11,8 @@ from fewlabels_core.database.copying import tables_named
 from fewlabels_core.jobs.kinds import IMPORT_ARCHIVE
 from fewlabels_core.jobs.states import ACTIVE
 from fewlabels_core.pool.linked.places import Folder, real_name, stored_folder
-from fewlabels_core.projects.encoders import network_in, vector_files
+from fewlabels_core.pool.texts import TEXT_TYPE
+from fewlabels_core.projects.encoders import fitted_files, network_in, parts_in, vector_files
 from fewlabels_core.settings import Settings
 from fewlabels_core.storage.keys import graph_key, network_key, original_key
 from fewlabels_core.tables import Certificate
@@ -67,17 +68,19 @@ def needed_keys(connection: Connection) -> Iterator[str]:
         warm_start = model.get("warm_start") or model.get("inheritance") or {}
         if model.get("project_id", model.get("id")) in living:
             yield from filter(None, (model.get("framing", {}).get("backdrop"), warm_start.get("head_key")))
-            yield from vector_files(model.get("framing", {}).get("encoders", ()))
+            yield from vector_files(encoders := model.get("framing", {}).get("encoders", ()))
+            yield from fitted_files([*encoders, *(model.get("next_encoders") or ())])
             yield from filter(None, [(model.get("vectors") or {}).get("key")])
     in_place = {image_id for _, image_id in rows("linked_files", "image_id")}
-    yield from (
-        original_key(sha256) for _, own, sha256 in rows("images", "id", "sha256") if own not in in_place
-    )
+    for _, own, sha256, media_type in rows("images", "id", "sha256", "media_type"):
+        if own not in in_place and media_type != TEXT_TYPE:
+            yield original_key(sha256)
     yield from (key for _, key in rows("embedding_shards", "blob_key"))
     yield from (key for _, key in rows("pinned_exports", "blob_key"))
     yield from (key for _, key in rows("model_versions", "weights_key") if key)
     for project_id, snapshot_id, encoder_version in rows("feature_snapshots", "id", "encoder_version"):
         yield graph_key(project_id, snapshot_id)
+        yield from fitted_files(parts_in(encoder_version))
         if network_id := network_in(encoder_version):
             yield network_key(project_id, network_id)
     for _, kind, state, params in rows("jobs", "kind", "state", "params"):

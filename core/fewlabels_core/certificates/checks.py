@@ -13,6 +13,7 @@ from fewlabels_core.queue.sources import WITHOUT_SUGGESTION
 from fewlabels_core.tables import Certificate, CertificateDraw, Image, Project
 from fewlabels_core.taxonomy import Taxonomy
 from fewlabels_core.taxonomy.label_sets import LabelSet
+from fewlabels_core.text.wording import worded
 
 # No page showed a model's opinion beside these. A person who corrects their own answer holds no lease.
 _UNSWAYED = {*WITHOUT_SUGGESTION, None, "dispute"}
@@ -89,6 +90,10 @@ def checks_of(session: Session, project: Project, certificate: Certificate) -> l
 
 def wrong_means(project: Project, level: int | None) -> str:
     """What a check counts as an error, for people."""
+    return worded(_wrong_means(project, level), project.pool.media)
+
+
+def _wrong_means(project: Project, level: int | None) -> str:
     depth = f" Only the classes down to level {level} of the tree count." if level else ""
     if project.is_multi_label:
         return (

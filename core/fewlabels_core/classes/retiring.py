@@ -63,9 +63,7 @@ def merge_class(
 def delete_class(session: Session, blobs: BlobStore, project: Project, deleted: LabelClass) -> None:
     """Its images go back to the queue, unless they were asked about each class."""
     if _by_machine(session, blobs, project, deleted).any():
-        raise Conflict(
-            f"A certificate gives images the class {deleted.name!r}. Revoke it, or merge the class."
-        )
+        raise Conflict(f"A certificate gives out the class {deleted.name!r}. Revoke it, or merge the class.")
     family = [named.id for named in project.all_classes if named.stands_for == deleted.id]
     if any(deleted.position in goal_of(project, each).watched for each in in_force(session, project.id)):
         raise Conflict(f"A certificate bounds the misses of {deleted.name!r}. Revoke it, or merge the class.")

@@ -22,6 +22,13 @@ class Search(Params):
     number: int = 0
 
 
+class Explanation(Params):
+    """Of the text with this number, as one of the class at this position."""
+
+    number: int
+    position: int
+
+
 class Person(Params):
     user_id: str
 
@@ -77,8 +84,9 @@ PREDICT = JobKind("predict", "infer", "inference.predict:predict_files", "Predic
 PREVIEW = JobKind("preview", "infer", "training.preview:preview_augmentation", "Preview augmentation", Seed)
 SEARCH = JobKind("search", "infer", "inference.search:search_pool", "Search the pool", Search)
 MATCH_EXAMPLES = JobKind("match-examples", "infer", "inference.search:match_examples", "Find examples", Files)
+EXPLAIN = JobKind("explain", "infer", "inference.explain:explain_text", "Weigh a text's words", Explanation)
 
-RANK = Routine("rank", "rank", "ranking.rank:rank_pool", "Pick the next images", needs_snapshot=True)
+RANK = Routine("rank", "rank", "ranking.rank:rank_pool", "Pick what to ask next", needs_snapshot=True)
 WEIGH = Routine("weigh", "rank", "teams.weigh:weigh_annotators", "Estimate who is reliable")
 RECOUNT = JobKind("recount", "rank", "teams.recount:recount_answers", "Set aside or restore answers", Person)
 
@@ -88,9 +96,9 @@ IMPORT_ARCHIVE = JobKind(
 IMPORT_FOLDER = JobKind(
     "import-folder", "embed", "imports.images:import_folder", "Load a folder", FolderImport
 )
-GROUP = Routine("group", "embed", "imports.groups:group_images", "Group the images")
-EMBED = JobKind("embed", "embed", "embedding.embed:embed_pool", "Let the model look at the images")
-HELP_EMBED = Routine("help-embed", "embed", "embedding.embed:help_embed", "Help to look at the images", Share)
+GROUP = Routine("group", "embed", "imports.groups:group_images", "Group the pool")
+EMBED = JobKind("embed", "embed", "embedding.embed:embed_pool", "Let the model look at the pool")
+HELP_EMBED = Routine("help-embed", "embed", "embedding.embed:help_embed", "Help to look at the pool", Share)
 CHANGE_ENCODERS = JobKind(
     "change-encoders",
     "embed",
@@ -113,7 +121,10 @@ FIND_COPIES = Routine(
     "copies", "embed", "analyses.pool_map:find_copies", "Find near-copies", needs_snapshot=True
 )
 COMPARE_DAYS = Routine(
-    "arrivals", "embed", "analyses.arrivals:compare_days", "Compare the days' images", needs_snapshot=True
+    "arrivals", "embed", "analyses.arrivals:compare_days", "Compare the days' arrivals", needs_snapshot=True
+)
+READ_NAMES = Routine(
+    "names", "embed", "analyses.class_names:read_names", "Suggest from the class names", needs_snapshot=True
 )
 CERTIFY = Routine("certify", "embed", "certificates.marking:mark_images", "Apply a certificate")
 PROMOTE = JobKind(

@@ -128,7 +128,7 @@ def append_answers(
         elif batch.via == "grid" and _is_settled(log, given, decider):
             outdated.append(answer.image_id)
         elif batch.via == "gallery" and log.image.state == "removed":
-            raise InvalidInput("One of these images has been removed from the pool. Select the others again.")
+            raise InvalidInput("One of these has been removed from the pool. Select the others again.")
         else:
             # An import does not answer the leases of whoever made it.
             offer = holds.take_offer(answer.image_id) if batch.source == "person" else None

@@ -72,7 +72,7 @@ def add_gold(session: Session, project: Project, image_ids: Sequence[str], by: s
     if unlabeled := set(image_ids) - set(labels):
         raise InvalidInput(
             f"A gold question needs a label from a person or an import, and {len(unlabeled):,} of these "
-            f"images have none here, such as {min(unlabeled)!r}. Nothing was changed."
+            f"have none here, such as {min(unlabeled)!r}. Nothing was changed."
         )
     known = set(session.scalars(select(GoldImage.image_id).where(GoldImage.image_id.in_(image_ids))))
     decider = Decider.of(project)
@@ -84,7 +84,7 @@ def add_gold(session: Session, project: Project, image_ids: Sequence[str], by: s
     ]
     if incomplete := [each.image_id for each in answers if as_logged(each, decider).kind == "partial"]:
         raise InvalidInput(
-            f"A gold question needs an answer for every class, and {len(incomplete):,} of these images lack "
+            f"A gold question needs an answer for every class, and {len(incomplete):,} of these lack "
             f"some, such as {min(incomplete)!r}. Nothing was changed."
         )
     append_answers(session, Batch(project.id, by, "person", via="vouched"), answers)

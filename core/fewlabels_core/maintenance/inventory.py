@@ -4,7 +4,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.certificates.certificates import IN_FORCE, cover_key, granted_key
-from fewlabels_core.projects.encoders import network_in
+from fewlabels_core.projects.encoders import fitted_files, network_in, parts_in
 from fewlabels_core.projects.framing import Framing
 from fewlabels_core.storage.keys import graph_key, network_key
 from fewlabels_core.tables import (
@@ -31,6 +31,8 @@ def files_of(session: Session, project: Project) -> set[str]:
         *session.scalars(select(PoolAnalysis.blob_key).filter_by(**own)),
         *session.scalars(select(PinnedExport.blob_key).filter_by(**own)),
         Framing.of(project.model.framing).tile_background,
+        *fitted_files([*Framing.of(project.model.framing).encoders, *(project.model.next_encoders or ())]),
+        *fitted_files(name for version in set(encoder_of.values()) for name in parts_in(version)),
         (project.model.warm_start or {}).get("head_key"),
         (project.model.vectors or {}).get("key"),
     }

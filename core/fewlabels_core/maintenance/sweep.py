@@ -2,15 +2,15 @@
 
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import ColumnElement, case, delete, select
 from sqlalchemy.orm import Session
 
-from fewlabels_core.analyses import is_due, stamp_of
+from fewlabels_core.analyses import is_due, stamp_of, zero_shot_kind
 from fewlabels_core.backend import Backend
 from fewlabels_core.certificates.certificates import IS_UNMARKED
 from fewlabels_core.jobs import states
 from fewlabels_core.jobs.kind import JobKind
-from fewlabels_core.jobs.kinds import CERTIFY, CHANGE_ENCODERS, EMBED, GROUP, RANK, REPAIR, WEIGH, ZERO_SHOT
+from fewlabels_core.jobs.kinds import CERTIFY, CHANGE_ENCODERS, EMBED, GROUP, KINDS, RANK, REPAIR, WEIGH
 from fewlabels_core.jobs.workers import live_workers, served_queues
 from fewlabels_core.projects import select_living
 from fewlabels_core.settings import Settings
@@ -27,6 +27,7 @@ from fewlabels_core.tables import (
     Worker,
     now,
 )
+from fewlabels_core.tables.project_parts import TEXT
 from fewlabels_core.training.policy import start_due_trainings
 
 NOTIFY_AGAIN_AFTER = timedelta(seconds=2)
@@ -64,7 +65,8 @@ def _notify_of_waiting_jobs(session: Session, settings: Settings) -> None:
 
 def _resume_projects(session: Session, settings: Settings) -> None:
     to_embed = ProjectPool.embeddable_count - ProjectModel.embedded_count
-    unembedded = (to_embed > 0) | (ProjectModel.encoder != settings.encoder)
+    usual = case((ProjectPool.media == TEXT, settings.sentence_encoder), else_=settings.encoder)
+    unembedded = (to_embed > 0) | (ProjectModel.encoder != usual)
     unranked = ProjectModel.snapshot_id.is_not(None) & (
         (ProjectQueue.ranked_setup_revision < ProjectQueue.setup_revision)
         | (ProjectQueue.ranked_label_revision < ProjectLabels.label_revision) & (to_embed == 0)
@@ -91,8 +93,10 @@ def _resume_projects(session: Session, settings: Settings) -> None:
 
 
 def _resume_zero_shot(session: Session) -> None:
-    searchable = select_living(Project).where(ProjectModel.text_search, ProjectPool.image_count > 0)
-    for project in session.scalars(searchable).all():
-        made = session.scalar(select(PoolAnalysis.stamp).filter_by(project_id=project.id, kind="zero-shot"))
-        if made != stamp_of(project, "zero-shot") and is_due(session, project, "zero-shot"):
-            ZERO_SHOT.ensure(session, project.id)
+    understands_words = ProjectModel.text_search | (ProjectPool.media == TEXT)
+    for project in session.scalars(select_living(Project).where(understands_words)).all():
+        if (stamp := stamp_of(project, kind := zero_shot_kind(project))) is None:
+            continue
+        made = session.scalar(select(PoolAnalysis.stamp).filter_by(project_id=project.id, kind=kind))
+        if made != stamp and is_due(session, project, kind):
+            KINDS[kind].ensure(session, project.id)

@@ -8,7 +8,7 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.certificates.certificates import cover_key, granted_key
 from fewlabels_core.jobs.kinds import HELP_EMBED
 from fewlabels_core.jobs.states import ACTIVE
-from fewlabels_core.projects.encoders import parts_in, vector_files
+from fewlabels_core.projects.encoders import fitted_files, parts_in, vector_files
 from fewlabels_core.storage import job_folder, project_folder
 from fewlabels_core.storage.keys import INPUTS, PROJECTS
 from fewlabels_core.tables import (
@@ -45,9 +45,11 @@ def _delete_unnamed_files(backend: Backend) -> None:
         named = {*session.scalars(select(EmbeddingShard.blob_key).union_all(select(PinnedExport.blob_key)))}
         named.update(session.scalars(select(ModelVersion.weights_key).where(ModelVersion.weights_key > "")))
         for version in session.scalars(select(EmbeddingShard.encoder_version).distinct()):
-            named |= vector_files(parts_in(version))
+            named |= vector_files(parts_in(version)) | fitted_files(parts_in(version))
         for framing, vectors in session.execute(select(ProjectModel.framing, ProjectModel.vectors)):
             named |= vector_files(framing.get("encoders", ())) | ({vectors["key"]} if vectors else set())
+        for framing, wanted in session.execute(select(ProjectModel.framing, ProjectModel.next_encoders)):
+            named |= fitted_files([*framing.get("encoders", ()), *(wanted or ())])
         for certificate in session.scalars(select(Certificate)):
             named |= {cover_key(certificate), granted_key(certificate)}
         # Only known projects: a database that was set up afresh must not cost anyone their files.
@@ -55,6 +57,6 @@ def _delete_unnamed_files(backend: Backend) -> None:
     folders = {
         f"{project_folder(project_id)}/{kind}"
         for project_id in ids
-        for kind in ("embeddings", "models", "vectors", "certificates", "pinned")
+        for kind in ("embeddings", "encoders", "models", "vectors", "certificates", "pinned")
     }
     backend.blobs.delete_files(key for key in old if key.rpartition("/")[0] in folders and key not in named)

@@ -5,15 +5,18 @@ from dataclasses import replace
 
 from sqlalchemy.orm import Session
 
+from fewlabels_core.catalog import POOL_ENCODERS
 from fewlabels_core.errors import Conflict, InvalidInput
 from fewlabels_core.jobs.kinds import CHANGE_ENCODERS
 from fewlabels_core.pool.reembedding import embed_afresh
-from fewlabels_core.projects.encoders import shown, vector_files, vectors_name
+from fewlabels_core.projects.encoders import chosen_as, fitted_key, shown, vector_files, vectors_name
 from fewlabels_core.projects.framing import Framing
 from fewlabels_core.settings import DEFAULT, VECTORS, Settings
+from fewlabels_core.storage.keys import size_when_fitted
 from fewlabels_core.tables import Project
 
 MOST_ENCODERS = 4
+_REFIT_GROWTH, _AMPLE_TEXTS = 1.5, 50_000
 
 
 def wanted_encoders(project: Project) -> tuple[str, ...]:
@@ -22,15 +25,20 @@ def wanted_encoders(project: Project) -> tuple[str, ...]:
 
 def choose_encoders(session: Session, settings: Settings, project: Project, chosen: Sequence[str]) -> None:
     """`chosen` are names as people see them. The project moves to them in the background."""
-    offered = [*settings.offered_encoders, VECTORS]
+    models = (
+        [*settings.offered_text_encoders, *POOL_ENCODERS] if project.is_text else settings.offered_encoders
+    )
+    offered, setting = [*models, VECTORS], "LANGUAGE_MODELS" if project.is_text else "ENCODERS"
     if unknown := [name for name in chosen if name not in (*offered, *shown(wanted_encoders(project)))]:
         raise InvalidInput(
             f"encoders: {unknown[0]!r} is not offered here. Choose from {', '.join(offered)}, or have the "
-            "operator add it to FEWLABELS_ENCODERS."
+            f"operator add it to FEWLABELS_{setting}."
         )
     if not 0 < len(set(chosen)) <= MOST_ENCODERS:
         raise InvalidInput(f"encoders: choose at least one, and at most {MOST_ENCODERS}.")
-    names = [name for name in dict.fromkeys(chosen) if name != VECTORS]
+    had = (*Framing.of(project.model.framing).encoders, *wanted_encoders(project))
+    fitted = {chosen_as(name): name for name in had}
+    names = [fitted.get(name, name) for name in dict.fromkeys(chosen) if name != VECTORS]
     if VECTORS in chosen:
         if project.model.vectors is None:
             raise Conflict("This project has no vectors yet. Upload them first.")
@@ -44,6 +52,23 @@ def choose_encoders(session: Session, settings: Settings, project: Project, chos
     if project.model.snapshot_id is None:
         start_afresh_with_next(session, project)
     else:
+        CHANGE_ENCODERS.ensure(session, project.id)
+
+
+def refit_if_outgrown(session: Session, project: Project) -> None:
+    """A pool encoder knows only the words of the texts that were there when it was fitted."""
+    model, names = project.model, wanted_encoders(project)
+    # A warm start's head reads the other project's encoders, and speaks until this one has a model.
+    if model.next_encoders or (model.warm_start and model.model_version is None):
+        return
+    sizes = {name: size_when_fitted(key) for name in names if (key := fitted_key(name))}
+    outgrown = [
+        name
+        for name, size in sizes.items()
+        if size < _AMPLE_TEXTS and _REFIT_GROWTH * size <= project.pool.size
+    ]
+    if outgrown:
+        model.next_encoders = [chosen_as(name) if name in outgrown else name for name in names]
         CHANGE_ENCODERS.ensure(session, project.id)
 
 

@@ -49,7 +49,7 @@ def delete_field(backend: Backend, project_id: str, name: str) -> str:
     with reading_project(backend, project_id) as (session, project):
         require_field(project, name)
         if Grouping(**project.pool.grouping).field == name:
-            raise Conflict(f"The images are grouped by {name!r}. Change the groups in Settings first.")
+            raise Conflict(f"The pool is grouped by {name!r}. Change the groups in Settings first.")
         having = session.scalars(select(ImageField.image_id).filter_by(project_id=project_id, name=name))
         emptied = {image_id: {name: ""} for image_id in having}
     import_id = store_import(backend, project_id, shortened(f"the deletion of {name}"), emptied)

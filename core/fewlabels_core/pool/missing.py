@@ -74,7 +74,8 @@ def mark_stored(backend: Backend, hashes: Collection[str]) -> None:
 def require_storage(backend: Backend, project_id: str) -> None:
     """A storage with nothing of a project is the wrong one, or not mounted. That is no reason to rebuild."""
     with backend.read() as session:
-        if get_project(session, project_id).linked_folder:
+        # Neither need have any file there. A text project's can all be made again from its rows.
+        if (project := get_project(session, project_id)).linked_folder or project.is_text:
             return
         images = select(Image.sha256).filter_by(project_id=project_id).order_by(Image.sha256)
         shards = select(EmbeddingShard.blob_key).filter_by(project_id=project_id)

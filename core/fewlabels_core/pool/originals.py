@@ -41,6 +41,7 @@ class PoolImage(NamedTuple):
     random_key: float
     own_key: float | None
     missing: bool
+    media_type: str
 
 
 class FileGone(NotFound):

@@ -38,7 +38,7 @@ def entered_the_reserve(session: Session, project: Project, numbers: Sequence[in
     for version in session.scalars(scored).all() if entering else ():
         known = version.audit_predictions or {}
         version.audit_predictions = {number: said for number, said in known.items() if number not in entering}
-    reason = "Images that it can have learned from now measure accuracy."
+    reason = "Items that it can have learned from now measure accuracy."
     candidate = session.get(ModelVersion, (project.id, project.model.candidate_version or 0))
     if candidate and has_seen(session, project, candidate.network_id, numbers):
         end_comparison(session, project, "closed", reason)

@@ -6,9 +6,11 @@ from PIL.Image import Image as Picture
 from PIL.Image import Resampling
 
 from fewlabels_core.backend import Backend
+from fewlabels_core.errors import Conflict
 from fewlabels_core.media.decoding import decode_image
 from fewlabels_core.media.stretch import Stretches, tag_of
 from fewlabels_core.pool.originals import PoolImage, read_original
+from fewlabels_core.pool.texts import TEXT_TYPE
 from fewlabels_core.tables import Image
 
 THUMBNAIL_SIDE = 256
@@ -29,6 +31,8 @@ Size = tuple[int, int]
 
 def rendition(backend: Backend, image: Image, max_side: int, stretches: Stretches) -> tuple[bytes, str]:
     """What a browser is shown, and its media type."""
+    if image.media_type == TEXT_TYPE:
+        raise Conflict("This is a text, and has no picture. `GET /images/{id}/text` gives it.")
     size, kind = (image.width, image.height), f"{max_side}px{tag_of(stretches)}"
     if image.width * image.height < LARGE_PIXELS:
         return render(read_original(backend, image), size, max_side, stretches)

@@ -26,7 +26,7 @@ def folded(text: str) -> str:
 
 def texts_by_id(session: Session, image_ids: Collection[str]) -> dict[str, str]:
     """Those of them that are texts."""
-    return {image_id: content for image_id, content in _BY_ID.ask(session, images=list(image_ids))()}
+    return dict(_BY_ID.run(session, images=list(image_ids)))
 
 
 def texts_by_number(session: Session, project_id: str, numbers: Sequence[int]) -> list[str]:

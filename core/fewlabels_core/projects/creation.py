@@ -29,7 +29,7 @@ def create_project(
     project.pool, project.labels, project.queue = ProjectPool(media=media), ProjectLabels(), ProjectQueue()
     project.model, project.training = ProjectModel(), ProjectTraining()
     if media == TEXT:
-        project.model.framing, project.model.text_search = {"encoders": list(TEXT_ENCODERS)}, True
+        project.model.framing = {"encoders": list(TEXT_ENCODERS)}
     session.add(project)
     session.flush()
     add_classes(session, project, classes, verbatim=verbatim)

@@ -7,14 +7,15 @@ Equal parts are equal embeddings. In a two-block version, `network-ID` stands al
 from collections.abc import Iterable, Mapping
 from urllib.parse import quote, unquote
 
+from fewlabels_core.catalog import POOL_ENCODERS
 from fewlabels_core.settings import DEFAULT, VECTORS
 
 NETWORK_PREFIX = "network-"
 # The user's own vectors are named by this and the key of their file.
 _VECTORS_PREFIX = f"{VECTORS}:"
 NO_VECTOR = (
-    "This project's model reads your own vectors, which fewlabels cannot compute for a new picture. "
-    "Add the picture to the pool, upload its vector, and export the pool's predictions."
+    "This project's model reads your own vectors, which fewlabels cannot compute for anything new. "
+    "Add it to the pool, upload its vector, and export the pool's predictions."
 )
 
 
@@ -30,9 +31,27 @@ def vector_files(names: Iterable[str]) -> set[str]:
     return {key for name in names if (key := vectors_key(name))}
 
 
+def fitted_name(kind: str, key: str) -> str:
+    """Of a pool encoder, once a worker has fitted it. Until then it goes by its kind alone."""
+    return f"{kind}:{key}"
+
+
+def fitted_key(name: str) -> str | None:
+    kind, _, key = name.partition(":")
+    return key if key and kind in POOL_ENCODERS else None
+
+
+def fitted_files(names: Iterable[str]) -> set[str]:
+    return {key for name in names if (key := fitted_key(name))}
+
+
+def chosen_as(name: str) -> str:
+    return VECTORS if vectors_key(name) else name.partition(":")[0] if fitted_key(name) else name
+
+
 def shown(names: Iterable[str]) -> list[str]:
     """As people choose them."""
-    return [VECTORS if vectors_key(name) else name for name in names]
+    return list(map(chosen_as, names))
 
 
 def joined_version(parts: Mapping[str, str]) -> str:

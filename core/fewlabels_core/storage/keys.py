@@ -7,6 +7,7 @@ _ROLES = {
     "/graph.": "neighbour graph",
     "/features-": "features",
     "vectors/": "uploaded vectors",
+    "encoders/": "pool encoder",
     "models/": "model weights",
     "networks/": "trained network",
     "backdrops/": "tile background",
@@ -33,6 +34,14 @@ def project_folder(project_id: str) -> str:
 
 def network_key(project_id: str, network_id: str) -> str:
     return f"{project_folder(project_id)}/networks/{network_id}.safetensors"
+
+
+def pool_encoder_key(project_id: str, fit_id: str, pool_size: int) -> str:
+    return f"{project_folder(project_id)}/encoders/{fit_id}-of-{pool_size}.safetensors"
+
+
+def size_when_fitted(key: str) -> int:
+    return int(key.rpartition("-of-")[2].removesuffix(".safetensors"))
 
 
 def snapshot_folder(project_id: str, snapshot_id: str) -> str:

@@ -120,6 +120,11 @@ class Project(Base):
         return self.pool.media == TEXT
 
     @property
+    def understands_words(self) -> bool:
+        """Whether it can be searched by meaning, and suggest from the class names."""
+        return self.is_text or self.model.text_search
+
+    @property
     def open_count(self) -> int:
         answered = self.labels.labeled_count + self.labels.none_count + self.labels.skipped_count
         return self.pool.size - answered - self.labels.certified_count

@@ -13,11 +13,11 @@ from fewlabels_core.tables.accounts import Role, TokenScope
 _ANY_SCOPE = "who_am_i list_projects get_limits get_status"
 _ROUTES: dict[TokenScope, str] = {
     "upload": "upload_images offer_images upload_archive add_refused_files get_job",
-    "predict": "predict",
+    "predict": "predict predict_texts",
     "label": """get_project lease_images count_unrefined lease_unrefined renew_leases release_leases
-        record_labels display thumbnail""",
+        record_labels display thumbnail get_text explain""",
     "read": """get_project list_events get_days get_report get_quality get_accuracy_by get_drift
-        list_images get_image display thumbnail original list_fields
+        list_images get_image get_text display thumbnail original list_fields
         export_labels get_export_contents export_predictions list_pinned_exports download_pinned_export
         list_models get_model export_model get_job download_job_file
         list_certificates get_certificate get_certificate_report""",

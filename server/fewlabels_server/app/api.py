@@ -28,6 +28,7 @@ _FOLDERS = (
     "grid",
     "refining",
     "gallery",
+    "reading",
     "review",
     "teams",
     "notes",

@@ -112,11 +112,11 @@ def _draft(project: Project, target: schemas.Target) -> Certificate:
 
 def _refuse_to_start(session: Session, project: Project, target: schemas.Target) -> None:
     if not project.open_count and not (target.standing and project.pool.size):
-        raise Conflict("No image is left without an answer or a machine label.")
+        raise Conflict(f"No {project.pool.media} is left without an answer or a machine label.")
     if certificates_in(session, project.id, (*UNDECIDED, "granting")):
         raise Conflict("Another certificate's spot checks are under way. Let it end, or stop it.")
     if any(each.standing and not each.stopped for each in in_force(session, project.id)):
-        raise Conflict("A standing certificate covers new images already. Stop it first.")
+        raise Conflict(f"A standing certificate covers new {project.pool.media}s already. Stop it first.")
     covered = Taxonomy.of(project).down_to(target.level)
     if finer := [c.name for c in project.classes if c.must_not_miss and not covered >> c.position & 1]:
         raise Conflict(

@@ -2,6 +2,7 @@ from typing import Annotated
 
 from fastapi import File
 
+from fewlabels_core.tables.project_parts import IMAGE, Media
 from fewlabels_server.access import Routers, TheBackend
 from fewlabels_server.encoders import service
 from fewlabels_server.encoders.schemas import EncoderView, VectorResult, VectorUpload
@@ -11,9 +12,9 @@ routes = Routers("encoders")
 
 
 @routes.admin.get("/encoders")
-def list_encoders(backend: TheBackend) -> Page[EncoderView]:
+def list_encoders(backend: TheBackend, media: Media = IMAGE) -> Page[EncoderView]:
     """The models that the operator lets projects choose."""
-    return service.list_encoders(backend)
+    return service.list_encoders(backend, media)
 
 
 @routes.admin.post("/projects/{project_id}/vectors")

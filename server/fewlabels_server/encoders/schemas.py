@@ -8,7 +8,10 @@ from fewlabels_server.schemas import Body, View
 
 class EncoderView(View):
     name: str = Field(description="What a project's `encoders` takes.")
-    model: str = Field(description="Its name on the model hub, or its folder's.")
+    model: str = Field(
+        description="Its name on the model hub, or its folder's. Empty if it is fitted on the pool."
+    )
+    description: str = ""
 
 
 class VectorUpload(Body):

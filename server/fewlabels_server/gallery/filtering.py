@@ -19,6 +19,7 @@ from fewlabels_server.gallery.index import MODEL, NONE, REMOVED, STANDINGS
 from fewlabels_server.gallery.periods import added_within, captured_within
 from fewlabels_server.gallery.pool import PoolView, by_confidence
 from fewlabels_server.gallery.schemas import Filters
+from fewlabels_server.gallery.words import holding_words
 
 Numbers = NDArray[np.int64]
 Marks = NDArray[np.bool_]
@@ -73,6 +74,8 @@ def _looked_up(pool: PoolView, filters: Filters) -> Iterator[Iterable[int]]:
     """The numbers that pass each filter which the database answers."""
     session, project = pool.session, pool.project
     images = select(Image.number).filter_by(project_id=project.id)
+    if filters.words:
+        yield holding_words(session, project, filters.words)
     if filters.audited:
         yield (audit.number for audit in spot_checks(session, project).answers)
     for name, value in parsed_fields(filters.field).items():

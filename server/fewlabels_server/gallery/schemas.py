@@ -36,6 +36,11 @@ class Filters(Body):
         description="A part of any of the image's paths, whatever the case and the accents. `*` and `?` are "
         "wildcards, unless a path holds the text as it is.",
     )
+    words: str | None = Field(
+        None,
+        max_length=300,
+        description='Texts with all these words or "quoted phrases", whatever the case and the accents.',
+    )
     field: list[str] = Field([], max_length=MAX_FIELDS, description="NAME=VALUE; may be repeated.")
     captured_from: str | None = Field(
         None, description="A year, month, day or time, on the camera's clock. A time zone is ignored."
@@ -53,7 +58,9 @@ class Filters(Body):
     )
     group: int | None = Field(None, ge=0, description="One group of the set; 0 is the largest.")
     similar_to: str | None = Field(None, description="An image's id: the 500 most like it, nearest first.")
-    text: str | None = Field(None, max_length=300, description="The 500 that fit best; needs `text_search`.")
+    text: str | None = Field(
+        None, max_length=300, description="The 500 that fit its meaning best. Images need `text_search`."
+    )
     lasso: str | None = Field(
         None, pattern=r"^[01](\.\d+)?(,[01](\.\d+)?){5,}$", description="A polygon on the map: x,y,x,y,x,y…"
     )
@@ -105,7 +112,7 @@ class Group(View):
 
 
 class PoolPage(Fresh):
-    items: list[PoolImage]
+    items: list[PoolImage] = Field(description="A text is cut after 1,000 characters, and then ends in “…”.")
     next_cursor: str | None
     total: int
     groups: list[Group] = Field(description="The largest of the set's groups, if it has any.")

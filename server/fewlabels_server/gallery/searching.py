@@ -9,6 +9,7 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.errors import Conflict, InvalidInput
 from fewlabels_core.jobs.kinds import SEARCH, Search
 from fewlabels_core.projects import reading_project
+from fewlabels_core.projects.encoders import NO_VECTOR
 from fewlabels_core.tables import Image
 from fewlabels_server.gallery.schemas import Filters
 from fewlabels_server.jobs.awaiting import awaited_result
@@ -33,11 +34,13 @@ async def search(backend: Backend, project_id: str, filters: Filters) -> dict[st
 def _params(backend: Backend, project_id: str, filters: Filters) -> tuple[Search, str | None]:
     with reading_project(backend, project_id) as (session, project):
         if filters.text:
-            if not project.model.text_search:
+            if project.is_text and project.pool.vector_count:
+                raise Conflict(NO_VECTOR)
+            if not project.understands_words:
                 raise Conflict(
                     "Search by text is off in this project. Turn on `text_search` in its settings."
                 )
-            return Search(text=filters.text), None
+            return Search(text=filters.text), project.model.snapshot_id if project.is_text else None
         image = session.get(Image, filters.similar_to)
         if image is None or image.project_id != project.id:
             raise InvalidInput(f"similar_to: this project has no image {filters.similar_to!r}.")

@@ -9,6 +9,7 @@ from fewlabels_core.catalog import AS_CLASS, OUTCOMES
 from fewlabels_core.pool.fields import fields_by_image
 from fewlabels_core.pool.originals import get_image
 from fewlabels_core.pool.removal import set_removed
+from fewlabels_core.pool.texts import texts_by_id
 from fewlabels_core.projects import changing_project
 from fewlabels_core.tables import GoldImage, Image, ImagePath, LabelClass, LabelEvent, User
 from fewlabels_core.taxonomy import JOINER
@@ -17,6 +18,7 @@ from fewlabels_server.gallery import schemas
 from fewlabels_server.gallery.filtering import count_undated, groups_of, matching
 from fewlabels_server.gallery.index import MODEL, REMOVED, STANDINGS
 from fewlabels_server.gallery.pool import PoolView
+from fewlabels_server.gallery.words import excerpts
 from fewlabels_server.queue.schemas import Suggestion
 from fewlabels_server.schemas import Changed
 
@@ -32,10 +34,16 @@ def list_images(
         numbers = matching(pool, filters, found)
         start, groups = int(filters.cursor), groups_of(pool, filters)
         shown = pool.images(numbers[start : start + filters.limit].tolist())
+        texts = excerpts(session, pool.project, [image.number for image in shown])
         sizes = np.bincount(groups + 1)[1:] if groups is not None else np.empty(0, np.int64)
         return schemas.PoolPage(
             items=[
-                describe(pool, image, None if groups is None else int(groups[image.number]))
+                describe(
+                    pool,
+                    image,
+                    texts.get(image.number),
+                    None if groups is None else int(groups[image.number]),
+                )
                 for image in shown
             ],
             next_cursor=str(start + filters.limit) if start + filters.limit < len(numbers) else None,
@@ -50,7 +58,7 @@ def list_images(
         )
 
 
-def describe(pool: PoolView, image: Image, group: int | None = None) -> schemas.PoolImage:
+def describe(pool: PoolView, image: Image, text: str | None, group: int | None = None) -> schemas.PoolImage:
     answers, machine, number = pool.answers, pool.answers.machine, image.number
     taxonomy, label, predicted = pool.taxonomy, pool.label_of(number), pool.class_at(pool.predicted[number])
     class_ids, unknown = (
@@ -67,6 +75,7 @@ def describe(pool: PoolView, image: Image, group: int | None = None) -> schemas.
         name=image.name,
         width=image.width,
         height=image.height,
+        text=text,
         source=STANDINGS[answers.standing[number]],
         label=taxonomy.caption(label),
         class_id=class_ids[0] if class_ids and not taxonomy.is_multi_label else None,
@@ -98,7 +107,7 @@ def details(backend: Backend, image_id: str) -> schemas.ImageDetails:
         )
         pool = PoolView(backend, session, image.project_id)
         return schemas.ImageDetails(
-            **dict(describe(pool, image)),
+            **dict(describe(pool, image, texts_by_id(session, [image.id]).get(image.id))),
             paths=list(session.scalars(select(ImagePath.path).filter_by(image_id=image.id))),
             sha256=image.sha256,
             gold=session.get(GoldImage, image.id) is not None,

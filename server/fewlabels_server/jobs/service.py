@@ -63,7 +63,9 @@ def file_path(backend: Backend, job_id: str, name: str) -> Path:
         if name not in (job.result or {}).get("files", ()):
             raise NotFound(f"This job has made no file named {name!r}.")
         if predates_a_removal(session, job):
-            raise NotFound("Images have been removed since this export, which may hold them. Export again.")
+            raise NotFound(
+                "Some of the pool has been removed since this export, which may hold it. Export again."
+            )
     if not (path := backend.blobs.path(f"{job_folder(job.id)}/{name}")).exists():
         raise NotFound("An export's files are kept for a day. Export again.")
     return path

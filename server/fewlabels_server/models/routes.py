@@ -5,7 +5,7 @@ from fastapi import File, Path
 from fewlabels_server.access import Caller, Routers, TheBackend
 from fewlabels_server.jobs.schemas import JobView
 from fewlabels_server.models import predicting, service
-from fewlabels_server.models.schemas import ModelView, Predictions, PredictUpload
+from fewlabels_server.models.schemas import GivenTexts, ModelView, Predictions, PredictUpload
 from fewlabels_server.schemas import Page, Paging
 
 routes = Routers("models")
@@ -53,3 +53,11 @@ async def predict(
 ) -> Predictions:
     """The files do not join the pool. 409 with no model, 503 with no worker."""
     return await predicting.predict(backend, caller, project_id, form.files)
+
+
+@routes.admin.post("/projects/{project_id}/texts/predict")
+async def predict_texts(
+    backend: TheBackend, caller: Caller, project_id: str, body: GivenTexts
+) -> Predictions:
+    """The same for texts that are no files."""
+    return await predicting.predict_texts(backend, caller, project_id, body.texts)

@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Any
 
 from fastapi import UploadFile
-from pydantic import AliasPath, Field
+from pydantic import AliasPath, ConfigDict, Field
 
 from fewlabels_core.catalog import Outcome
 from fewlabels_core.tables.models import ComparisonState
@@ -38,6 +38,18 @@ class ModelView(View):
 
 class PredictUpload(Body):
     files: list[UploadFile]
+
+
+class GivenText(Body):
+    # One is checked like a file, so that the message names it.
+    model_config = ConfigDict(str_max_length=None)
+
+    name: str | None = Field(None, max_length=1024, description="Left out: its place in the list, from 1.")
+    text: str
+
+
+class GivenTexts(Body):
+    texts: list[GivenText] = Field(min_length=1, max_length=1000)
 
 
 class Prediction(View):

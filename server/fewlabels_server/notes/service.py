@@ -17,7 +17,7 @@ def add(backend: Backend, caller: User, project_id: str, body: NewNote) -> NoteV
         if image is None or image.project_id != project.id:
             raise InvalidInput(f"This project has no image {body.image_id!r}.")
         if image.state == "removed" and caller.role != "admin":
-            raise InvalidInput("This image was removed from the pool.")
+            raise InvalidInput("It was removed from the pool.")
         said = {"image_id": image.id, "user_id": caller.id, "text": body.text.strip()}
         note = session.scalar(select(Note).filter_by(settled_at=None, deleted=False, **said))
         if note is None:

@@ -1,4 +1,6 @@
 from fewlabels_core.catalog import STRATEGIES
+from fewlabels_core.tables.project_parts import IMAGE, Media
+from fewlabels_core.text.wording import worded
 from fewlabels_server.access import Caller, CallerLimits, CallerToken, Routers, TheBackend
 from fewlabels_server.projects import guidelines, schemas, service
 from fewlabels_server.schemas import Page, Paging
@@ -45,9 +47,12 @@ def mark_guidelines_read(
 
 
 @routes.admin.get("/strategies")
-def list_strategies() -> Page[schemas.StrategyView]:
+def list_strategies(media: Media = IMAGE) -> Page[schemas.StrategyView]:
     return Page(
-        items=[schemas.StrategyView(name=name, description=text) for name, text in STRATEGIES.items()]
+        items=[
+            schemas.StrategyView(name=name, description=worded(text, media))
+            for name, text in STRATEGIES.items()
+        ]
     )
 
 

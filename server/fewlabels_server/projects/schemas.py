@@ -182,7 +182,7 @@ class ProjectView(View):
     fields: list[str] = _at("pool.field_names", description="The names of the images' own fields.")
     in_place: bool = _at("linked_folder", description="Whether it reads a folder's own files.")
     annotators_add_classes: bool
-    text_search: bool = _at("model.text_search")
+    text_search: bool = _at("understands_words")
     guidelines: str
     overlap_share: float = _at("labels.overlap_share")
     overlap_people: int = _at("labels.overlap_people")

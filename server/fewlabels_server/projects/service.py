@@ -132,7 +132,7 @@ def change(backend: Backend, project_id: str, body: schemas.ProjectChanges) -> s
 
 def _apply(session: Session, settings: Settings, project: Project, body: schemas.ProjectChanges) -> None:
     if project.is_text:
-        _check_for_texts(body)
+        body = _for_texts(body)
     if body.name is not None:
         project.name = clean_name(body.name, "A project's name")
     if body.other_classes and body.task != MULTI_LABEL:
@@ -169,11 +169,16 @@ def _apply(session: Session, settings: Settings, project: Project, body: schemas
         setattr(project.owner_of(name), name, value)
 
 
-def _check_for_texts(body: schemas.ProjectChanges) -> None:
+def _for_texts(body: schemas.ProjectChanges) -> schemas.ProjectChanges:
     if given := "framing" if body.framing else "invariances" if body.invariances else None:
         raise InvalidInput(f"{given}: this is about pictures, and the project holds texts.")
     if body.text_search is False:
         raise InvalidInput("text_search: a text project can always be searched, at no cost.")
+    if body.grouping and body.grouping.by == "time":
+        raise InvalidInput(
+            "grouping: `time` finds a camera's bursts. Group texts by a field, or as duplicates."
+        )
+    return body.model_copy(update={"text_search": None})
 
 
 def _switch_text_search(session: Session, project: Project, on: bool) -> None:

@@ -11,6 +11,7 @@ from fewlabels_core.certificates.forecast import Forecast
 from fewlabels_core.certificates.steering import LABELS_PER_CLASS, labels_to_teach
 from fewlabels_core.evaluation.reserve import count_reporting
 from fewlabels_core.tables import Certificate
+from fewlabels_core.text.wording import worded
 from fewlabels_server.certificates.schemas import USUAL_ERROR_RATE, Target
 from fewlabels_server.certificates.service import next_forecast
 from fewlabels_server.gallery.index import PARTIAL
@@ -43,6 +44,7 @@ def project_progress(backend: Backend, project_id: str) -> Progress:
         sureness = arrays.get("suspect_confidence", np.empty(0))[waiting]
         is_familiar = pool.outcomes[arrays.get("suspects", waiting)[waiting]] != UNSURE
         step = _next_step(pool, glaring=int((sureness[is_familiar] >= _GLARING).sum()))
+        step = step._replace(advice=worded(step.advice, pool.project.pool.media))
         return Progress(**step._asdict(), suspects=len(waiting), **pool.freshness)
 
 

@@ -46,7 +46,9 @@ def request_audits(backend: Backend, project_id: str, count: int) -> AuditProgre
     with changing_project(backend, project_id, alone=True) as (session, project):
         reserve, answered = count_reporting(project)
         if count and project.pool.image_count < MIN_POOL:
-            raise Conflict(f"A pool of fewer than {MIN_POOL} images has none set aside for spot checks.")
+            raise Conflict(
+                f"A pool of fewer than {MIN_POOL} {project.pool.media}s has none set aside for spot checks."
+            )
         if count:
             open_reserve(session, project)
         project.labels.audits_requested = min(count, reserve - answered)

@@ -68,13 +68,14 @@ def _damage(session: Session, project: Project) -> list[str]:
 def _about_files(backend: Backend, caller: User, project: Project, watch: Watch | None) -> str | None:
     if watch and caller.role == "admin" and (watch.problem or not is_alive(watch)):
         cause = watch.problem if is_alive(watch) else "Nothing is watching its folder any more."
-        return f"No new images come in. {cause}"
+        return f"No new {project.pool.media}s come in. {cause}"
     folder = project.linked_folder if project.pool.image_count else None
     if folder and is_unplugged(stored_folder(backend.settings, folder)):
         return "The folder with this project's images is gone. Labels are kept; an admin can relink it."
     if waiting := len(project.pool.without_vector):
         return (
-            f"Images without a vector: {waiting:,}. The model leaves them out until an admin uploads theirs."
+            f"{project.pool.media.title()}s without a vector: {waiting:,}. "
+            "The model leaves them out until an admin uploads theirs."
         )
     return None
 
@@ -99,7 +100,7 @@ def _order(session: Session, caller: User, project: Project, served: set[str]) -
     unembedded = project.model.embedded_count < project.pool.embeddable_count
     if "rank" not in served or (unembedded and "embed" not in served):
         then = "follow the last ranking, then come at random" if ranked else "come in random order"
-        return "no-worker", f"No worker is running, so images {then}. Your labels are saved."
+        return "no-worker", f"No worker is running, so {project.pool.media}s {then}. Your labels are saved."
     if (job := EMBED.latest(session, project.id)) and (unembedded or job.error):
         error = job.error and cause_for(caller, job.error)
         if job.error_code == "no-encoder":
@@ -109,7 +110,10 @@ def _order(session: Session, caller: User, project: Project, served: set[str]) -
             return usual if ranked else "embedding", f"Embedding {cause} An admin can start it again."
     if (job := RANK.latest(session, project.id)) and job.error:
         error = cause_for(caller, job.error)
-        return "random", f"Ranking failed, so images come at random once the last one runs out: {error}"
+        return (
+            "random",
+            f"Ranking failed, so {project.pool.media}s come at random once the last one runs out: {error}",
+        )
     if project.pool.image_count and not ranked:
         return "embedding", "The model is taking its first look at the pool. Until then the order is random."
     return usual, None

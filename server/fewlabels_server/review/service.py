@@ -4,6 +4,7 @@ from numpy.typing import NDArray
 from fewlabels_core.analyses import NOTHING
 from fewlabels_core.backend import Backend
 from fewlabels_core.certificates.certificates import merged_positions
+from fewlabels_core.pool.texts import texts_by_id
 from fewlabels_server.gallery.index import IMPORT, NONE, PARTIAL, PERSON
 from fewlabels_server.gallery.pool import PoolView
 from fewlabels_server.gallery.service import describe
@@ -32,6 +33,7 @@ def list_suspects(backend: Backend, project_id: str, start: int, limit: int) -> 
         waiting, arrays, items = waiting_suspects(pool), pool.predictions.arrays, []
         places = waiting[start : start + limit]
         images = pool.images([int(arrays["suspects"][place]) for place in places])
+        texts = texts_by_id(session, [image.id for image in images])
         for place, image in zip(places, images, strict=True):
             named = pool.project.all_classes[pool.taxonomy.heirs[arrays["suspect_classes"][place]]]
             instead = Suggestion(
@@ -39,6 +41,8 @@ def list_suspects(backend: Backend, project_id: str, start: int, limit: int) -> 
             )
             shown = None if pool.asked_blind[image.number] else instead
             applies = not shown or not pool.label_of(image.number).yes >> named.position & 1
-            items.append(Suspect(**dict(describe(pool, image)), suggestion=shown, applies=applies))
+            items.append(
+                Suspect(**dict(describe(pool, image, texts.get(image.id))), suggestion=shown, applies=applies)
+            )
         next_cursor = str(start + limit) if start + limit < len(waiting) else None
         return Suspects(items=items, next_cursor=next_cursor, total=len(waiting), **pool.freshness)

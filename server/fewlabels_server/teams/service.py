@@ -13,6 +13,7 @@ from fewlabels_core.tables import GoldImage, Image, Label, User
 from fewlabels_core.taxonomy import Taxonomy
 from fewlabels_server.jobs.schemas import JobView
 from fewlabels_server.queue.schemas import Frame
+from fewlabels_server.queue.service import add_texts
 from fewlabels_server.schemas import Changed, Page, PageRequest
 from fewlabels_server.teams.schemas import Disagreement, Disagreements, GoldQuestion, Vote
 from fewlabels_server.users.service import get_user
@@ -27,6 +28,7 @@ def list_disagreements(backend: Backend, project_id: str, paging: PageRequest) -
         view = partial(_disagreement, session, Taxonomy.of(get_project(session, project_id)))
         query = select(Label).filter_by(project_id=project_id).where(IS_DISPUTED)
         page = paging.fetch(session, query, Label.event_number, view)
+        add_texts(session, page.items)
         return Disagreements(**dict(page), total=count_disagreements(session, project_id))
 
 

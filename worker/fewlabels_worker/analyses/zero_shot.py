@@ -5,14 +5,13 @@ import time
 import numpy as np
 from torch import Tensor
 
-from fewlabels_core.analyses import NOTHING, stamp_of
+from fewlabels_core.analyses import NOTHING, names_know_better, stamp_of
 from fewlabels_core.projects.revisions import setup_changed
 from fewlabels_core.tables import Project
 from fewlabels_worker.embedding import Embedder
 from fewlabels_worker.embedding.reembedding import embed_missing
 from fewlabels_worker.embedding.shards import all_embedded, stored_rows
 from fewlabels_worker.embedding.text import TextSearch, text_framing
-from fewlabels_worker.ranking.suggestions import names_know_better
 from fewlabels_worker.runtime.analyses import publish_analysis
 from fewlabels_worker.runtime.run import Run
 

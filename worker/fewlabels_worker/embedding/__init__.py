@@ -30,6 +30,10 @@ PART_NAMES = MAIN, "second", "third", "fourth"
 _BACKGROUND_TILES, _BACKGROUND_IMAGES = 2048, 64
 
 
+class NoEncoder(Unavailable):
+    code = "no-encoder"
+
+
 @dataclass(frozen=True)
 class Embedder:
     """An encoder and what it is shown of each picture, with any that add their views to its own."""
@@ -76,13 +80,14 @@ class Embedder:
         """`known` are parts of these images' embeddings, which need not be made."""
         parts = dict(known or {})
         if MAIN not in parts:
-            parts[MAIN] = embed_files(
-                self.encoder, readers, self.framing, self.background, decoders, self.blocks
-            )
+            parts[MAIN] = self._own_part(readers, decoders)
         parts |= {
             name: other.embed(readers, decoders) for name, other in self.beside.items() if name not in parts
         }
         return side_by_side(parts | {name: each.adapt(parts[MAIN]) for name, each in self.adapters.items()})
+
+    def _own_part(self, readers: Sequence[Reader], decoders: Decoders) -> NDArray[np.float16]:
+        return embed_files(self.encoder, readers, self.framing, self.background, decoders, self.blocks)
 
 
 def embed_files(

@@ -6,7 +6,9 @@ from contextlib import suppress
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from fewlabels_core.jobs.kinds import EMBED, WARM_START, Share
+from fewlabels_core.analyses import names_know_better
+from fewlabels_core.jobs.kinds import EMBED, READ_NAMES, WARM_START, Share
+from fewlabels_core.pool.encoder_choice import refit_if_outgrown
 from fewlabels_core.pool.groups.setting import request_grouping
 from fewlabels_core.projects.framing import Framing
 from fewlabels_core.projects.revisions import setup_changed
@@ -14,6 +16,7 @@ from fewlabels_core.tables import FeatureSnapshot, Image, Project
 from fewlabels_worker.embedding import CHUNK_SECONDS, LARGEST_CHUNK, Embedder
 from fewlabels_worker.embedding.encoders import Encoders
 from fewlabels_worker.embedding.originals import embed_images
+from fewlabels_worker.embedding.pool_encoders import fit_those_in_use
 from fewlabels_worker.embedding.reuse import Reusable
 from fewlabels_worker.embedding.shards import add_shard, embedded_numbers, use_encoder, write_shard
 from fewlabels_worker.embedding.shares import call_helpers, hold_next_images
@@ -56,6 +59,8 @@ def help_embed(run: Run[Share]) -> None:
 
 def _embed_pool(run: Run) -> None:
     then = run.read_project()
+    if fit_those_in_use(run, then):
+        raise _Replaced
     encoder = _embedder_in_use(run, then)
     if needs_a_background(then, encoder):
         make_background(run, then, encoder)
@@ -64,7 +69,7 @@ def _embed_pool(run: Run) -> None:
         project = run.project(session, lock=True)
         if _inputs(project) != _inputs(then):
             raise _Replaced
-        project.model.encoder = run.backend.settings.encoder
+        project.model.encoder = run.backend.settings.usual_encoder(project.pool.media)
         if project.model.encoder_version != encoder.version:
             use_encoder(
                 session, project, encoder.version, embedded_numbers(run.backend, project.id, encoder.version)
@@ -83,6 +88,7 @@ def _embed_pool(run: Run) -> None:
                 raise _Replaced
             snapshot = _usable_snapshot(session, project)
             if (snapshot.row_count if snapshot else 0) == project.pool.embeddable_count:
+                refit_if_outgrown(session, project)
                 return run.finish(session, {"embedded": project.model.embedded_count})
             _report(run, session, project, encoder)
             if run.others_are_waiting(session):
@@ -166,6 +172,8 @@ def _snapshot_if_due(run: Run, version: str, is_rested: bool) -> bool:
         request_grouping(session, project, "duplicates")
         if project.model.warm_start and "head_key" in project.model.warm_start:
             WARM_START.ensure(session, project.id)
+        if project.is_text and names_know_better(project):
+            READ_NAMES.ensure(session, project.id)
     return True
 
 

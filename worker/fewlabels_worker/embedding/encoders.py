@@ -1,26 +1,27 @@
 """The encoders that a worker keeps loaded between jobs."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, lru_cache
-from typing import Any
+from functools import cached_property, lru_cache, partial
+from typing import Any, cast
 
-from fewlabels_core.errors import Conflict, Unavailable
+from fewlabels_core.errors import Conflict
 from fewlabels_core.projects.encoders import NETWORK_PREFIX, joined_version, parts_in, vectors_key
-from fewlabels_core.projects.framing import USUAL_INPUT_SIZE, Framing
+from fewlabels_core.projects.framing import USUAL_INPUT_SIZE, WHOLE, Framing
 from fewlabels_core.settings import DEFAULT
 from fewlabels_core.tables import TrainedNetwork
 from fewlabels_ml.blocks import BLOCKS_TAG, MAIN, TRAINED
 from fewlabels_ml.encoders import Encoder, EncoderUnavailable
 from fewlabels_ml.networks import Adapter, load_pretrained, network_encoder
-from fewlabels_worker.embedding import PART_NAMES, Embedder
+from fewlabels_ml.text.encoder import text_encoder
+from fewlabels_ml.text.network import TextNetwork
+from fewlabels_worker.embedding import PART_NAMES, Embedder, NoEncoder
 from fewlabels_worker.embedding.networks import read_network
 from fewlabels_worker.embedding.own_vectors import OwnVectors
+from fewlabels_worker.embedding.text_embedder import TextEmbedder
+from fewlabels_worker.embedding.text_encoders import TextEncoders
 from fewlabels_worker.runtime.resources import Resources
 from fewlabels_worker.runtime.tensors import read_torch
-
-
-class NoEncoder(Unavailable):
-    code = "no-encoder"
 
 
 class NoLongerOffered(NoEncoder):
@@ -36,6 +37,7 @@ class Encoders:
         self._resources, self._backend = resources, resources.backend
         self._others = lru_cache(maxsize=len(PART_NAMES))(self._load)
         self._trained = lru_cache(maxsize=1)(self._load_trained)
+        self._texts = TextEncoders(resources)
         # By encoder version.
         self.images_per_second: dict[str, float] = {}
 
@@ -86,10 +88,12 @@ class Encoders:
         if key := vectors_key(name):
             encoder = (vectors := OwnVectors(self._backend.blobs, key)).as_encoder()
             return Embedder(encoder, framing.untiled, encoder.version, vectors=vectors)
+        if text := self._texts.named(name):
+            return text
         if (source := self._backend.settings.offered_encoders.get(name)) is None:
             raise NoLongerOffered(
-                f"The encoder {name} is no longer offered. Add it to FEWLABELS_ENCODERS again, or choose "
-                "another in the project's settings."
+                f"The encoder {name} is no longer offered. Add it to FEWLABELS_ENCODERS (for texts, "
+                "FEWLABELS_LANGUAGE_MODELS) again, or choose another in the project's settings."
             )
         size = None if framing.input_size == USUAL_INPUT_SIZE else framing.input_size
         encoder = self.usual if (name, size) == (DEFAULT, None) else self._others(source, size)
@@ -125,5 +129,9 @@ class Encoders:
         network, version = read_network(self._backend, network_id), NETWORK_PREFIX + network_id
         if isinstance(network, Adapter):
             return network.eval(), recipe
+        if isinstance(network, TextNetwork):
+            reading = text_encoder(network, version, self._resources.device)
+            again = cast(Callable[[], TextNetwork], partial(read_network, self._backend, network_id))
+            return TextEmbedder(reading, WHOLE, version, network=again), recipe
         encoder = network_encoder(network, version, self._resources.device)
         return Embedder(encoder, Framing.of(recipe.get("framing", {})), version), recipe

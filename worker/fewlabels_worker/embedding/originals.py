@@ -1,4 +1,4 @@
-"""Reading a project's image files."""
+"""Reading a project's image files, or its texts."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -13,11 +13,13 @@ from fewlabels_core.media.stretch import Stretches
 from fewlabels_core.pool.missing import gone_among, mark_gone
 from fewlabels_core.pool.originals import FileGone, PoolImage
 from fewlabels_core.pool.renditions import working_copy
+from fewlabels_core.pool.texts import TEXT_TYPE, texts_by_id
 from fewlabels_core.projects.framing import USUAL_INPUT_SIZE
 from fewlabels_core.tables import Image
 from fewlabels_ml.blocks import Embeddings
 from fewlabels_worker.embedding import Embedder
 from fewlabels_worker.embedding.reuse import Reusable
+from fewlabels_worker.embedding.text_embedder import readers_for
 from fewlabels_worker.runtime.decoders import Reader
 from fewlabels_worker.runtime.run import Run
 
@@ -36,6 +38,10 @@ def images_by_number(run: Run, numbers: Sequence[int]) -> list[PoolImage]:
 
 def readers_of(run: Run, images: Sequence[Row], at_least: int, stretches: Stretches) -> list[Reader]:
     """A large picture comes reduced, to sides of no less than `at_least`."""
+    if images and images[0].media_type == TEXT_TYPE:
+        with run.backend.read() as session:
+            texts = texts_by_id(session, [image.id for image in images])
+        return readers_for([texts[image.id] for image in images])
     # The copy made at the import serves every smaller need too.
     side = max(at_least, USUAL_INPUT_SIZE)
     return [partial(working_copy, run.backend, image, side, stretches) for image in images]

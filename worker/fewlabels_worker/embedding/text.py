@@ -8,7 +8,7 @@ from fewlabels_core.projects.framing import Framing
 from fewlabels_core.tables import Project
 from fewlabels_ml.encoders import EncoderUnavailable
 from fewlabels_ml.encoders.siglip import Siglip
-from fewlabels_worker.embedding.encoders import NoEncoder
+from fewlabels_worker.embedding import NoEncoder
 from fewlabels_worker.embedding.shards import all_embedded, stored_rows
 from fewlabels_worker.runtime.resources import Resources
 

@@ -45,7 +45,9 @@ def update_comparison(session: Session, project: Project) -> Comparison:
     comparison.answered, comparison.wins, comparison.losses = verdict.answered, verdict.wins, verdict.losses
     harmed = verdict.harmed_class
     comparison.reason = _reason(
-        verdict, None if harmed is None else taxonomy.caption(LabelSet(labels[harmed])) or ""
+        verdict,
+        None if harmed is None else taxonomy.caption(LabelSet(labels[harmed])) or "",
+        project.pool.media,
     )
     if verdict.state != "undecided":
         end_comparison(session, project, verdict.state, comparison.reason)
@@ -69,19 +71,18 @@ def _labels_in(plan: Plan, taxonomy: Taxonomy) -> list[int]:
     return [taxonomy.whole([position]).yes for position in positions_in(taxonomy.living)]
 
 
-def _reason(verdict: Verdict, harmed: str | None) -> str:
+def _reason(verdict: Verdict, harmed: str | None, media: str) -> str:
     if not verdict.answered:
         if verdict.state == "undecided":
-            return (
-                "Undecided: images on which it and the current model disagree are now mixed into the queue."
-            )
-        return "Among the images that neither has learned from, none is left on which the two disagree."
+            return f"Undecided: {media}s on which it and the current model disagree "
+"are now mixed into the queue."
+        return f"Among the {media}s that neither has learned from, none is left on which the two disagree."
     score = (
-        f"Of {verdict.answered} images on which they disagree, it got {verdict.wins} right "
+        f"Of {verdict.answered} {media}s on which they disagree, it got {verdict.wins} right "
         f"and the current model {verdict.losses}."
     )
     if harmed is not None:
-        kind = f"the class {harmed!r}" if harmed else "the images without a class"
+        kind = f"the class {harmed!r}" if harmed else f"the {media}s without a class"
         return f"{score} But it misses clearly more of {kind}."
     endings = {"undecided": "That does not settle it yet.", "better": "It is better."}
     return f"{score} {endings.get(verdict.state, 'That is no clear gain.')}"

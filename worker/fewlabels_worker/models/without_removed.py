@@ -49,7 +49,7 @@ def without_removed(run: Run, project: Project, model: Model, snapshot_id: str) 
     if held.adapted is None or held.adapted[0] != source:
         held.adapted = source, remainder.adapted(model)
     if not (model := held.adapted[1]).taught.any():
-        raise Conflict("Every labeled image of this model has been removed.")
+        raise Conflict(f"Every labeled {project.pool.media} of this model has been removed.")
     return Left(model, remainder.space, remainder.rows)
 
 
@@ -61,7 +61,7 @@ def _remainder(run: Run, pool: Pool, snapshot_id: str) -> Remainder | None:
     if not removed.any():
         return None
     if removed.all():
-        raise Conflict("Every image that this model knows has been removed.")
+        raise Conflict("All that this model knows has been removed.")
     embeddings = read_shards(run.backend, snapshot)
     return remainder_of(pool.space, embeddings, removed, run.resources.device)
 

@@ -16,6 +16,7 @@ from fewlabels_core.training.promotion import end_comparison
 from fewlabels_worker.embedding import Embedder
 from fewlabels_worker.embedding.encoders import Encoders, OtherEncoder
 from fewlabels_worker.embedding.estimating import estimate_missing, require_files
+from fewlabels_worker.embedding.pool_encoders import fit_the_next
 from fewlabels_worker.embedding.reembedding import embed_missing, snapshot_of_all
 from fewlabels_worker.embedding.shards import embedded_numbers, use_encoder
 from fewlabels_worker.embedding.tile_backgrounds import make_background
@@ -32,6 +33,9 @@ def change_encoders(run: Run) -> None:
         with run.publish() as session:
             is_done = run.project(session, lock=True).model.next_encoders is None
             return run.finish(session) if is_done else run.continue_later(session)
+    if fit_the_next(run, then):
+        with run.publish() as session:
+            return run.continue_later(session)
     # Loaded first, so that a model that cannot be used changes nothing.
     network_id, embedder = run.gently(_wanted, run, then)
     if _settles_at_once(run, then, embedder):

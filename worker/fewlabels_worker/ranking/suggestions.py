@@ -5,17 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewlabels_core.analyses import NOTHING, stored_analysis
+from fewlabels_core.analyses import NOTHING, names_know_better, stored_analysis, zero_shot_kind
 from fewlabels_core.catalog import AS_CLASS, AS_NONE, UNSURE
 from fewlabels_core.storage.arrays import padded
-from fewlabels_core.tables import Project
 from fewlabels_core.tables.labels import Abstention
 from fewlabels_core.taxonomy.label_sets import LabelSet
 from fewlabels_ml.ranking import Model, Pick
 from fewlabels_worker.models.project_state import ProjectState
 from fewlabels_worker.runtime.run import Run
 
-_LABELS_PER_CLASS = 2
 _ABSTENTIONS: dict[int, Abstention] = {AS_NONE: "none", UNSURE: "unsure"}
 
 
@@ -28,15 +26,6 @@ class Suggested(NamedTuple):
     suggested_set: str | None = None
 
 
-def names_know_better(project: Project) -> bool:
-    """A head never suggests a class that has no label."""
-    classes, labels = project.classes, project.labels
-    if project.is_multi_label and (labels.done_count or labels.partial_count):  # names give one class alone
-        return False
-    few = labels.labeled_count < _LABELS_PER_CLASS * len(classes)
-    return project.model.text_search and few and not all(named.label_count for named in classes)
-
-
 def zero_shot_guesses(run: Run, state: ProjectState) -> tuple[NDArray[np.int64], NDArray[np.float16]] | None:
     """By row: an index into the classes or NOTHING, and the confidence. None if the head should speak."""
     project = state.project
@@ -45,7 +34,7 @@ def zero_shot_guesses(run: Run, state: ProjectState) -> tuple[NDArray[np.int64],
     if not names_know_better(project):
         return None
     with run.backend.read() as session:
-        arrays = stored_analysis(run.backend, session, project, "zero-shot").arrays
+        arrays = stored_analysis(run.backend, session, project, zero_shot_kind(project)).arrays
     if not arrays:
         return None
     indices = np.full(max(len(project.all_classes), arrays["classes"].max() + 1) + 1, NOTHING)

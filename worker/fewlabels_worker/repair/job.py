@@ -18,6 +18,7 @@ from fewlabels_core.tables import Damage, FeatureSnapshot, PoolAnalysis
 from fewlabels_worker.embedding.snapshots import features_key
 from fewlabels_worker.repair.certificates import repair_certificates
 from fewlabels_worker.repair.losses import leave_a_lost_network, loss_in_words
+from fewlabels_worker.repair.pool_encoders import repair_pool_encoders
 from fewlabels_worker.repair.shards import repair_shards
 from fewlabels_worker.repair.snapshots import repair_snapshots
 from fewlabels_worker.repair.tile_backgrounds import repair_tile_background
@@ -89,6 +90,7 @@ def _repair_analyses(run: Run, damaged: set[str]) -> None:
 # Each may read what those before it have made.
 _STEPS: tuple[Callable[[Run, set[str]], None], ...] = (
     repair_tile_background,
+    repair_pool_encoders,
     repair_shards,
     repair_snapshots,
     _repair_analyses,

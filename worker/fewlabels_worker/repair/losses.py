@@ -13,8 +13,8 @@ _OLD_MODELS = "Older models that rest on it cannot be exported or put in use."
 _CONSEQUENCES = {
     "trained network": "Its models cannot be used, and the project goes on without them. Train again, or",
     "tile background": "The network that was trained on it cannot be used. Train again, or",
-    "uploaded vectors": "New images and networks cannot be embedded. Upload all the vectors again, or",
-    "warm-start model": "New images get no suggestions from it. To have them,",
+    "uploaded vectors": "New arrivals and networks cannot be embedded. Upload all the vectors again, or",
+    "warm-start model": "New arrivals get no suggestions from it. To have them,",
     "analysis": "The gallery lacks the outliers by density. Train `flow` again, or",
     "pinned export": "Nobody can fetch it. Delete it, or",
     "machine labels": "They cannot be shown or exported. Revoke the certificate, or",

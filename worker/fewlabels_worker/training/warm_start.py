@@ -21,6 +21,7 @@ from fewlabels_ml.blocks import BLOCKS_TAG, MAIN, TRAINED, by_encoder
 from fewlabels_ml.export.head import PortableHead, portable_head
 from fewlabels_ml.space.views import in_parts
 from fewlabels_worker.embedding.encoders import Encoders
+from fewlabels_worker.embedding.pool_encoders import copied_for
 from fewlabels_worker.embedding.shards import read_shards
 from fewlabels_worker.embedding.tile_backgrounds import background_without_removed
 from fewlabels_worker.models.versions import read_model
@@ -81,6 +82,10 @@ def _take_over(run: Run, origin: dict[str, Any]) -> None:
     head = portable_head(left.model, left.space, np.empty(0, np.int64), _ANCHORS)
     write_torch(blobs, head_key, head.state_dict(), head.facts)
     framing = _with_own_background(run, source, source.model.framing)
+    if "encoders" in framing:
+        framing = framing | {
+            "encoders": [copied_for(blobs, run.project_id, name) for name in framing["encoders"]]
+        }
     if network:
         trained_on = _with_own_background(run, source, network.recipe.get("framing", {}))
         recipe = settings_of(network) | {"framing": trained_on, LEARNED_FILES: learned}

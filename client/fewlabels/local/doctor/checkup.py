@@ -21,6 +21,7 @@ from fewlabels_core.jobs.broker import make_celery
 from fewlabels_core.jobs.states import QUEUES
 from fewlabels_core.jobs.workers import live_workers
 from fewlabels_core.pool.linked.places import stored_folder
+from fewlabels_core.pool.texts import TEXT_TYPE
 from fewlabels_core.projects import select_living
 from fewlabels_core.settings import Settings
 from fewlabels_core.storage import original_key
@@ -98,7 +99,7 @@ def _storage(backend: Backend, with_images: bool) -> str:
     if with_images:
         with backend.read() as session:
             some = select(Image.sha256).join(Project).where(~Project.deleted).order_by(Image.sha256)
-            some = some.where(Project.linked_folder.is_(None))
+            some = some.where(Project.linked_folder.is_(None), Image.media_type != TEXT_TYPE)
             linked = select_living(Project.linked_folder).where(Project.linked_folder > "")
             folders = session.scalars(linked.where(ProjectPool.image_count > 0)).all()
             keys = [original_key(sha256) for sha256 in session.scalars(some.limit(_SAMPLED_FILES))]

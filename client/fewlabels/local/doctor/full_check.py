@@ -53,8 +53,10 @@ def check_rows(backend: Backend) -> Finding:
 
 def check_images(backend: Backend, backup: Path | None, show: Progress) -> Finding:
     repaired, lost, done = list[str](), list[str](), 0
-    total = sum(project.pool.image_count for project in _projects(backend))
-    for project in _projects(backend):
+    # A text lies in the database, whose own check covers it.
+    with_files = [project for project in _projects(backend) if not project.is_text]
+    total = sum(project.pool.image_count for project in with_files)
+    for project in with_files:
         try:
             stranded: list[str] = []
             for images in _chunks(backend, project):

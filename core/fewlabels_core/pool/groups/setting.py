@@ -30,7 +30,7 @@ def set_grouping(session: Session, project: Project, grouping: Grouping) -> None
     session.execute(
         update(ModelVersion).filter_by(project_id=project.id, kept=True).values(audit_predictions=None)
     )
-    end_comparison(session, project, "closed", "The images were grouped anew.")
+    end_comparison(session, project, "closed", "The pool was grouped anew.")
     request_grouping(session, project, grouping.by)
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from fewlabels_core.tables.certificates import Scope
+from fewlabels_core.tables.project_parts import Media
 
 
 class Pool(BaseModel):
@@ -89,6 +90,7 @@ class Contents(BaseModel):
     confidence: float
     scope: Scope
     wrong_means: str
+    media: Media
     covers_new_images: bool
     machine_labels: int
     wrong_at_most: int

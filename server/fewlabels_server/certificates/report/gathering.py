@@ -14,7 +14,7 @@ from fewlabels_core.certificates.certificates import goal_of, granted_key
 from fewlabels_core.certificates.checks import Check, checks_of, wrong_means
 from fewlabels_core.projects.encoders import shown
 from fewlabels_core.projects.framing import Framing
-from fewlabels_core.settings import DEFAULT
+from fewlabels_core.settings import DEFAULT, SENTENCE
 from fewlabels_core.storage.arrays import read_arrays
 from fewlabels_core.tables import Certificate, Image, LabelClass, ModelVersion, Project, User, now
 from fewlabels_core.taxonomy import Taxonomy
@@ -49,6 +49,7 @@ def gather(
         confidence=certificate.confidence,
         scope=certificate.scope,
         wrong_means=wrong_means(project, certificate.level),
+        media=project.pool.media,
         covers_new_images=certificate.standing and not certificate.stopped,
         machine_labels=verdict["unanswered"],
         wrong_at_most=verdict["wrong_at_most"],
@@ -149,7 +150,7 @@ def _models(session: Session, project: Project, labels: Counter[int]) -> list[co
 def _encoders(project: Project) -> list[str]:
     """One that is a folder goes by its last name: the server's paths are not for strangers."""
     chosen = shown(Framing.of(project.model.framing).encoders)
-    names = [project.model.encoder or name if name == DEFAULT else name for name in chosen]
+    names = [project.model.encoder or name if name in (DEFAULT, SENTENCE) else name for name in chosen]
     return [PurePath(name).name if PurePath(name).is_absolute() else name for name in names]
 
 
