@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import os
 import random
 import secrets
@@ -148,6 +149,15 @@ class ProjectUnderTest:
     def upload(self, files, **options):
         parts = [("files", file) for file in files]
         return ok(self.admin.post(f"{self.path}/images", files=parts, data=options), 201)["results"]
+
+    def add_texts(self, texts, **options):
+        """Each is a string, or has `text` and may have `name` and `fields`."""
+        body = {"texts": [{"text": text} if isinstance(text, str) else text for text in texts], **options}
+        # As ASCII, in which half of a character can be written too.
+        sent = self.admin.post(
+            f"{self.path}/texts", content=json.dumps(body), headers={"Content-Type": "application/json"}
+        )
+        return ok(sent, 201)["results"]
 
     def images(self):
         """Their rows, in key order."""

@@ -33,6 +33,8 @@ class Body(BaseModel):
 
     # A path loses its control characters instead, so that one file does not fail its batch.
     cleaned_later: ClassVar[tuple[str, ...]] = ()
+    # In place of the usual limit for JSON.
+    max_bytes: ClassVar[int | None] = None
 
     @model_validator(mode="before")
     @classmethod

@@ -38,11 +38,11 @@ WHO_MAY = {
         list_encoders import_vectors list_stretches choose_stretch find_stretches preview_stretch
         create_project_token list_project_tokens list_events get_days
         create_webhook list_webhooks change_webhook skip_webhook_event delete_webhook list_deliveries
-        pin_export list_pinned_exports download_pinned_export delete_pinned_export""",
+        add_texts pin_export list_pinned_exports download_pinned_export delete_pinned_export""",
 }
 # These admit the caller, and then find no model, worker or file, or a certificate that has ended.
 LACKING = {
-    409: """predict roll_back dismiss_model export_predictions check_linked_folder add_search_examples
+    409: """add_texts predict roll_back dismiss_model export_predictions check_linked_folder add_search_examples
         cancel_certificate accept_certificate revoke_certificate stream_image get_certificate_report""",
     404: """get_model promote_model export_model download_job_file
         delete_note settle_note undo_import undo_class_change undo_field_import choose_stretch
@@ -131,6 +131,7 @@ class World:
             "add_note": {"image_id": self.ids["image_id"], "text": "blurred"},
             "settle_note": {"settled": True},
             "ensure_classes": {"names": ["ensured"]},
+            "add_texts": {"texts": []},
             "offer_images": {"files": []},
             "add_refused_files": {"files": []},
             "mark_guidelines_read": {"guidelines": ""},
@@ -186,7 +187,7 @@ def test_every_route_admits_its_roles_and_no_other(site, role):
 # What a token that is limited to a project may call. The first are for any scope.
 BY_SCOPE = {
     "": "who_am_i list_projects get_limits get_status",
-    "upload": "upload_images offer_images upload_archive add_refused_files",
+    "upload": "upload_images offer_images upload_archive add_texts add_refused_files",
     "predict": "predict predict_texts",
     "upload predict": "stream_image",
     "label": """get_project lease_images renew_leases release_leases record_labels display thumbnail

@@ -8,7 +8,7 @@ import pytest
 
 from fewlabels.local.up.pools import Pools
 from fewlabels_core.jobs.states import recover
-from fewlabels_core.pool.ingest import files as ingest
+from fewlabels_core.pool.ingest import image_files as ingest
 from fewlabels_core.tables import Job
 from tests.installation import ok, refused
 from tests.pictures import picture, pool, write_folder, zipped

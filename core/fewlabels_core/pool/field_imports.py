@@ -78,17 +78,25 @@ def store_uploaded(
     known: Collection[str],
 ) -> None:
     """Takes image ids. What an upload does to images that the pool had already counts as an import."""
+    origin = "an upload with " + ", ".join(f"{name}={value}" for name, value in fields.items())
+    store_own(session, project, origin, dict.fromkeys(added, fields), dict.fromkeys(known, fields))
+
+
+def store_own(session: Session, project: Project, origin: str, added: ByImage, known: ByImage) -> None:
+    """The same where each has fields of its own. `origin` names the import, which goes on over batches."""
     present, histories = _present(session, project, known), _histories(session, known)
     changed = {
         image_id: fields
-        for image_id, values in present.items()
-        if histories[image_id] or any(values.get(name, "") != value for name, value in fields.items())
+        for image_id, fields in known.items()
+        if histories[image_id] or any(present[image_id].get(name, "") != v for name, v in fields.items())
     }
     if changed:
-        name = shortened("an upload with " + ", ".join(f"{name}={value}" for name, value in fields.items()))
-        record = _open_import(session, project.id, name, _digest(fields), list(fields))
+        names = list(dict.fromkeys(name for fields in changed.values() for name in fields))
+        record = _open_import(
+            session, project.id, shortened(origin), _digest(dict.fromkeys(names, origin)), names
+        )
         _keep_replaced(session, project, record, changed)
-    write_fields(session, project, dict.fromkeys(added, fields) | changed)
+    write_fields(session, project, {**added, **changed})
 
 
 def withdraw_import(backend: Backend, import_id: str) -> None:

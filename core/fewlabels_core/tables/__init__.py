@@ -31,4 +31,4 @@ from fewlabels_core.tables.project_parts import (
 )
 from fewlabels_core.tables.projects import ClassChange, LabelClass, Project
 from fewlabels_core.tables.teams import Annotator, GoldImage
-from fewlabels_core.tables.texts import Text
+from fewlabels_core.tables.texts import Text, TextName, TextTable

@@ -8,6 +8,13 @@ from fewlabels_core.errors import InvalidInput
 from fewlabels_core.text.choices import Choice, NeedsChoice
 from fewlabels_core.text.paths import without_controls
 
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
 _EAST_ASIAN = {
     "cp932": "Japanese (Shift JIS)",
     "gb18030": "Simplified Chinese (GBK)",
@@ -36,6 +43,11 @@ OF_NAMES = {
 }
 # Python's own, which no program saves text in.
 _NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined")
+
+
+def marked_encoding(start: bytes) -> str | None:
+    """The one that a byte order mark names. It also drops the mark."""
+    return next((name for mark, name in _MARKS if start.startswith(mark)), None)
 
 
 def check_encoding(encoding: str, option: str) -> None:

@@ -1,9 +1,8 @@
 """Takes a batch of a watched folder's files into the pool."""
 
-import hashlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal
 
 from sqlalchemy import select
@@ -39,6 +38,10 @@ class Intake:
     project_id: str
     folder: Folder
 
+    @cached_property
+    def _ingest(self) -> Ingest:
+        return Ingest(self.backend, self.project_id, None, None, partial(self.backend.write, self.project_id))
+
     def take(
         self, files: Mapping[str, FileFacts], may_be_cut: Collection[str], folders: ClassFolders | None
     ) -> dict[str, Fate]:
@@ -47,9 +50,7 @@ class Intake:
             earlier, in_place = earlier_images(session, project.id, files), bool(project.linked_folder)
         read = in_threads(lambda name: self._read(name, files[name], earlier.get(name), in_place), files)
         steady = {name: one for name, one in zip(files, read, strict=True) if one.fate != "changing"}
-        ingest = Ingest(
-            self.backend, self.project_id, None, folders, partial(self.backend.write, self.project_id)
-        )
+        ingest = replace(self._ingest, class_folders=folders)
         offered = [replace(one.file, may_be_cut=name in may_be_cut) for name, one in steady.items()]
         outcomes = [outcome for batch in ingest.batches(offered) for outcome in batch]
 
@@ -79,9 +80,8 @@ class Intake:
             return _Read(file, "unreadable" if self.folder.facts(name) == facts else "changing")
         if len(data) != facts.size or self.folder.facts(name) != facts:
             return _Read(file, "changing")
-        has_grown = earlier and earlier.facts.size < facts.size and _begins_with(data, earlier)
+        has_grown = earlier and earlier.facts.size < facts.size and self._begins_with(data, earlier)
         return _Read(replace(file, read=lambda: data), None, earlier.id if earlier and has_grown else None)
 
-
-def _begins_with(data: bytes, earlier: Earlier) -> bool:
-    return hashlib.sha256(memoryview(data)[: earlier.facts.size]).hexdigest() == earlier.sha256
+    def _begins_with(self, data: bytes, earlier: Earlier) -> bool:
+        return self._ingest.medium.hash_of(data[: earlier.facts.size]) == earlier.sha256

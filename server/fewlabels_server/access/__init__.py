@@ -31,7 +31,7 @@ class PublicRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         options, body = _query_names(self.dependant), self.body_field and self.body_field.field_info
-        form = body.annotation if body and "form-data" in getattr(body, "media_type", "") else None
+        model, is_form = body and body.annotation, "form-data" in getattr(body, "media_type", "")
 
         async def guarded(request: Request) -> Response:
             if "\0" in request.scope["path"]:
@@ -46,7 +46,7 @@ class PublicRoute(APIRoute):
                 raise InvalidInput(f"{min(unknown)}: unknown option")
             # A form is streamed to disk, and any other body is held in memory.
             return await handle(
-                await read_form(request, form) if form else limited_json(request, self.needs_user)
+                await read_form(request, model) if is_form else limited_json(request, self.needs_user, model)
             )
 
         return guarded

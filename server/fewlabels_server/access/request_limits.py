@@ -15,6 +15,8 @@ from fewlabels_core.settings import Settings
 from fewlabels_core.storage.disk_space import require_room
 
 MAX_JSON_BYTES, MAX_PUBLIC_BYTES = 4 * 2**20, 2**15
+# For a body that carries texts.
+MAX_TEXTS_BYTES = 32 * 2**20
 # Parsing holds up every other request, and its time goes by the values. Commas and brackets count them.
 MAX_JSON_VALUES = 100_000
 # A body may keep the server waiting so long, and a second more for each of these bytes.
@@ -23,9 +25,10 @@ BODY_SECONDS, SLOWEST_BYTES = 60, 1000
 _ENVELOPE_BYTES = 2**16
 
 
-def limited_json(request: Request, is_signed_in: bool) -> Request:
+def limited_json(request: Request, is_signed_in: bool, model: Any) -> Request:
     if is_signed_in:
-        return _limited(request, MAX_JSON_BYTES, 0, "the limit for JSON", MAX_JSON_VALUES)
+        limit = getattr(model, "max_bytes", None) or MAX_JSON_BYTES
+        return _limited(request, limit, 0, "the limit for JSON", MAX_JSON_VALUES)
     return _limited(request, MAX_PUBLIC_BYTES, 0, "the limit without a token")
 
 
@@ -52,15 +55,33 @@ async def read_form(request: Request, model: Any) -> Request:
     return request
 
 
+class _ValueCounter:
+    """Counts the commas and brackets of JSON as it arrives, but for those in its strings."""
+
+    def __init__(self) -> None:
+        self._count, self._in_string, self._escape, self._is_wide = 0, False, b"", False
+
+    def after(self, chunk: bytes) -> int:
+        # In UTF-16, which the parser takes too, a byte that looks like a quote may be none.
+        self._is_wide |= b"\0" in chunk
+        if not self._is_wide:
+            bare = (self._escape + chunk).replace(b"\\\\", b"").replace(b'\\"', b"")
+            parts, self._escape = bare.split(b'"'), b"\\" if bare.endswith(b"\\") else b""
+            chunk = b"".join(parts[self._in_string :: 2])
+            self._in_string ^= len(parts) % 2 == 0
+        self._count += sum(map(chunk.count, b",[{"))
+        return self._count
+
+
 def _limited(request: Request, limit: int, slack: int, name: str, most_values: int | None = None) -> Request:
-    received, values, patience, is_whole = 0, 0, float(BODY_SECONDS), False
+    received, values, patience, is_whole = 0, _ValueCounter(), float(BODY_SECONDS), False
 
     def check(size: int) -> None:
         if size > limit + slack:
             raise TooLarge(f"The request is larger than {limit:,} bytes ({name}).")
 
     async def receive() -> Message:
-        nonlocal received, values, patience, is_whole
+        nonlocal received, patience, is_whole
         started = time.monotonic()
         try:
             # After the body, this waits for the client to leave.
@@ -71,7 +92,7 @@ def _limited(request: Request, limit: int, slack: int, name: str, most_values: i
         body, is_whole = message.get("body", b""), not message.get("more_body")
         patience = min(BODY_SECONDS, patience - (time.monotonic() - started) + len(body) / SLOWEST_BYTES)
         check(received := received + len(body))
-        if most_values and (values := values + sum(map(body.count, b",[{"))) > most_values:
+        if most_values and values.after(body) > most_values:
             raise TooLarge(f"The request has more than {most_values:,} values (the limit for JSON).")
         return message
 

@@ -12,7 +12,7 @@ from fewlabels_core.tables.accounts import Role, TokenScope
 
 _ANY_SCOPE = "who_am_i list_projects get_limits get_status"
 _ROUTES: dict[TokenScope, str] = {
-    "upload": "upload_images offer_images upload_archive add_refused_files get_job",
+    "upload": "upload_images offer_images upload_archive add_texts add_refused_files get_job",
     "predict": "predict predict_texts",
     "label": """get_project lease_images count_unrefined lease_unrefined renew_leases release_leases
         record_labels display thumbnail get_text explain""",

@@ -15,6 +15,7 @@ PREFIX = "/api/v1"
 _FOLDERS = (
     "projects",
     "images",
+    "texts",
     "stretches",
     "queue",
     "labels",

@@ -1,12 +1,11 @@
-import re
 from typing import Annotated, Any
-from urllib.parse import quote
 
 from fastapi import Query
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, StreamingResponse
 
 from fewlabels_server.access import Caller, Routers, TheBackend
+from fewlabels_server.access.downloads import attachment
 from fewlabels_server.exports import pinning, service
 from fewlabels_server.exports.schemas import (
     ExportContents,
@@ -34,9 +33,7 @@ async def export_labels(backend: TheBackend, project_id: str, options: Options) 
     """
     parts = await parts_for(backend, project_id, options)
     name, media_type, chunks, _ = await run_in_threadpool(service.export, backend, project_id, options, parts)
-    plain = re.sub(r"[^A-Za-z0-9._-]+", "_", name)
-    disposition = f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
-    return StreamingResponse(chunks, media_type=media_type, headers={"Content-Disposition": disposition})
+    return StreamingResponse(chunks, media_type=media_type, headers=attachment(name))
 
 
 @routes.admin.get("/projects/{project_id}/export/contents")

@@ -7,7 +7,9 @@ from fastapi.responses import FileResponse
 
 from fewlabels_core.media.stretch import tag_of
 from fewlabels_core.pool.renditions import DISPLAY_SIDE, SMALL_DISPLAY_SIDE, THUMBNAIL_SIDE, ZOOM_SIDE
+from fewlabels_core.text.paths import shortened
 from fewlabels_server.access import Caller, CallerLimits, Routers, TheBackend
+from fewlabels_server.access.downloads import attachment
 from fewlabels_server.access.scopes import TokenLimits
 from fewlabels_server.images import refusals, schemas, service
 from fewlabels_server.jobs.schemas import JobView
@@ -16,6 +18,7 @@ from fewlabels_server.schemas import Paging
 
 routes = Routers("images")
 _PICTURE: dict[int | str, dict[str, Any]] = {200: {"content": {"image/*": {}}}}
+_ORIGINAL: dict[int | str, dict[str, Any]] = {200: {"content": {"image/*": {}, "text/plain": {}}}}
 # A browser's cache outlasts signing out, so what annotators may not have goes without this.
 _UNCHANGING = {"Cache-Control": "private, max-age=86400, immutable"}
 _Tag = Annotated[str, Query(description="Ignored. The project's `stretch_tag` here keeps caches fresh.")]
@@ -142,8 +145,13 @@ def model_view(
     )
 
 
-@routes.admin.get("/images/{image_id}/original", response_class=Response, responses=_PICTURE)
+@routes.admin.get("/images/{image_id}/original", response_class=Response, responses=_ORIGINAL)
 def original(backend: TheBackend, image_id: str) -> Response:
-    """The bytes as they were uploaded, with their metadata."""
-    image, path = service.original(backend, image_id)
-    return FileResponse(path, media_type=image.media_type, filename=image.name.rpartition("/")[2])
+    """The bytes as they were uploaded, with their metadata. A text comes as a `.txt` file in UTF-8."""
+    image, found = service.original(backend, image_id)
+    name = image.name.rpartition("/")[2]
+    if isinstance(found, str):
+        # Under a name such as `x.html`, the saved file would run what the text says.
+        headers = attachment(f"{shortened(name.removesuffix('.txt')) or 'text'}.txt")
+        return Response(found, media_type=image.media_type, headers=headers)
+    return FileResponse(found, media_type=image.media_type, filename=name)

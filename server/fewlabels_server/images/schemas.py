@@ -97,6 +97,7 @@ class RefusedFiles(Page[RefusedFileView]):
 class Limits(View):
     max_image_bytes: int
     max_image_pixels: int
+    max_text_length: int
     max_files_per_request: int
     max_upload_bytes: int
     max_unpacked_bytes: int

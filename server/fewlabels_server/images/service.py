@@ -19,6 +19,7 @@ from fewlabels_core.pool.ingest.files import Ingest
 from fewlabels_core.pool.ingest.records import IncomingFile
 from fewlabels_core.pool.linked.places import FolderGone
 from fewlabels_core.pool.originals import get_image, original_path
+from fewlabels_core.pool.texts import TEXT_TYPE, texts_by_id
 from fewlabels_core.projects import get_project
 from fewlabels_core.projects.framing import Framing
 from fewlabels_core.storage import job_folder
@@ -77,9 +78,12 @@ def upload_archive(backend: Backend, caller: User, project_id: str, form: Archiv
         return JobView.model_validate(IMPORT_ARCHIVE.enqueue(session, project_id, params, caller.id, job_id))
 
 
-def original(backend: Backend, image_id: str) -> tuple[Image, Path]:
+def original(backend: Backend, image_id: str) -> tuple[Image, Path | str]:
+    """With its file, or with its content if it is a text."""
     with backend.read() as session:
         image = get_image(session, image_id)
+        if image.media_type == TEXT_TYPE:
+            return image, texts_by_id(session, [image_id])[image_id]
     return image, original_path(backend, image)
 
 

@@ -8,7 +8,7 @@ from fewlabels_core.errors import BadImage, Conflict
 from fewlabels_core.jobs.kind import JobKind
 from fewlabels_core.jobs.kinds import PREDICT, Files
 from fewlabels_core.media.decoding import inspect_image
-from fewlabels_core.pool.ingest.files import check_size
+from fewlabels_core.pool.ingest.image_files import check_size
 from fewlabels_core.projects import get_project
 from fewlabels_core.projects.encoders import NO_VECTOR
 from fewlabels_core.storage import job_folder

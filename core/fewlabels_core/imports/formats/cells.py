@@ -5,11 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-_IMAGE_NAME = re.compile(
-    r"\.(jpe?g|jfif|png|webp|tiff?|bmp|gif|avif|hei[cf]|p[bgpn]m|jp[2xf]|j2[kc]|jxl|dcm|dicom"
-    r"|dng|cr[23w]|nef|nrw|arw|sr[2w]|raf|orf|rw2|pef)($|[?&#])",
-    re.IGNORECASE,
-)
+from fewlabels_core.text.paths import has_image_ending
+
 NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[+-]?\d+)?", re.IGNORECASE)
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 # As Python, NumPy and R print a list of texts.
@@ -37,7 +34,7 @@ class Lineage(str):
 
 
 def looks_like_image(cell: str) -> bool:
-    return bool(_IMAGE_NAME.search(cell))
+    return has_image_ending(cell)
 
 
 def text_of(value: Any) -> str:

@@ -1,6 +1,5 @@
 """A file's bytes as text: UTF-8, what its byte order mark names, or the encoding that the user names."""
 
-import codecs
 import io
 import re
 from collections.abc import Iterator
@@ -8,15 +7,8 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import IO
 
-from fewlabels_core.text.encodings import OF_FILES, WITH_NULS, ask_encoding, check_encoding
+from fewlabels_core.text.encodings import OF_FILES, WITH_NULS, ask_encoding, check_encoding, marked_encoding
 
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _CHUNK, _SHOWN_BYTES, _TELLING_LINES = 2**20, 400, 50
 # A cell with a letter that is not ASCII.
 _TELLING = re.compile(rb'[^\r\n\t,;"\x80-\xff]{0,24}[\x80-\xff][^\r\n\t,;"]{0,60}')
@@ -30,7 +22,7 @@ class Text:
         self._stream = stream
         stream.seek(0)
         start = stream.read(_SHOWN_BYTES)
-        self._encoding = next((name for mark, name in _MARKS if start.startswith(mark)), encoding or "utf-8")
+        self._encoding = marked_encoding(start) or encoding or "utf-8"
         advice = "Save it as UTF-8 (in Excel: CSV UTF-8), or name its encoding"
         try:
             with self.opened() as text:

@@ -1,8 +1,8 @@
 """What goes into an ingest, and what comes out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from fewlabels_core.media.decoding import ImageFacts
 from fewlabels_core.pool.linked.files import Link
@@ -21,6 +21,27 @@ class IncomingFile:
     sha256: str | None = None
     # If not, a picture that lacks its end is refused: its file may still be growing.
     may_be_cut: bool = True
+
+
+class Place(NamedTuple):
+    """Of a text among those of its project, as the user gave them."""
+
+    arrival: str
+    position: int
+
+
+@dataclass(frozen=True)
+class IncomingText:
+    """A text that is no file, so its name is no path."""
+
+    # Empty if it has none.
+    name: str
+    text: str
+    fields: Mapping[str, str] | None = None
+    # Left out: after those that came before.
+    place: Place | None = None
+    # Why it is to be refused, if that is known already.
+    fault: str | None = None
 
 
 @dataclass
@@ -45,3 +66,8 @@ class Candidate:
     may_be_cut: bool = True
     # Only of bytes that are new to the pool.
     facts: ImageFacts | None = None
+    # A text's own.
+    fields: Mapping[str, str] | None = None
+    place: Place | None = None
+    # Known once it has its rows.
+    is_new_name: bool = False

@@ -55,7 +55,13 @@ def add_rows(
         EMBED.ensure(session, project.id)
         request_grouping(session, project, "time")
     outcomes = [candidate.outcome for candidate in candidates]
-    if new_paths := {(outcome.id, outcome.name) for outcome in outcomes} - known_paths:
+    new_paths: set[tuple[str, str]] = set()
+    for candidate in candidates:
+        named = str(candidate.outcome.id), candidate.outcome.name
+        if named not in known_paths and named not in new_paths:
+            candidate.is_new_name = True
+            new_paths.add(named)
+    if new_paths:
         session.execute(insert(ImagePath), [{"image_id": i, "path": path} for i, path in new_paths])
         project.pool.path_revision += not {i for i, _ in new_paths} <= {image["id"] for image in images}
     removed = select(Image.id).where(Image.id.in_(ids.values()), Image.state == "removed")

@@ -16,6 +16,10 @@ _SAMPLE = 20
 
 
 def link_folder(session: Session, project: Project, folder: Folder, data: Path) -> None:
+    if project.is_text:
+        raise InvalidInput(
+            "Texts are always copied, so a text project has no folder that is indexed in place."
+        )
     if folder.holds(data):
         raise InvalidInput(
             f"Nothing is written to a folder that is indexed in place, and the data folder {data} lies in "
