@@ -27,8 +27,9 @@ from fewlabels_ml.ranking import Labels, Model, fit_model
 from fewlabels_ml.space.space import build_space
 from fewlabels_ml.space.views import fit_basis
 from fewlabels_ml.training import NO_CLASS, Examples, Recipe
-from fewlabels_ml.training.methods import METHODS, needs_labels
+from fewlabels_ml.training.methods import METHODS
 from fewlabels_ml.training.pipeline import Pipeline
+from fewlabels_ml.training.registry import needs_labels
 from fewlabels_worker.runtime.decoders import model_input
 from fewlabels_worker.simulation.datasets import Split, labeled_files, load_dataset
 from fewlabels_worker.simulation.playing import Simulation

@@ -7,7 +7,7 @@ from fewlabels_core.projects.encoders import network_in
 from fewlabels_core.tables import Project, TrainedNetwork
 from fewlabels_core.training.exposure import LEARNED, learned_by
 from fewlabels_worker import embedding
-from fewlabels_worker.training import examples
+from fewlabels_worker.training import images
 from tests.installation import ProjectUnderTest, ok
 from tests.pictures import pool
 
@@ -52,8 +52,8 @@ def learned(site, project, network_id=None):
 
 def test_a_taught_network_sees_no_labeled_image_and_is_weighed_at_once(site, blur, monkeypatch):
     blur(encoder=12)
-    project, read, decode = labeled(site), [], examples.decode
-    monkeypatch.setattr(examples, "decode", lambda *a, **k: read.extend(a[1]) or decode(*a, **k))
+    project, read, decode = labeled(site), [], images.decode
+    monkeypatch.setattr(images, "decode", lambda *a, **k: read.extend(a[1]) or decode(*a, **k))
     result = project.train(**QUICK)["result"]
     assert set(read) == {i.number for i in project.images() if i.random_key >= 0.1 and i.state == "open"}
     assert (result["promoted"], result["comparison"]) == (True, None)

@@ -11,7 +11,7 @@ from fewlabels_core.jobs import workers
 from fewlabels_core.tables import Job, TrainedNetwork
 from fewlabels_ml.training.pipeline import Pipeline
 from fewlabels_worker.embedding.networks import read_network
-from fewlabels_worker.training import examples, slow_loop
+from fewlabels_worker.training import images, slow_loop
 from tests.damaging import harm
 from tests.installation import ok, refused
 from tests.ml.training.toys import weights_of
@@ -159,9 +159,9 @@ def test_a_head_can_sit_on_a_frozen_backbone(site, project):
 
 
 def test_no_image_of_the_reserve_is_trained_on(site, monkeypatch):
-    project, read, decode = site.project(images=240), [], examples.decode
+    project, read, decode = site.project(images=240), [], images.decode
     project.label_truly([image for image in project.images() if not 0.1 <= image.random_key < 0.9])
-    monkeypatch.setattr(examples, "decode", lambda *a, **k: read.extend(a[1]) or decode(*a, **k))
+    monkeypatch.setattr(images, "decode", lambda *a, **k: read.extend(a[1]) or decode(*a, **k))
     project.train(**QUICK, teacher="none")
     assert sorted(read) == sorted(image.number for image in project.images() if image.random_key >= 0.1)
 

@@ -67,11 +67,11 @@ class Network(nn.Module):
     def takes_half_size(self) -> bool:
         """True of a convolutional network whose last map is still 2 by 2 then."""
         has_attention = any("Attention" in type(module).__name__ for module in self.modules())
-        return self.has_batch_norm and not has_attention and self.last_shape[-1] >= 4
+        return has_batch_norm(self) and not has_attention and self.last_shape[-1] >= 4
 
-    @property
-    def has_batch_norm(self) -> bool:
-        return any(isinstance(module, nn.BatchNorm2d) for module in self.modules())
+
+def has_batch_norm(network: nn.Module) -> bool:
+    return any(isinstance(module, nn.BatchNorm2d) for module in network.modules())
 
 
 class _NetworkEngine:

@@ -10,20 +10,21 @@ from torch import Tensor
 
 from fewlabels_ml.devices import choose_device
 from fewlabels_ml.encoders.errors import EncoderUnavailable
+from fewlabels_ml.networks.loading import build_network
 from fewlabels_ml.networks.network import Blueprint
 from fewlabels_ml.text.encoder import TextEncoder, text_encoder
 from fewlabels_ml.text.model_files import TextModel, open_text_model, text_model_folder
-from fewlabels_ml.text.network import TOKENIZER_KEY, TextNetwork
+from fewlabels_ml.text.network import LIBRARY, TOKENIZER_KEY, AnyNetwork, TextNetwork
 
 
 def load_text_network(name_or_folder: str, cache_dir: Path) -> TextNetwork:
-    with _explained(f"The model {name_or_folder}"):
+    with explained(f"The model {name_or_folder}"):
         return _pretrained(open_text_model(text_model_folder(name_or_folder, cache_dir)))
 
 
 def load_text_encoder(name_or_folder: str, cache_dir: Path, device: str = "auto") -> TextEncoder:
     chosen = choose_device(device)
-    with _explained(f"The model {name_or_folder}"):
+    with explained(f"The model {name_or_folder}"):
         model = open_text_model(text_model_folder(name_or_folder, cache_dir))
         return text_encoder(_pretrained(model), model.version(), str(chosen))
 
@@ -31,11 +32,15 @@ def load_text_encoder(name_or_folder: str, cache_dir: Path, device: str = "auto"
 def build_text_network(blueprint: Blueprint, weights: Mapping[str, Tensor]) -> TextNetwork:
     from fewlabels_ml.text.transformer import TransformerNetwork
 
-    with _explained("The stored text model"):
+    with explained("The stored text model"):
         network = TransformerNetwork(blueprint, _stored_tokenizer(weights[TOKENIZER_KEY]))
         # Another release of the library may write the same tokenizer at another length.
         network.load_state_dict({**weights, TOKENIZER_KEY: network.get_buffer(TOKENIZER_KEY)})
     return network.eval()
+
+
+def build_any_network(blueprint: Blueprint, weights: Mapping[str, Tensor]) -> AnyNetwork:
+    return (build_text_network if blueprint.library == LIBRARY else build_network)(blueprint, weights)
 
 
 def _stored_tokenizer(as_bytes: Tensor) -> Tokenizer:
@@ -49,7 +54,7 @@ def _pretrained(model: TextModel) -> TextNetwork:
 
 
 @contextmanager
-def _explained(subject: str) -> Iterator[None]:
+def explained(subject: str) -> Iterator[None]:
     try:
         yield
     except (OSError, SafetensorError, ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from fewlabels_ml.blocks import BLOCKS
-from fewlabels_ml.networks.network import Blueprint
+from fewlabels_ml.networks.network import Blueprint, Network
 from fewlabels_ml.text.windows import Window, by_length, cut_windows, padded
 
 LIBRARY = "text"
@@ -58,6 +58,9 @@ class TextNetwork(nn.Module):
     @property
     def device(self) -> torch.device:
         return self.get_buffer(TOKENIZER_KEY).device
+
+
+AnyNetwork = Network | TextNetwork
 
 
 def masked_mean(states: Tensor, weights: Tensor) -> Tensor:

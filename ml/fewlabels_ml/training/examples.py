@@ -1,4 +1,4 @@
-"""The images of one run, and how batches are drawn from them."""
+"""The images or texts of one run, and how batches are drawn from them."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,7 +19,8 @@ _PEOPLE_SHARE = 0.15
 
 @dataclass(frozen=True)
 class Examples:
-    pixels: Tensor  # bytes, [images, 3, side, side]; for an adapter, embeddings
+    # Bytes, [images, 3, side, side]. For an adapter, embeddings. For texts, their places in `texts`.
+    pixels: Tensor
     # A person's label, or NO_CLASS. Without guesses, every class has at least one label.
     # With several labels an image, [images, classes] of YES, NO and UNKNOWN.
     classes: Tensor
@@ -27,6 +28,9 @@ class Examples:
     guesses: Tensor | None = None
     # The rest is there only for the methods that need it.
     groups: Tensor | None = None
+    # Both are packed. A text without a paraphrase has an empty one.
+    texts: Tensor | None = None
+    paraphrases: Tensor | None = None
     # Whether each image is of the domain to adapt to.
     is_target: Tensor | None = None
     # The images as points of another encoder.

@@ -28,6 +28,8 @@ class Method(nn.Module):
     rate_scale: ClassVar[float] = 1.0
     # For a method that learns on embeddings: the body of its adapter.
     body: ClassVar[type[nn.Module] | None] = None
+    # The options that save memory.
+    smaller: ClassVar[str] = "image_size or backbone"
 
     def __init__(self, network: Network, examples: Examples, recipe: Recipe) -> None:
         super().__init__()
@@ -41,6 +43,9 @@ class Method(nn.Module):
 
     def setup(self) -> None:
         """Makes the method's own layers and buffers."""
+
+    def prepare(self) -> None:
+        """Runs on the device before the first step, and not when a run is resumed."""
 
     def losses(self) -> Losses:
         """Draws a batch. The trainer minimises the sum."""

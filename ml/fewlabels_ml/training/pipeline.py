@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torchvision.transforms.v2.functional import resize
 
-from fewlabels_ml.networks import Network
+from fewlabels_ml.text.network import AnyNetwork
 from fewlabels_ml.training import policy_search
 from fewlabels_ml.training.examples import NO_CLASS, Examples
 from fewlabels_ml.training.method import Supervised
@@ -27,11 +27,11 @@ CHAINS = {
 class Pipeline:
     def __init__(
         self,
-        network: Network,
+        network: AnyNetwork,
         examples: Examples,
         recipe: Recipe,
         device: str = "cpu",
-        make_student: Callable[[], Network] | None = None,
+        make_student: Callable[[], AnyNetwork] | None = None,
     ) -> None:
         """A chain that ends in distillation needs `make_student`."""
         self._examples, self._recipe = examples, recipe
@@ -112,7 +112,7 @@ class Pipeline:
         }
         self.trainer = self._start(network, guesses)
 
-    def _start(self, network: Network, guesses: Tensor | None) -> Trainer:
+    def _start(self, network: AnyNetwork, guesses: Tensor | None) -> Trainer:
         method, share = self._stages[self._past["stages"]]
         whole, pixels = self._recipe, self._examples.pixels
         recipe = replace(

@@ -6,6 +6,7 @@ import torch
 
 _SMALLEST_SIDE, _SIDE_STEP = 64, 32
 _MANY_CORES = 8
+_PASSES, _FEWEST_STEPS = 10, 50
 
 
 class Sizes(NamedTuple):
@@ -27,3 +28,19 @@ def default_sizes(device: str, image_side: int, taught: bool = True) -> Sizes:
         # A few labels are soon learned by heart, so the time goes to the unlabeled images.
         return Sizes(side, 16, 5 if is_fast else 3, 2**29)
     return Sizes(side, 32, 2 if is_fast else 1, 2**29)
+
+
+class TextSizes(NamedTuple):
+    batch_size: int
+    unlabeled_ratio: int
+    # The most that a run holds.
+    texts: int
+
+
+def default_text_sizes(device: str) -> TextSizes:
+    return TextSizes(64, 3, 100_000) if torch.device(device).type == "cuda" else TextSizes(32, 1, 20_000)
+
+
+def enough_steps(texts: int, batch_size: int) -> int:
+    """A pretrained text network soon knows its examples by heart, and then only forgets the rest."""
+    return max(_FEWEST_STEPS, _PASSES * texts // batch_size)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -14,14 +14,15 @@ from torch.optim.swa_utils import AveragedModel, update_bn
 
 from fewlabels_ml.encoders.encoder import is_out_of_memory
 from fewlabels_ml.encoders.precision import training_dtype
-from fewlabels_ml.networks import Network
+from fewlabels_ml.networks.network import has_batch_norm
+from fewlabels_ml.text.network import AnyNetwork
 from fewlabels_ml.training.errors import TrainingFailed
 from fewlabels_ml.training.examples import Examples
 from fewlabels_ml.training.gpu import has_room_to_spare
 from fewlabels_ml.training.memory import within_memory
 from fewlabels_ml.training.method import Method, Supervised
-from fewlabels_ml.training.methods import METHODS
 from fewlabels_ml.training.recipe import Recipe
+from fewlabels_ml.training.registry import method_for
 from fewlabels_ml.training.schedules import AVERAGING_FROM, rate_factor
 
 NEW_LAYER_RATE = 3e-3
@@ -34,10 +35,10 @@ _NORM_BATCHES = 16
 
 
 class Trainer:
-    def __init__(self, network: Network, examples: Examples, recipe: Recipe, device: str = "cpu") -> None:
+    def __init__(self, network: AnyNetwork, examples: Examples, recipe: Recipe, device: str = "cpu") -> None:
         self.recipe, self.device = recipe, torch.device(device)
         self.seconds = 0.0
-        kind = METHODS[recipe.method]
+        kind = method_for(recipe.method, examples)
         # An adapter is too small to gain from 16 bits, and a likelihood would lose by them.
         self.dtype = torch.float32 if kind.body else training_dtype(self.device)
         if issubclass(kind, Supervised) and examples.is_multi_label and not examples.class_count:
@@ -52,7 +53,7 @@ class Trainer:
             examples = replace(examples, pixels=examples.pixels.to(self.device))
         torch.manual_seed(recipe.seed)
         given = set(network.parameters())
-        self.method: Method = kind(network, examples, recipe).train()
+        self.method: Method = kind(cast(Any, network), examples, recipe).train()
         self.method.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._average = AveragedModel(self._result(), use_buffers=True) if recipe.swa else None
         self._optimizer = self._make_optimizer(given)
@@ -83,7 +84,7 @@ class Trainer:
                 self._halve_batch()
             self.seconds += time.monotonic() - started
 
-    def finish(self) -> Network:
+    def finish(self) -> AnyNetwork:
         if self._average is not None and self._average.n_averaged:
             self._result().load_state_dict(self._average.module.state_dict())
         network, method = self.method.trained_network(), self.method
@@ -135,9 +136,8 @@ class Trainer:
         return self.method.classifier if isinstance(self.method, Supervised) else self.method.network
 
     def _make_optimizer(self, backbone: set[torch.nn.Parameter]) -> torch.optim.Optimizer:
-        usual = _BACKBONE_RATES[
-            self.recipe.pretrained and not self.method.body, self.method.network.has_batch_norm
-        ]
+        is_pretrained = self.recipe.pretrained and not self.method.body
+        usual = _BACKBONE_RATES[is_pretrained, has_batch_norm(self.method.network)]
         rate = self.recipe.learning_rate or usual * self.method.rate_scale
         groups = defaultdict(list)
         for parameter in self.method.parameters():
@@ -167,6 +167,8 @@ class Trainer:
         seed((self.recipe.seed + 1) * 1_000_003 + method.step)
         for group in optimizer.param_groups:
             group["lr"] = group["peak"] * rate_factor(method.progress, self.recipe.swa)
+        if not method.step:
+            method.prepare()
         optimizer.zero_grad()
         # A cached cast from a pass without gradients would cut the next pass off from its weights.
         with (
@@ -206,6 +208,6 @@ class Trainer:
         if self.method.batch_size // 2 < _SMALLEST_BATCH:
             raise TrainingFailed(
                 f"There is not enough memory on the {self.device.type} even for "
-                f"{self.method.batch_size} images at a time. Try a smaller image_size or backbone."
+                f"{self.method.batch_size} images at a time. Try a smaller {self.method.smaller}."
             )
         self.method.batch_size //= 2

@@ -17,11 +17,10 @@ from fewlabels_core.projects import get_project
 from fewlabels_core.projects.encoders import network_in
 from fewlabels_core.projects.framing import Framing
 from fewlabels_core.tables import FeatureSnapshot, Image, Label
-from fewlabels_core.training.methods import TRAINING_METHODS
+from fewlabels_core.training.methods import ADAPTER_STEPS, DEFAULT_MINUTES, TRAINING_METHODS
 from fewlabels_ml.blocks import MAIN, TRAINED, Embeddings, by_encoder
-from fewlabels_ml.networks import network_encoder
 from fewlabels_ml.networks.adapter import ADAPTER_VIEWS
-from fewlabels_ml.space.views import fit_basis
+from fewlabels_ml.space.views import VIEWS, fit_projection, projected
 from fewlabels_ml.training import Examples
 from fewlabels_worker.embedding.encoders import Encoders
 from fewlabels_worker.embedding.originals import readers_of
@@ -29,16 +28,30 @@ from fewlabels_worker.embedding.shards import all_embedded, read_shards
 from fewlabels_worker.models.project_state import ProjectState, Rows
 from fewlabels_worker.runtime.run import Run
 from fewlabels_worker.training.choices import Choices
-from fewlabels_worker.training.examples import as_examples, chosen_rows, decode
+from fewlabels_worker.training.examples import as_examples, chosen_rows
+from fewlabels_worker.training.media import medium_of
 
 MOST_IMAGES, MOST_SEEN_TWICE, MOST_PER_CLASS = 20_000, 6000, 100
-_SECOND_SIDE, _CHUNK = 96, 256
+_BATCH, _CHUNK = 64, 256
+
+
+def adapter_choices(run: Run[Training], state: ProjectState) -> Choices:
+    framing = Framing.of(state.project.model.framing)
+    options = {
+        "minutes": None if run.params.steps else DEFAULT_MINUTES,
+        "steps": ADAPTER_STEPS,
+        "batch_size": _BATCH,
+        "encoder": run.kept(Encoders).embedder(None, framing).encoder.version,
+        "framing": framing.stored(),
+        "grouping": state.project.pool.grouping,
+    }
+    own = medium_of(state).adapter_options(run, state)
+    return Choices(options | own | run.params.model_dump(exclude_unset=True))
 
 
 def gather_embeddings(run: Run[Training], state: ProjectState, choices: Choices) -> Examples:
     """Beside the embeddings, a method gets what its options speak of: a domain, a second view, projects."""
     takes = TRAINING_METHODS[choices.options["method"]].options
-    framing = Framing.of(state.project.model.framing)
     rows, labels = chosen_rows(
         state, run.params.seed, MOST_SEEN_TWICE if "backbone" in takes else MOST_IMAGES
     )
@@ -53,8 +66,7 @@ def gather_embeddings(run: Run[Training], state: ProjectState, choices: Choices)
     if "domain" in takes:
         return replace(examples, is_target=_is_target(run, state, numbers, len(labels.rows)))
     if "backbone" in takes:
-        second_view = _second_view(run, choices, numbers, framing.untiled)
-        return replace(examples, second_view=second_view)
+        return replace(examples, second_view=_second_view(run, state, choices, numbers))
     return _with_earlier(run, state, examples) if run.params.from_projects else examples
 
 
@@ -62,24 +74,21 @@ def _is_target(run: Run[Training], state: ProjectState, numbers: Rows, label_cou
     """The domain that was asked for, or else the one with the smallest share of labels."""
     with run.backend.read() as session:
         domains = list(map(values_by_number(session, state.project, DOMAIN).get, numbers.tolist()))
-    sizes, labeled = Counter(domains), Counter(domains[:label_count])
+    sizes, labeled, media = Counter(domains), Counter(domains[:label_count]), state.project.pool.media
     if len(sizes) < 2:
-        raise Conflict("This method needs two domains. Name the domain when you upload the new images.")
+        raise Conflict(f"This method needs two domains. Name the domain when you upload the new {media}s.")
     target = run.params.domain or min(sizes, key=lambda name: (labeled[name] / sizes[name], -sizes[name]))
     if target not in sizes:
         raise Conflict(
-            f"No image has the domain {target!r}, only {', '.join(map(repr, filter(None, sizes)))}."
+            f"No {media} has the domain {target!r}, only {', '.join(map(repr, filter(None, sizes)))}."
         )
     return torch.tensor([domain == target for domain in domains])
 
 
-def _second_view(run: Run, choices: Choices, numbers: Rows, framing: Framing) -> torch.Tensor:
-    network = Choices(choices.options | {"image_size": _SECOND_SIDE, "pretrained": True}).network(run)
-    pixels = decode(run, numbers, network.blueprint.side, framing, len(numbers), math.inf)
-    embeddings = network_encoder(network, "second", run.resources.device).embed(
-        pixels.permute(0, 2, 3, 1).numpy()
-    )
-    points = fit_basis(embeddings).project(embeddings, ADAPTER_VIEWS[choices.options["view"]]).float()
+def _second_view(run: Run, state: ProjectState, choices: Choices, numbers: Rows) -> torch.Tensor:
+    embeddings = medium_of(state).second_view(run, state, choices, numbers)
+    projection = fit_projection(embeddings, VIEWS[ADAPTER_VIEWS[choices.options["view"]]])
+    points = projected(torch.from_numpy(embeddings), projection.tensors())
     return points * math.sqrt(points.shape[1])
 
 
@@ -140,4 +149,6 @@ def _embeddings_of(
 
 
 def _adapter_input(embeddings: Embeddings) -> NDArray[np.float16]:
-    return by_encoder(embeddings)[MAIN][:, :2].copy()
+    """Two blocks. An encoder that has only one gives it twice."""
+    own = by_encoder(embeddings)[MAIN]
+    return own[:, [0, min(1, own.shape[1] - 1)]].copy()

@@ -1,8 +1,7 @@
-"""Chooses and decodes the images of a run. The reserve's are never among them."""
+"""Chooses the images or texts of a run. The reserve's are never among them."""
 
-import time
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,18 +10,15 @@ from numpy.typing import NDArray
 
 from fewlabels_core.evaluation.reserve import reserve_limit
 from fewlabels_core.jobs.kinds import Training
-from fewlabels_core.pool.originals import FileGone
-from fewlabels_core.projects.framing import Framing
 from fewlabels_ml.heads.fitting import fit
 from fewlabels_ml.heads.labels import YES, Labels
 from fewlabels_ml.ranking import Model
 from fewlabels_ml.training import NO_CLASS, Examples
-from fewlabels_worker.embedding.originals import images_by_number, mark_missing, readers_of
 from fewlabels_worker.models.project_state import ProjectState, Rows
-from fewlabels_worker.runtime.decoders import model_input
 from fewlabels_worker.runtime.run import Run
 
-_CHUNK = 256
+# From items' numbers, and how many of the first are labeled, to fields of `Examples`. It may stop short.
+Read = Callable[[Rows, int], dict[str, torch.Tensor]]
 # With fewer guesses of a class, the network needs its labels.
 _FEWEST_GUESSES = 4
 # Of such a class with this many labels, those with the highest keys are held back all the same: a quarter.
@@ -30,11 +26,10 @@ _MANY_LABELS, _HELD_FROM = 8, 0.775
 
 
 def gather_examples(
-    run: Run[Training], state: ProjectState, side: int, memory_bytes: int, seconds: float, teacher: str
+    run: Run[Training], state: ProjectState, most: int, teacher: str, read: Read
 ) -> tuple[Examples, Rows]:
-    """As many images as fit the memory and can be decoded in the time, and the rows whose labels it gives."""
-    most, model = max(2 * _CHUNK, memory_bytes // (3 * side**2)), None
-    every, state = state.labels, replace(state, labels=state.labels.finest())
+    """The examples, and the rows whose labels are among them."""
+    every, state, model = state.labels, replace(state, labels=state.labels.finest()), None
     if teacher != "none":
         method = state.project.model.method if teacher == "fast-loop" else teacher
         fitted = fit(state.pool.space, every, state.rejected, method, 0, run.resources.device)
@@ -42,14 +37,11 @@ def gather_examples(
         model = fitted.model
         state = replace(state, removed=state.removed | _held_back(state, model, run.params.seed, most))
     rows, labels = chosen_rows(state, run.params.seed, most)
-    framing = Framing.of(state.project.model.framing).untiled
-    pixels = decode(
-        run, state.pool.numbers[rows], side, framing, at_least=len(labels.rows) + _CHUNK, seconds=seconds
-    )
+    inputs = read(state.pool.numbers[rows], len(labels.rows))
     known = np.flatnonzero((state.labels if model else labels).sizes())
-    examples = as_examples(state, pixels, rows, labels, known)
+    examples = replace(as_examples(state, inputs["pixels"], rows, labels, known), **inputs)
     if model:
-        guesses = torch.from_numpy(model.predict_rows(state.pool.space, rows[: len(pixels)])[:, known])
+        guesses = torch.from_numpy(model.predict_rows(state.pool.space, rows[: len(examples)])[:, known])
         guesses = guesses if model.is_multi_label else guesses / guesses.sum(1, keepdim=True)
         examples = replace(examples, guesses=guesses.contiguous())
     return examples, labels.rows
@@ -123,27 +115,3 @@ def _classes_in_turn(classes: NDArray[np.int64], random: np.random.Generator) ->
     for named in np.unique(classes):
         turns[classes == named] = random.permutation(int((classes == named).sum()))
     return np.argsort(turns, kind="stable")
-
-
-def decode(
-    run: Run, numbers: NDArray[np.int64], side: int, framing: Framing, at_least: int, seconds: float
-) -> torch.Tensor:
-    deadline, done = time.monotonic() + seconds, 0
-    pixels = np.empty((len(numbers), 3, side, side), np.uint8)
-    read = partial(model_input, side=side, framing=framing)
-    while done < len(numbers) and (done < at_least or time.monotonic() < deadline):
-        run.check_claim()
-        images = images_by_number(run, numbers[done : done + _CHUNK].tolist())
-        try:
-            pictures = run.resources.decoders(
-                read, readers_of(run, images, framing.source_side(side), framing.stretches)
-            )
-        except FileGone:
-            # The job will start over without it, and should not have to for each of the others.
-            for start in range(done, len(numbers), _CHUNK):
-                mark_missing(run, images_by_number(run, numbers[start : start + _CHUNK].tolist()))
-            raise
-        for picture in pictures:
-            pixels[done] = picture.transpose(2, 0, 1)
-            done += 1
-    return torch.from_numpy(pixels[:done])

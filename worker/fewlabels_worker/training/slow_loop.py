@@ -1,6 +1,5 @@
 """Trains a job's network, with reports and checkpoints on the way."""
 
-import math
 import time
 from contextlib import suppress
 from dataclasses import asdict
@@ -17,40 +16,41 @@ from fewlabels_core.jobs.kinds import Training
 from fewlabels_core.storage import job_folder
 from fewlabels_core.storage.integrity import DamagedFile
 from fewlabels_core.tables import Job, TrainedNetwork
+from fewlabels_core.text.wording import worded
 from fewlabels_core.training.exposure import LEARNED, LEARNED_FILES, SEEN, learned_by, packed, seen_by
 from fewlabels_core.training.methods import is_quick
-from fewlabels_ml.networks import Network
+from fewlabels_ml.text.network import AnyNetwork
 from fewlabels_ml.training import Examples, TrainingFailed
-from fewlabels_ml.training.methods import is_on_embeddings, needs_labels
+from fewlabels_ml.training.methods import is_on_embeddings
 from fewlabels_ml.training.methods.flow import Flow
 from fewlabels_ml.training.pipeline import Pipeline
 from fewlabels_ml.training.policy_search import best_policy
-from fewlabels_worker.embedding.networks import write_network
+from fewlabels_ml.training.registry import needs_labels
+from fewlabels_worker.embedding.networks import read_network, write_network
 from fewlabels_worker.models.project_state import ProjectState, Rows
 from fewlabels_worker.runtime.run import Run
 from fewlabels_worker.runtime.stages import TRAINING, report_stage
 from fewlabels_worker.runtime.tensors import read_torch, write_torch
-from fewlabels_worker.training.choices import Choices, adapter_choices, make_choices
+from fewlabels_worker.training.choices import Choices
 from fewlabels_worker.training.density import publish_outliers
-from fewlabels_worker.training.embedded_examples import gather_embeddings
-from fewlabels_worker.training.examples import gather_examples
+from fewlabels_worker.training.embedded_examples import adapter_choices, gather_embeddings
+from fewlabels_worker.training.media import medium_of
 
 REPORT_SECONDS = 1
-_DECODING_SHARE = 0.25
 _UNRECORDED = ("promote", "network_id", "memory_bytes")
 
 
 def train_network(run: Run[Training], state: ProjectState) -> bool:
     """Stores a network under the job's id. False if it made way for another job instead."""
     if is_quick(run.params.method):
-        choices = make_choices(run, state.project)
-        _store(run, run.gently(choices.network, run), choices.options, [], label_count=0)
+        choices = medium_of(state).choices(run, state)
+        _store(run, run.gently(_first_network, run, state, choices), choices.options, [], label_count=0)
         return True
     try:
         return _train(run, state)
     except TrainingFailed as error:
         run.backend.blobs.delete(job_folder(run.job_id))  # trying again starts afresh
-        raise Conflict(f"{error} The current model stays.") from error
+        raise Conflict(f"{worded(str(error), state.project.pool.media)} The current model stays.") from error
 
 
 def should_make_way(run: Run[Training], session: Session) -> bool:
@@ -63,7 +63,7 @@ def _train(run: Run[Training], state: ProjectState) -> bool:
     gently, blobs = run.gently, run.backend.blobs
     checkpoint = f"{job_folder(run.job_id)}/checkpoint"
     with run.publish() as session:
-        report_stage(run, session, "Preparing the images")
+        report_stage(run, session, f"Preparing the {state.project.pool.media}s")
     choices, pipeline, label_count = gently(_prepare, run, state)
     with suppress(DamagedFile):  # without a whole checkpoint it begins anew
         pipeline.restore(*read_torch(blobs, checkpoint))
@@ -122,9 +122,17 @@ def _prepare(run: Run[Training], state: ProjectState) -> tuple[Choices, Pipeline
         )
     else:
         choices, examples = Choices(facts["options"]), Examples(**tensors)
-        network = choices.adapter(examples) if is_on_embeddings(run.params.method) else choices.network(run)
-    recipe, student = choices.recipe(facts["seconds"]), partial(choices.student, run)
+        is_adapter = is_on_embeddings(run.params.method)
+        network = choices.adapter(examples) if is_adapter else _first_network(run, state, choices)
+    recipe = choices.recipe(facts["seconds"])
+    student = partial(medium_of(state).backbone, run, choices, choices.options.get("student", ""))
     return choices, Pipeline(network, examples, recipe, run.resources.device, student), facts["labels"]
+
+
+def _first_network(run: Run[Training], state: ProjectState, choices: Choices) -> AnyNetwork:
+    if network_id := choices.options.get("network_id"):
+        return read_network(run.backend, network_id)
+    return medium_of(state).backbone(run, choices, choices.options["backbone"])
 
 
 def _seen(run: Run[Training], state: ProjectState, choices: Choices) -> str:
@@ -146,32 +154,32 @@ def _learned(run: Run[Training], state: ProjectState, labeled: Rows) -> dict[str
     return {LEARNED: packed(np.concatenate([own, inherited])), LEARNED_FILES: files}
 
 
-def _gather(run: Run[Training], state: ProjectState) -> tuple[Choices, Network, Examples, Rows]:
+def _gather(run: Run[Training], state: ProjectState) -> tuple[Choices, AnyNetwork, Examples, Rows]:
     """Last come the rows whose labels are among the examples."""
     if is_on_embeddings(run.params.method):
         examples = gather_embeddings(run, state, choices := adapter_choices(run, state))
         return choices, choices.adapter(examples), examples, state.labels.rows
-    choices = make_choices(run, state.project)
-    network, options = choices.network(run), choices.options
-    seconds, side = _DECODING_SHARE * (choices.seconds or math.inf), network.blueprint.side
-    gathered = gather_examples(run, state, side, options["memory_bytes"], seconds, options["teacher"])
-    return choices, network, *gathered
+    medium = medium_of(state)
+    network = _first_network(run, state, choices := medium.choices(run, state))
+    return choices, network, *medium.examples(run, state, choices, network.blueprint.side)
 
 
 def _store(
     run: Run[Training],
-    network: Network,
+    network: AnyNetwork,
     recipe: dict[str, Any],
     losses: list[dict[str, float]],
     label_count: int,
 ) -> None:
     recipe = {name: value for name, value in recipe.items() if name not in _UNRECORDED and value is not None}
+    if "image_size" in recipe:  # a network takes the nearest that it can
+        recipe["image_size"] = network.blueprint.side
     row = TrainedNetwork(
         id=run.job_id,
         project_id=run.project_id,
         method=run.params.method,
         blueprint=asdict(network.blueprint),
-        recipe=recipe | {"image_size": network.blueprint.side},
+        recipe=recipe,
         losses=losses,
         label_count=label_count,
     )

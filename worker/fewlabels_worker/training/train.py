@@ -12,12 +12,13 @@ from fewlabels_core.events.feed import announce
 from fewlabels_core.jobs.kinds import CHANGE_ENCODERS, EMBED, Training
 from fewlabels_core.jobs.states import ACTIVE
 from fewlabels_core.tables import TrainedNetwork
+from fewlabels_core.text.wording import worded
 from fewlabels_core.training.exposure import has_seen_the_reserve
 from fewlabels_core.training.gains import record_gain
 from fewlabels_core.training.methods import is_quick
 from fewlabels_ml.ranking import METHODS as HEADS
 from fewlabels_ml.training.gpu import GpuBusy, holding_gpu
-from fewlabels_ml.training.methods import needs_labels
+from fewlabels_ml.training.registry import needs_labels
 from fewlabels_worker.models.comparing import start_comparison
 from fewlabels_worker.models.project_state import ProjectState, read_state
 from fewlabels_worker.models.versions import add_version
@@ -72,10 +73,11 @@ def _waits_for_embedding(run: Run[Training], state: ProjectState | None) -> bool
         project = run.project(session)
         embedding = EMBED.latest(session, project.id)
         is_changing = CHANGE_ENCODERS.is_under_way(session, project.id)
+    items = f"{project.pool.media}s"
     if not (project.labels.labeled_count or project.labels.partial_count) and needs_labels(method):
-        raise Conflict("There are no labels to learn from yet. Label some images.")
+        raise Conflict(f"There are no labels to learn from yet. Label some {items}.")
     if not project.pool.image_count:
-        raise Conflict("There are no images to learn from yet.")
+        raise Conflict(f"There are no {items} to learn from yet.")
     if project.pool.is_regrouping or is_changing:
         return True
     is_embedding = embedding is None or embedding.state in ACTIVE
@@ -85,15 +87,17 @@ def _waits_for_embedding(run: Run[Training], state: ProjectState | None) -> bool
         is_partial = len(state.pool.numbers) < project.pool.embeddable_count
         return more_is_coming and is_partial and not is_quick(method)
     if embedding and not is_embedding and project.model.snapshot_id == (state.snapshot_id if state else None):
-        raise Conflict(f"The images are not embedded. {embedding.error or 'Embedding was cancelled.'}")
+        raise Conflict(f"The {items} are not embedded. {embedding.error or 'Embedding was cancelled.'}")
     return True
 
 
 def _check_labels(method: str, state: ProjectState) -> None:
-    labels = state.labels.finest()
+    labels, items = state.labels.finest(), f"{state.project.pool.media}s"
     classes = len(np.unique(labels.classes, axis=0))
     if needs_labels(method) and not classes:
-        raise Conflict("There are no labels to learn from yet; spot checks only measure. Label some images.")
+        raise Conflict(
+            f"There are no labels to learn from yet; spot checks only measure. Label some {items}."
+        )
     if needs_labels(method) and not is_quick(method) and classes < 2:
         raise Conflict(f"Too few labels: {method} needs some in at least two classes, beside spot checks.")
 
@@ -123,7 +127,8 @@ def _add_candidate(run: Run[Training], state: ProjectState) -> dict[str, Any]:
         if candidate.gain:
             record_gain(session.get_one(TrainedNetwork, run.job_id), candidate.gain)
         if has_seen_the_reserve(session, project, state.network_id):
-            outcome |= {"promoted": False, "reason": "Images that it learned from now measure accuracy."}
+            reason = worded("Images that it learned from now measure accuracy.", project.pool.media)
+            outcome |= {"promoted": False, "reason": reason}
         elif plan:
             found = start_comparison(session, project, number, plan)
             outcome |= {

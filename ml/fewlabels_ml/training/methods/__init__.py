@@ -3,7 +3,7 @@
 from importlib import import_module
 from pkgutil import iter_modules
 
-from fewlabels_ml.training.method import Method, Supervised
+from fewlabels_ml.training.method import Method
 
 
 def _method_in(file: str) -> type[Method]:
@@ -14,11 +14,6 @@ def _method_in(file: str) -> type[Method]:
 
 
 METHODS = {file.name.replace("_", "-"): _method_in(file.name) for file in iter_modules(__path__)}
-
-
-def needs_labels(method: str) -> bool:
-    """Heads and chains have no file here, and all need labels."""
-    return method not in METHODS or issubclass(METHODS[method], Supervised)
 
 
 def is_on_embeddings(method: str) -> bool:

@@ -1,0 +1,128 @@
+"""What a train job chooses and reads in a text project."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from fewlabels_core.errors import Unavailable
+from fewlabels_core.jobs.kinds import Training
+from fewlabels_core.pool.texts import texts_by_number
+from fewlabels_core.settings import MULTILINGUAL, SENTENCE
+from fewlabels_core.tables import TrainedNetwork
+from fewlabels_core.training.methods import DEFAULT_MINUTES, TEXT_METHODS, is_quick, own_text_backbone
+from fewlabels_ml.encoders import EncoderUnavailable
+from fewlabels_ml.networks.adapter import ADAPTER_VIEWS
+from fewlabels_ml.text.encoder import text_encoder
+from fewlabels_ml.text.loading import load_text_network
+from fewlabels_ml.text.network import TextNetwork
+from fewlabels_ml.training import Examples
+from fewlabels_ml.training.registry import needs_labels
+from fewlabels_ml.training.sizes import default_text_sizes, enough_steps
+from fewlabels_ml.training.text.back_translation import BackTranslation
+from fewlabels_ml.training.text.passages import excerpts, packed, unpacked
+from fewlabels_worker.models.project_state import ProjectState, Rows
+from fewlabels_worker.runtime.run import Run
+from fewlabels_worker.runtime.stages import report_stage
+from fewlabels_worker.training.choices import Choices
+from fewlabels_worker.training.examples import gather_examples
+
+_CHUNK = 256
+_TRANSLATING_SHARE, _MOST_PARAPHRASES = 0.4, 4096
+
+
+class Texts:
+    def choices(self, run: Run[Training], state: ProjectState) -> Choices:
+        project, method = state.project, run.params.method
+        options: dict[str, Any] = {"backbone": own_text_backbone(project) or SENTENCE}
+        if project.pool.grouping:
+            options["grouping"] = project.pool.grouping
+        if run.params.network_id:
+            with run.backend.read() as session:
+                options["backbone"] = session.get_one(TrainedNetwork, run.params.network_id).recipe[
+                    "backbone"
+                ]
+        asked = run.params.model_dump(exclude_unset=True)
+        if not is_quick(method):
+            sizes, takes = default_text_sizes(run.resources.device), TEXT_METHODS[method].options
+            teacher = asked.get("teacher", "fast-loop" if "teacher" in takes else "none")
+            uses_pool = teacher != "none" or "unlabeled_weight" in takes or not needs_labels(method)
+            count = min(len(state.pool.numbers) if uses_pool else len(state.labels.rows), sizes.texts)
+            options |= {
+                "minutes": None if run.params.steps else DEFAULT_MINUTES,
+                "steps": enough_steps(count, asked.get("batch_size", sizes.batch_size)),
+                "batch_size": sizes.batch_size,
+                "unlabeled_ratio": sizes.unlabeled_ratio,
+                "teacher": teacher,
+            }
+        return Choices(options | asked)
+
+    def adapter_options(self, run: Run[Training], state: ProjectState) -> dict[str, Any]:
+        options: dict[str, Any] = {"view": ADAPTER_VIEWS.index("object")}
+        if "backbone" in TEXT_METHODS[run.params.method].options:
+            options["backbone"] = MULTILINGUAL if own_text_backbone(state.project) == SENTENCE else SENTENCE
+        return options
+
+    def backbone(self, run: Run, choices: Choices, name: str) -> TextNetwork:
+        settings = run.backend.settings
+        if (source := settings.offered_text_encoders.get(name)) is None:
+            raise Unavailable(f"The backbone {name} is no longer offered in FEWLABELS_LANGUAGE_MODELS.")
+        try:
+            return load_text_network(source, settings.cache_dir)
+        except EncoderUnavailable as error:
+            raise Unavailable(f"{error} FEWLABELS_LANGUAGE_MODELS can name a folder with a model.") from error
+
+    def examples(
+        self, run: Run[Training], state: ProjectState, choices: Choices, side: int
+    ) -> tuple[Examples, Rows]:
+        most = default_text_sizes(run.resources.device).texts
+        examples, labeled = gather_examples(run, state, most, choices.options["teacher"], partial(_read, run))
+        if choices.options.get("back_translation"):
+            examples = replace(examples, paraphrases=_paraphrases(run, examples, choices))
+        return examples, labeled
+
+    def second_view(
+        self, run: Run, state: ProjectState, choices: Choices, numbers: Rows
+    ) -> NDArray[np.float16]:
+        network = self.backbone(run, choices, choices.options["backbone"])
+        encoder = text_encoder(network, "second", run.resources.device)
+        return np.concatenate([encoder.embed(texts) for texts in _in_chunks(run, numbers)])
+
+
+def _in_chunks(run: Run, numbers: Rows) -> Iterator[list[str]]:
+    for start in range(0, len(numbers), _CHUNK):
+        run.check_claim()
+        with run.backend.read() as session:
+            texts = texts_by_number(session, run.project_id, numbers[start : start + _CHUNK].tolist())
+        yield [excerpts(text) for text in texts]
+
+
+def _read(run: Run, numbers: Rows, _label_count: int) -> dict[str, torch.Tensor]:
+    texts = packed(text for chunk in _in_chunks(run, numbers) for text in chunk)
+    return {"pixels": torch.arange(len(numbers)), "texts": texts}
+
+
+def _paraphrases(run: Run[Training], examples: Examples, choices: Choices) -> torch.Tensor:
+    """Of as many texts as there is time for, from the last: those are unlabeled, and in random order."""
+    assert examples.texts is not None
+    settings, texts = run.backend.settings, unpacked(examples.texts)
+    with run.publish() as session:
+        report_stage(run, session, "Translating there and back")
+    try:
+        paraphrase = BackTranslation(settings.translation_models, settings.cache_dir, run.resources.device)
+    except EncoderUnavailable as error:
+        raise Unavailable(f"{error} FEWLABELS_TRANSLATION_MODELS names the two models.") from error
+    deadline = time.monotonic() + _TRANSLATING_SHARE * (choices.seconds or math.inf)
+    # No step would read more.
+    most = min(len(texts), _MOST_PARAPHRASES, choices.options["steps"] * choices.options["batch_size"])
+    wanted, made = texts[::-1][:most], list[str]()
+    while len(made) < most and (not made or time.monotonic() < deadline):
+        run.check_claim()
+        made += paraphrase(wanted[len(made) :][: paraphrase.batch_size], run.params.seed + len(made))
+    return packed([""] * (len(texts) - len(made)) + made[::-1])
