@@ -44,6 +44,7 @@ class Day(TypedDict):
 class Encoder(TypedDict):
     name: str
     model: str
+    description: str
 
 
 class FieldImport(TypedDict):
@@ -91,6 +92,7 @@ class Job(TypedDict):
 class Limits(TypedDict):
     max_image_bytes: int
     max_image_pixels: int
+    max_text_length: int
     max_files_per_request: int
     max_upload_bytes: int
     max_unpacked_bytes: int

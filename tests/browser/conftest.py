@@ -69,6 +69,17 @@ def server(browser, tmp_path_factory):
         yield running
 
 
+@pytest.fixture(scope="package")
+def text_server(browser, tiny_sentence_encoder, tmp_path_factory):
+    env = {
+        "HF_HUB_OFFLINE": "1",
+        "FEWLABELS_SENTENCE_ENCODER": str(tiny_sentence_encoder),
+        "FEWLABELS_CACHE_DIR": str(tmp_path_factory.mktemp("cache")),
+    }
+    with running_fewlabels(tmp_path_factory.mktemp("data"), env=env) as running:
+        yield running
+
+
 @pytest.fixture
 def new_name():
     return lambda role: f"{role}-{next(_serial)}"

@@ -91,7 +91,7 @@ class Labeling:
 
     def __init__(self, page: Page) -> None:
         self.page = page
-        self.stage = card(page, "Image")
+        self.stage = page.get_by_role("region", name=re.compile("^(Image|Text)$"))
         self.suggestion = page.get_by_role("button", name="Suggestion")
         self.search = page.get_by_role("combobox", name="Find a class")
 

@@ -54,6 +54,11 @@ def furnished_project(server: Running, colleague: str) -> Project:
         name="Handwritten digits from the archive's second shelf",
         auto_train=False,
     )
+    return furnish(server, project, CLASSES, colleague)
+
+
+def furnish(server: Running, project: Project, classes: list[str], colleague: str) -> Project:
+    """Its pool is of these classes, and it has one more with LONG_NAME."""
 
     def post(path, headers=None, **body):
         return server.api.post(path, json=body, headers=headers).raise_for_status().json()
@@ -66,7 +71,7 @@ def furnished_project(server: Running, colleague: str) -> Project:
     project.label_truthfully(60)
     # Several slips, since one that falls into the reserve is never a suspect.
     for image_id, digit in list(project.digits.items())[:55:9]:
-        answer(image_id, CLASSES[CLASSES.index(digit.label) - 1])
+        answer(image_id, classes[classes.index(digit.label) - 1])
     project.wait_for_ranking()
     post(f"{project.path}/audits", count=10)
     for item in post(f"{project.path}/queue/lease", count=10)["items"]:
@@ -78,7 +83,7 @@ def furnished_project(server: Running, colleague: str) -> Project:
     server.api.put(f"{project.path}/members/{user['id']}", json={"role": "annotator"}).raise_for_status()
     token = post(f"/users/{user['id']}/tokens", name="tour")["token"]
     as_colleague = {"Authorization": f"Bearer {token}"}
-    for name, headers in (("zero", None), (LONG_NAME, as_colleague)):
+    for name, headers in ((classes[0], None), (LONG_NAME, as_colleague)):
         [item] = post(f"{project.path}/queue/lease", headers, count=1)["items"]
         answer(item["id"], name, headers)
     post(f"{project.path}/notes", as_colleague, image_id=item["id"], text=LONG_NAME, for_review=True)
@@ -89,12 +94,12 @@ def furnished_project(server: Running, colleague: str) -> Project:
     return project
 
 
-def tour(page: Page, project: Project) -> Iterator[str]:
+def tour(page: Page, project: Project, stops: list[Stop] = IN_PROJECT) -> Iterator[str]:
     """Yields the name of each page and dialog while it shows. The page must be an admin's, with touch."""
     page.goto(project.url)
-    yield from _visit(page, IN_PROJECT)
+    yield from visit(page, stops)
     page.get_by_role("link", name="all projects").tap()
-    yield from _visit(page, AT_HOME)
+    yield from visit(page, AT_HOME)
     page.get_by_role("button", name="Account and theme").tap()
     page.get_by_role("button", name="Change password").tap()
     yield "Change password"
@@ -108,7 +113,7 @@ def tour(page: Page, project: Project) -> Iterator[str]:
     yield "Join"
 
 
-def _visit(page: Page, stops: list[Stop]) -> Iterator[str]:
+def visit(page: Page, stops: list[Stop]) -> Iterator[str]:
     for stop in stops:
         link = page.get_by_role("link", name=stop.link, exact=True).first
         address = link.evaluate("(link) => link.href")

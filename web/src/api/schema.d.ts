@@ -389,11 +389,31 @@ export interface paths {
         };
         /**
          * Original
-         * @description The bytes as they were uploaded, with their metadata.
+         * @description The bytes as they were uploaded, with their metadata. A text comes as a `.txt` file in UTF-8.
          */
         get: operations["original"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/texts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Add Texts
+         * @description One result for each text, in order. A bad text is refused and the rest goes in.
+         */
+        post: operations["add_texts"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1328,6 +1348,49 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/images/{image_id}/text": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Text
+         * @description An item of a text project, whole. Only admins are shown a removed one.
+         */
+        get: operations["get_text"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/images/{image_id}/explanation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Explain
+         * @description How much each word speaks for the class, by what the model says without it.
+         *
+         *     For a text that you have leased with a suggestion; for admins also any other that awaits no blind answer.
+         *     409 otherwise, and 503 with no worker.
+         */
+        get: operations["explain"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project_id}/review": {
         parameters: {
             query?: never;
@@ -1889,6 +1952,26 @@ export interface paths {
          * @description The files do not join the pool. 409 with no model, 503 with no worker.
          */
         post: operations["predict"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/texts/predict": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Predict Texts
+         * @description The same for texts that are no files.
+         */
+        post: operations["predict_texts"];
         delete?: never;
         options?: never;
         head?: never;
@@ -3481,9 +3564,14 @@ export interface components {
             name: string;
             /**
              * Model
-             * @description Its name on the model hub, or its folder's.
+             * @description Its name on the model hub, or its folder's. Empty if it is fitted on the pool.
              */
             model: string;
+            /**
+             * Description
+             * @default
+             */
+            description: string;
         };
         /**
          * Event
@@ -3589,6 +3677,14 @@ export interface components {
              * @description Pictures of the class. They are not kept.
              */
             files: string[];
+        };
+        /** ExplanationView */
+        ExplanationView: {
+            /**
+             * Pieces
+             * @description Joined, they are the whole text.
+             */
+            pieces: components["schemas"]["Piece"][];
         };
         /** ExportContents */
         ExportContents: {
@@ -3928,6 +4024,21 @@ export interface components {
              * @description The same in words.
              */
             summary: string;
+        };
+        /** GivenText */
+        GivenText: {
+            /**
+             * Name
+             * @description Left out: its place in the list, from 1.
+             */
+            name?: string | null;
+            /** Text */
+            text: string;
+        };
+        /** GivenTexts */
+        GivenTexts: {
+            /** Texts */
+            texts: components["schemas"]["GivenText"][];
         };
         /** GoldImages */
         GoldImages: {
@@ -4567,6 +4678,8 @@ export interface components {
             max_image_bytes: number;
             /** Max Image Pixels */
             max_image_pixels: number;
+            /** Max Text Length */
+            max_text_length: number;
             /** Max Files Per Request */
             max_files_per_request: number;
             /** Max Upload Bytes */
@@ -5072,6 +5185,40 @@ export interface components {
              */
             user_id?: string | null;
         };
+        /** NewText */
+        NewText: {
+            /**
+             * Name
+             * @description Left out: `text-` and the start of the text's hash.
+             */
+            name?: string | number | null;
+            /** Text */
+            text: string | null;
+            /**
+             * Fields
+             * @description Up to 32 facts about it, by name. No model sees them.
+             * @default {}
+             */
+            fields?: {
+                [key: string]: string | boolean | number | null;
+            };
+        };
+        /** NewTexts */
+        NewTexts: {
+            /**
+             * Field
+             * @description NAME=VALUE, such as `camera=north`, for every image; may be repeated.
+             * @default []
+             */
+            field?: string[];
+            /**
+             * Domain
+             * @description Where they come from, such as a site. It is the field `domain`.
+             */
+            domain?: string | null;
+            /** Texts */
+            texts: components["schemas"]["NewText"][];
+        };
         /** NewToken */
         NewToken: {
             /** Name */
@@ -5508,6 +5655,16 @@ export interface components {
              */
             created_at: string;
         };
+        /** Piece */
+        Piece: {
+            /** Text */
+            text: string;
+            /**
+             * Weight
+             * @description From -1 to 1. Positive where these words speak for the class.
+             */
+            weight: number;
+        };
         /** PinnedExportView */
         PinnedExportView: {
             /** Name */
@@ -5637,7 +5794,10 @@ export interface components {
              * @description Why the worker's last try failed.
              */
             notice: string | null;
-            /** Items */
+            /**
+             * Items
+             * @description A text is cut after 1,000 characters, and then ends in “…”.
+             */
             items: components["schemas"]["PoolImage"][];
             /** Next Cursor */
             next_cursor: string | null;
@@ -6809,6 +6969,11 @@ export interface components {
              */
             missed_share?: number;
         };
+        /** TextView */
+        TextView: {
+            /** Text */
+            text: string;
+        };
         /** Ticket */
         Ticket: {
             /**
@@ -7614,7 +7779,9 @@ export interface operations {
     };
     list_strategies: {
         parameters: {
-            query?: never;
+            query?: {
+                media?: "image" | "text";
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -7863,6 +8030,8 @@ export interface operations {
                 max_confidence?: number | null;
                 /** @description A part of any of the image's paths, whatever the case and the accents. `*` and `?` are wildcards, unless a path holds the text as it is. */
                 path?: string | null;
+                /** @description Texts with all these words or "quoted phrases", whatever the case and the accents. */
+                words?: string | null;
                 /** @description NAME=VALUE; may be repeated. */
                 field?: string[];
                 /** @description A year, month, day or time, on the camera's clock. A time zone is ignored. */
@@ -7884,7 +8053,7 @@ export interface operations {
                 group?: number | null;
                 /** @description An image's id: the 500 most like it, nearest first. */
                 similar_to?: string | null;
-                /** @description The 500 that fit best; needs `text_search`. */
+                /** @description The 500 that fit its meaning best. Images need `text_search`. */
                 text?: string | null;
                 /** @description A polygon on the map: x,y,x,y,x,y… */
                 lasso?: string | null;
@@ -8213,6 +8382,42 @@ export interface operations {
                 };
                 content: {
                     "image/*": unknown;
+                    "text/plain": unknown;
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_texts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewTexts"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UploadResults"];
                 };
             };
             /** @description What went wrong */
@@ -8880,7 +9085,9 @@ export interface operations {
     };
     list_encoders: {
         parameters: {
-            query?: never;
+            query?: {
+                media?: "image" | "text";
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -9853,6 +10060,70 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Changed"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_text: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                image_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TextView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    explain: {
+        parameters: {
+            query: {
+                class_id: string;
+            };
+            header?: never;
+            path: {
+                image_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExplanationView"];
                 };
             };
             /** @description What went wrong */
@@ -10912,6 +11183,41 @@ export interface operations {
         requestBody: {
             content: {
                 "multipart/form-data": components["schemas"]["PredictUpload"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Predictions"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    predict_texts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GivenTexts"];
             };
         };
         responses: {

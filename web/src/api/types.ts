@@ -5,6 +5,7 @@ type Schemas = components["schemas"];
 export type Accuracy = Schemas["Accuracy"];
 export type Annotator = Schemas["AnnotatorView"];
 export type Disagreement = Schemas["Disagreement"];
+export type Media = Project["media"];
 export type Member = Schemas["MemberView"];
 export type ProjectSummary = Schemas["ProjectView"];
 export type CurvePoint = Schemas["CurvePoint"];

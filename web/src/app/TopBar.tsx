@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Fragment } from "react";
 import { Link, NavLink, useMatch, useParams } from "react-router";
 import { useIsAdmin } from "../auth/session";
+import { NOUNS } from "../media/nouns";
 import { NotesTab } from "../notes/NotesTab";
 import { SaveState } from "../outbox/SaveState";
 import { projectQuery } from "../projects/queries";
@@ -55,13 +56,13 @@ function HomeTabs() {
 
 const FOR_ANNOTATORS = ["Label", "Grid"];
 const FOR_REVIEWERS = [...FOR_ANNOTATORS, "Disputes", "People"];
-const FOR_ADMINS = [
+const tabsOfAdmins = (pool: string[]) => [
   ...FOR_ANNOTATORS,
   "Review",
   "Disputes",
   "Explore",
   "Finish",
-  "Images",
+  ...pool,
   "Models",
   "People",
   "Connect",
@@ -72,7 +73,7 @@ function ProjectTabs({ projectId, isAdmin }: { projectId: string; isAdmin: boole
   const project = useQuery(projectQuery(projectId)).data;
   const base = `/projects/${projectId}`;
   // Someone who labels alone has no use for disputes.
-  const forAdmins = FOR_ADMINS.filter(
+  const forAdmins = tabsOfAdmins(project ? [NOUNS[project.media].Many] : []).filter(
     (name) => name !== "Disputes" || project?.overlap_share || project?.has_disputes,
   );
   const reviews = project !== undefined && project.your_role !== "annotator";

@@ -6,6 +6,7 @@ import { FinishPage } from "../finish/FinishPage";
 import { GalleryPage } from "../gallery/GalleryPage";
 import { GridPage } from "../grid/GridPage";
 import { LabelingPage, RefiningPage } from "../labeling/LabelingPage";
+import { NOUNS } from "../media/nouns";
 import { ModelsPage } from "../models/ModelsPage";
 import { OverviewPage } from "../overview/OverviewPage";
 import { PeoplePage } from "../people/PeoplePage";
@@ -18,7 +19,7 @@ import { NotesPage } from "../review/NotesPage";
 import { ReviewPage } from "../review/ReviewPage";
 import { SettingsPage } from "../settings/SettingsPage";
 import { TokensPage } from "../tokens/TokensPage";
-import { ImagesPage } from "../upload/ImagesPage";
+import { PoolPage } from "../upload/PoolPage";
 import { AdminOnly } from "./AdminOnly";
 import { Crashed, NotFound } from "./deadEnds";
 import { ReviewerOnly } from "./ReviewerOnly";
@@ -62,7 +63,7 @@ export const router = createBrowserRouter([
               { path: "review", element: <ReviewPage /> },
               { path: "explore", element: <GalleryPage /> },
               { path: "finish", element: <FinishPage /> },
-              { path: "images", element: <ImagesPage /> },
+              ...Object.values(NOUNS).map(({ many }) => ({ path: many, element: <PoolPage /> })),
               { path: "models", element: <ModelsPage /> },
               { path: "connect", element: <ConnectPage /> },
               { path: "settings", element: <SettingsPage /> },

@@ -15,7 +15,7 @@ export function Gate({ title, about, children }: { title: string; about?: ReactN
         </div>
         {children}
       </div>
-      <p className="soft small">Label the few images that teach the model most.</p>
+      <p className="soft small">Label the few examples that teach the model most.</p>
     </main>
   );
 }

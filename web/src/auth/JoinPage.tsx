@@ -49,7 +49,7 @@ export function JoinPage() {
 
   const { first_admin, project_name, role } = invitation.data;
   const title = first_admin ? "Welcome" : `Join ${project_name ?? "fewlabels"}`;
-  const invited = role === "admin" ? "You are invited as an admin." : "You are invited to label images.";
+  const invited = role === "admin" ? "You are invited as an admin." : "You are invited to label.";
   if (account === "existing" && !session.data) return <SignIn />;
   if (session.data && account !== "new" && !first_admin) {
     return (

@@ -4,6 +4,7 @@ import { useState } from "react";
 import { api, inProject, unwrap } from "../api/client";
 import { useIsAdmin } from "../auth/session";
 import { plural } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Form } from "../ui/Form";
 import { Spinner } from "../ui/Loading";
@@ -18,10 +19,11 @@ const SHOWN_FOLDERS = 12;
 
 /** Adds typed or pasted names or paths, those of a file, or the names of the pool's folders. */
 export function AddClasses({ onAdded }: { onAdded?: () => void }) {
+  const noun = useNoun();
   const [typed, setTyped] = useState<TypedNames>({ text: "" });
   const [file, setFile] = useState<File>();
   const add = useAddClasses();
-  const isAdmin = useIsAdmin();
+  const [{ media }, isAdmin] = [useProject(), useIsAdmin()];
   const folders = useUnusedFolderNames();
   const found = parseNames(typed.text).length;
   const submit = (chosen: NewClasses) => {
@@ -41,7 +43,12 @@ export function AddClasses({ onAdded }: { onAdded?: () => void }) {
   return (
     <div className="stack">
       <Form onValues={() => found > 0 && submit(newClasses(typed))}>
-        <ClassNamesField value={typed} onChange={(value) => (setTyped(value), add.reset())} rows={3} />
+        <ClassNamesField
+          media={media}
+          value={typed}
+          onChange={(value) => (setTyped(value), add.reset())}
+          rows={3}
+        />
         <div className="row wrap">
           <button className="button primary" disabled={found === 0 || add.isPending}>
             {add.isPending && <Spinner />}
@@ -70,7 +77,7 @@ export function AddClasses({ onAdded }: { onAdded?: () => void }) {
           <button className="button" disabled={add.isPending} onClick={() => submit({ names: folders })}>
             <Folder /> Use {plural(folders.length, "folder name")}
           </button>
-          <p className="soft small">Only the names are taken. No image gets a label from its folder.</p>
+          <p className="soft small">Only the names are taken. No {noun.one} gets a label from its folder.</p>
         </div>
       )}
     </div>

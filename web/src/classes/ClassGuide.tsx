@@ -1,7 +1,7 @@
 import type { ProjectClass } from "../api/types";
+import { Small } from "../media/Small";
 import { useProject } from "../projects/queries";
 import { Dialog } from "../ui/Dialog";
-import { Thumbnail } from "../ui/Thumbnail";
 import "./classes.css";
 
 export function isExplained({ description, example_ids }: ProjectClass): boolean {
@@ -16,7 +16,7 @@ export function ClassExplanation({ value }: { value: ProjectClass }) {
       {value.example_ids.length > 0 && (
         <div className="class-examples">
           {value.example_ids.map((id) => (
-            <Thumbnail key={id} imageId={id} />
+            <Small key={id} item={{ id }} />
           ))}
         </div>
       )}

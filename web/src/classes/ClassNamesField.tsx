@@ -1,14 +1,17 @@
+import type { Media } from "../api/types";
 import { plural } from "../lib/format";
+import { MEDIA } from "../media/media";
 import { Choice, TextArea } from "../ui/Field";
 import { arePaths, mayBePaths, parseNames, type TypedNames } from "./names";
 
 interface Props {
+  media: Media;
   value: TypedNames;
   onChange: (value: TypedNames) => void;
   rows?: number;
 }
 
-export function ClassNamesField({ value, onChange, rows = 5 }: Props) {
+export function ClassNamesField({ media, value, onChange, rows = 5 }: Props) {
   const found = parseNames(value.text).length;
   return (
     <>
@@ -19,7 +22,7 @@ export function ClassNamesField({ value, onChange, rows = 5 }: Props) {
             ? `${plural(found, arePaths(value) ? "path" : "name")}. Ctrl+Enter confirms.`
             : "One per line, or with commas between. For a tree, write bird > sparrow. You can add more at any time."
         }
-        placeholder="cat, dog, bird"
+        placeholder={MEDIA[media].says.classExamples}
         rows={rows}
         value={value.text}
         autoCapitalize="none"

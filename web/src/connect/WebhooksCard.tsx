@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { api, inProject, unwrap } from "../api/client";
 import { refresh } from "../api/queryClient";
+import { useNoun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { Field, Select } from "../ui/Field";
@@ -10,9 +11,11 @@ import { Secret } from "../ui/Secret";
 import { WebhookRow } from "./WebhookRow";
 import "./connect.css";
 
-const TOPICS = ["images", "labels", "model", "certificate", "job"];
+/** Beside that of the pool, which the API calls "images" whatever it holds. */
+const TOPICS = ["labels", "model", "certificate", "job"];
 
 export function WebhooksCard() {
+  const noun = useNoun();
   const { id } = useProject();
   const params = inProject(id);
   const { data, error } = useQuery({
@@ -47,6 +50,7 @@ export function WebhooksCard() {
           <Field label="Address" name="url" type="url" placeholder="https://" autoComplete="off" required />
           <Select label="Events" name="topic">
             <option value="">all</option>
+            <option value="images">{noun.many}</option>
             {TOPICS.map((topic) => (
               <option key={topic}>{topic}</option>
             ))}

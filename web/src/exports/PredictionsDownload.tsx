@@ -3,6 +3,7 @@ import { Download } from "lucide-react";
 import { api, inProject, unwrap } from "../api/client";
 import { isActive, useJob } from "../jobs/queries";
 import { count, plural } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Meter } from "../ui/Meter";
 import { ErrorNotice } from "../ui/Notice";
@@ -28,6 +29,7 @@ export function PredictionsDownload() {
 }
 
 function Prepared({ jobId }: { jobId: string }) {
+  const noun = useNoun();
   const job = useJob(jobId);
   if (!job || isActive(job)) return <Meter fraction={job?.progress ?? 0} label="Predicting" />;
   if (job.state !== "done") return <ErrorNotice error={job.error ?? "The export was cancelled."} />;
@@ -38,7 +40,7 @@ function Prepared({ jobId }: { jobId: string }) {
         {plural(result.rows, "row")} from model {result.model_version}
         {result.unsure > 0 && `; ${count(result.unsure)} marked unsure`}
         {result.not_embedded > 0 &&
-          `; ${count(result.not_embedded)} are empty until the model has looked at their images`}
+          `; ${count(result.not_embedded)} are empty until the model has looked at their ${noun.many}`}
       </p>
       <a className="button primary" href={`/api/v1/jobs/${jobId}/files/predictions.csv`} download>
         <Download /> Download

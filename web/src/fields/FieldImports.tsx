@@ -2,8 +2,9 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { allPages, api, inProject, unwrap } from "../api/client";
 import { refresh } from "../api/queryClient";
-import { dateTime, plural } from "../lib/format";
+import { dateTime } from "../lib/format";
 import { useStore } from "../lib/store";
+import { useNoun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { ErrorNotice } from "../ui/Notice";
 import { UndoRow } from "../ui/UndoRow";
@@ -14,6 +15,7 @@ export function fieldsChanged(projectId: string): Promise<unknown> {
 }
 
 export function FieldImports({ onUndo }: { onUndo: () => void }) {
+  const noun = useNoun();
   const { id } = useProject();
   // An upload's domain can replace that of images which the pool had already.
   const { phase } = useStore(uploaderOf(id));
@@ -44,7 +46,7 @@ export function FieldImports({ onUndo }: { onUndo: () => void }) {
               <UndoRow
                 key={one.id}
                 title={one.name}
-                about={`${one.fields.join(", ")} · ${plural(one.images, "image")} · ${dateTime(one.created_at)}`}
+                about={`${one.fields.join(", ")} · ${noun.count(one.images)} · ${dateTime(one.created_at)}`}
                 question={`Take back ${one.name}?`}
                 isUndoing={one.undoing || (undo.isPending && undo.variables === one.id)}
                 isUndone={one.undone_at !== null}

@@ -3,6 +3,8 @@ import { Table } from "lucide-react";
 import { useRef, useState } from "react";
 import { api, inProject, unwrap } from "../api/client";
 import { plural } from "../lib/format";
+import { useMedium } from "../media/media";
+import { useNoun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { ConfirmButton } from "../ui/ConfirmButton";
@@ -12,6 +14,7 @@ import { FieldImports, fieldsChanged } from "./FieldImports";
 import { FieldsDialog } from "./FieldsDialog";
 
 export function FieldsCard() {
+  const [noun, { says }] = [useNoun(), useMedium()];
   const { id, fields } = useProject();
   const input = useRef<HTMLInputElement>(null);
   const [file, setFile] = useState<File>();
@@ -30,11 +33,7 @@ export function FieldsCard() {
     </button>
   );
   return (
-    <Card
-      title="Fields"
-      about="Camera, line, batch or your own id: a CSV or xlsx with a row for each file. The model never sees them."
-      action={action}
-    >
+    <Card title="Fields" about={`${says.fields} The model never sees them.`} action={action}>
       <input
         ref={input}
         type="file"
@@ -60,7 +59,7 @@ export function FieldsCard() {
                   question={`Delete the field “${name}”?`}
                   onConfirm={() => remove.mutate(name)}
                 >
-                  It goes from every image, and from filters and exports. You can undo this here.
+                  It goes from every {noun.one}, and from filters and exports. You can undo this here.
                 </ConfirmButton>
               )}
             </li>
@@ -73,7 +72,7 @@ export function FieldsCard() {
           file={file}
           onImported={({ images, fields: names, problem_count: left }) => {
             const rest = left > 0 ? ` Left out: ${plural(left, "row")}.` : "";
-            setOutcome(`${plural(images, "image")} got ${names.join(", ")}.${rest}`);
+            setOutcome(`${noun.count(images)} got ${names.join(", ")}.${rest}`);
             setFile(undefined);
           }}
           onClose={() => setFile(undefined)}

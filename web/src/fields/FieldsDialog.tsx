@@ -4,6 +4,8 @@ import { RowsLeftOut } from "../imports/ImportSummary";
 import { sendFields } from "../imports/requests";
 import { usePreview } from "../imports/usePreview";
 import { count, plural } from "../lib/format";
+import { useMedium } from "../media/media";
+import { useNoun, type Noun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Dialog } from "../ui/Dialog";
 import { Choice } from "../ui/Field";
@@ -13,13 +15,16 @@ import { fieldsChanged } from "./FieldImports";
 
 type Schemas = components["schemas"];
 
-function describe({ is_new, images, replaced, distinct, examples }: Schemas["TableColumn"]): string {
+function describe(
+  { is_new, images, replaced, distinct, examples }: Schemas["TableColumn"],
+  noun: Noun,
+): string {
   const values =
     examples.join(", ") +
     (distinct > examples.length ? ` and ${count(distinct - examples.length)} more` : "");
   const facts = [
     is_new && "New",
-    plural(images, "image"),
+    noun.count(images),
     replaced > 0 && `replaces ${plural(replaced, "value")}`,
     values,
   ];
@@ -34,6 +39,7 @@ interface Props {
 
 /** What a table would do, before any of it goes in. */
 export function FieldsDialog({ file, onImported, onClose }: Props) {
+  const [noun, { says }] = [useNoun(), useMedium()];
   const { id } = useProject();
   const preview = usePreview((tried) => sendFields(id, file, tried), {});
   const { data, options, setOptions } = preview;
@@ -61,7 +67,7 @@ export function FieldsDialog({ file, onImported, onClose }: Props) {
               <Choice
                 key={column.name}
                 label={column.name}
-                hint={leftOut.includes(column.name) ? "Left out" : describe(column)}
+                hint={leftOut.includes(column.name) ? "Left out" : describe(column, noun)}
                 checked={!leftOut.includes(column.name)}
                 onChange={() => toggle(column.name)}
               />
@@ -75,7 +81,7 @@ export function FieldsDialog({ file, onImported, onClose }: Props) {
       {("ignore_folders" in options || data?.remedies.includes("ignore_folders")) && (
         <Choice
           label="Ignore folders"
-          hint="Only if the folders were moved or renamed: cameras reuse file names."
+          hint={says.movedFolders}
           checked={options.ignore_folders === true}
           onChange={({ target }) => setOptions({ ...options, ignore_folders: target.checked })}
         />
@@ -89,11 +95,7 @@ export function FieldsDialog({ file, onImported, onClose }: Props) {
           disabled={!data?.images || preview.isFetching || run.isPending}
           onClick={() => run.mutate()}
         >
-          {run.isPending
-            ? "Importing"
-            : data?.images
-              ? `Import for ${plural(data.images, "image")}`
-              : "Import"}
+          {run.isPending ? "Importing" : data?.images ? `Import for ${noun.count(data.images)}` : "Import"}
         </button>
       </div>
     </Dialog>

@@ -1,6 +1,4 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { ImagePlus } from "lucide-react";
-import { useRef } from "react";
 
 import { api, inProject, unwrap } from "../api/client";
 import { postForm } from "../api/multipart";
@@ -8,15 +6,17 @@ import { refresh } from "../api/queryClient";
 import type { Status } from "../api/types";
 import { ClassOptions } from "../classes/ClassOptions";
 import { count, plural } from "../lib/format";
+import { useMedium } from "../media/media";
+import { useNoun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
-import { Spinner } from "../ui/Loading";
 import { ErrorNotice } from "../ui/Notice";
 import { FIND, useClassSearch } from "./useClassSearch";
 
 const RECENT = 50;
 
 export function FindCard({ status }: { status: Status }) {
+  const [noun, { says }] = [useNoun(), useMedium()];
   const { id, classes } = useProject();
   const change = useClassSearch();
   const { data: search } = useQuery({
@@ -26,11 +26,11 @@ export function FindCard({ status }: { status: Status }) {
   });
   const dominant = classes.find((each) => each.id === status.dominant_class_id);
   if (classes.length < 2 || !search) return null;
-  const why = dominant ? `Most images seem to be “${dominant.name}”. ` : "";
+  const why = dominant ? `Most ${noun.many} seem to be “${dominant.name}”. ` : "";
   return (
     <Card
       title="Find more of a rare class"
-      about={`${why}The queue can bring up the likeliest images of one class first.`}
+      about={`${why}The queue can bring up the likeliest ${noun.many} of one class first.`}
     >
       <div className="row wrap">
         <select
@@ -44,7 +44,7 @@ export function FindCard({ status }: { status: Status }) {
         </select>
         {search.class_id && <Examples />}
         {search.class_id && !search.has_seed && (
-          <p className="soft grow">It needs one label of this class, or a picture of one.</p>
+          <p className="soft grow">It needs one label of this class, or {says.sample} of one.</p>
         )}
         {search.asked > 0 && (
           <p className="grow">
@@ -60,7 +60,7 @@ export function FindCard({ status }: { status: Status }) {
 
 function Examples() {
   const { id } = useProject();
-  const input = useRef<HTMLInputElement>(null);
+  const medium = useMedium();
   const send = useMutation({
     mutationFn: (files: File[]) => {
       const form = new FormData();
@@ -71,20 +71,7 @@ function Examples() {
   });
   return (
     <>
-      <button className="button" disabled={send.isPending} onClick={() => input.current?.click()}>
-        {send.isPending ? <Spinner /> : <ImagePlus />} Show it example pictures
-      </button>
-      <input
-        ref={input}
-        type="file"
-        aria-label="Example pictures"
-        multiple
-        hidden
-        onChange={({ target }) => {
-          if (target.files?.length) send.mutate([...target.files]);
-          target.value = "";
-        }}
-      />
+      <medium.Samples purpose="find" isPending={send.isPending} onFiles={send.mutate} />
       {send.isSuccess && <span className="badge good">look-alikes found</span>}
       <ErrorNotice error={send.error} />
     </>

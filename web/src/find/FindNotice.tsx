@@ -1,12 +1,14 @@
 import { useIsAdmin } from "../auth/session";
 import { ClassOptions } from "../classes/ClassOptions";
 import { usePreference } from "../lib/usePreference";
+import { useNoun } from "../media/nouns";
 import { useProject, useStatus } from "../projects/queries";
 import { Notice } from "../ui/Notice";
 import { useClassSearch } from "./useClassSearch";
 
 /** On the labeling page: the search that is on, or the offer of one. */
 export function FindNotice() {
+  const noun = useNoun();
   const { id, classes } = useProject();
   const [status, isAdmin, change] = [useStatus(), useIsAdmin(), useClassSearch()];
   const [declined, setDeclined] = usePreference(`findDeclined.${id}`, false);
@@ -29,7 +31,7 @@ export function FindNotice() {
     <Notice>
       <div className="row wrap">
         <p className="grow">
-          Most images seem to be “{dominant.name}”. The queue can look for a rare class instead.
+          Most {noun.many} seem to be “{dominant.name}”. The queue can look for a rare class instead.
         </p>
         <select
           className="input"

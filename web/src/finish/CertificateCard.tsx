@@ -2,6 +2,7 @@ import { ArrowRight, Download } from "lucide-react";
 import { Link } from "react-router";
 import type { Certificate, Status } from "../api/types";
 import { dateTime, plural } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { Card } from "../ui/Card";
 import { ConfirmButton } from "../ui/ConfirmButton";
 import { ErrorNotice, Notice } from "../ui/Notice";
@@ -30,6 +31,7 @@ interface Props {
 }
 
 export function CertificateCard({ certificate, title, later, status }: Props) {
+  const noun = useNoun();
   const { state, reason, ways_on, stopped, covered_now } = certificate;
   const change = useChangeCertificate(certificate);
   const report = useSaveReport(certificate);
@@ -93,7 +95,7 @@ export function CertificateCard({ certificate, title, later, status }: Props) {
         {mayStopEarly && (
           <ConfirmButton verb="Stop early" question="Stop early?" onConfirm={() => change.mutate("accept")}>
             You get a certificate for the {plural(covered_now, "machine label")} that the answers so far
-            support. The other images stay for people, or for another certificate.
+            support. The other {noun.many} stay for people, or for another certificate.
           </ConfirmButton>
         )}
         {claim && !stopped && (isAsking || coversNewImages(certificate)) && (
@@ -118,8 +120,8 @@ export function CertificateCard({ certificate, title, later, status }: Props) {
             question="Take these machine labels back?"
             onConfirm={() => change.mutate("revoke")}
           >
-            Their images go back to the queue, and people's answers stay. To get the labels again, you need a
-            new certificate with new spot checks.
+            Their {noun.many} go back to the queue, and people's answers stay. To get the labels again, you
+            need a new certificate with new spot checks.
           </ConfirmButton>
         )}
       </div>

@@ -1,6 +1,7 @@
 import { Fragment } from "react";
 import type { Certificate } from "../api/types";
 import { count, plural } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { useIsPlain } from "../projects/queries";
 import { Why } from "../ui/Why";
 import { type Claim, coversNewImages, exactPercent } from "./queries";
@@ -17,13 +18,18 @@ interface Props {
 }
 
 export function ClaimText({ certificate, claim, isFollowed }: Props) {
+  const noun = useNoun();
   const { scope, confidence, missed, wrong_means } = certificate;
   const isPlain = useIsPlain() && !certificate.level;
   const later = coversNewImages(certificate)
-    ? "Images that arrive later are covered too, after a few spot checks."
-    : "Images that arrive later are not covered.";
+    ? `${noun.Many} that arrive later are covered too, after a few spot checks.`
+    : `${noun.Many} that arrive later are not covered.`;
   if (claim.machine_labels === 0) {
-    return <p>The model has labeled no image under this certificate. {later}</p>;
+    return (
+      <p>
+        The model has labeled no {noun.one} under this certificate. {later}
+      </p>
+    );
   }
   return (
     <>

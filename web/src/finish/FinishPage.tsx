@@ -1,6 +1,7 @@
 import type { Certificate, Status } from "../api/types";
 import { ExportButton } from "../exports/ExportButton";
-import { count, plural } from "../lib/format";
+import { count } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { useStatus } from "../projects/queries";
 import { Loading } from "../ui/Loading";
 import { ErrorNotice } from "../ui/Notice";
@@ -28,6 +29,7 @@ export function FinishPage() {
 }
 
 function Flow({ status, certificates }: { status: Status; certificates: Certificate[] }) {
+  const noun = useNoun();
   const [last] = certificates;
   const mayStart = !certificates.some((each) => isUnderWay(each) || coversNewImages(each));
   return (
@@ -36,7 +38,7 @@ function Flow({ status, certificates }: { status: Status; certificates: Certific
         <PoolBar status={status} />
         <Replaced status={status} certificates={certificates} />
       </div>
-      {status.images === 0 && <p className="soft">Add images first.</p>}
+      {status.images === 0 && <p className="soft">Add {noun.many} first.</p>}
       {mayStart && status.remaining > 0 && <NewCertificate last={last} />}
       {certificates.map((each, at) => (
         <CertificateCard
@@ -49,7 +51,7 @@ function Flow({ status, certificates }: { status: Status; certificates: Certific
       ))}
       {mayStart && status.remaining === 0 && status.images > 0 && (
         <details className="more">
-          <summary>Will more images arrive?</summary>
+          <summary>Will more {noun.many} arrive?</summary>
           <NewCertificate last={last} onlyForLater />
         </details>
       )}
@@ -59,13 +61,14 @@ function Flow({ status, certificates }: { status: Status; certificates: Certific
 
 /** Why the bar may count fewer machine labels than the certificates do. */
 function Replaced({ status, certificates }: { status: Status; certificates: Certificate[] }) {
+  const noun = useNoun();
   const given = certificates.reduce((sum, each) => sum + (claimInForce(each)?.machine_labels ?? 0), 0);
   const replaced = given - status.machine_labeled;
   if (replaced <= 0 || status.certifying || certificates.some(isUnderWay)) return null;
   return (
     <p className="soft small">
-      The model labeled {plural(given, "image")}. Since then, {count(replaced)} of them got another answer or
-      left the pool.
+      The model labeled {noun.count(given)}. Since then, {count(replaced)} of them got another answer or left
+      the pool.
     </p>
   );
 }

@@ -5,6 +5,7 @@ import { api, inProject, unwrap } from "../api/client";
 import { untilFresh } from "../api/freshness";
 import type { Certificate } from "../api/types";
 import { LevelSelect } from "../classes/LevelSelect";
+import { useNoun } from "../media/nouns";
 import { useIsPlain, useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { Choice, Field } from "../ui/Field";
@@ -36,6 +37,7 @@ interface Props {
 }
 
 export function NewCertificate({ last, onlyForLater = false }: Props) {
+  const noun = useNoun();
   const { id, classes } = useProject();
   const isPlain = useIsPlain();
   const advised = Number(useSearchParams()[0].get("error_rate")) || undefined;
@@ -75,7 +77,7 @@ export function NewCertificate({ last, onlyForLater = false }: Props) {
   const isPointless = prospect !== undefined && savesNothing(prospect) && !standing;
   const watched = classes.filter((each) => each.must_not_miss).map((each) => `“${each.name}”`);
   return (
-    <Card title={onlyForLater ? "Let the model label new images" : "Let the model label the rest"}>
+    <Card title={onlyForLater ? `Let the model label new ${noun.many}` : "Let the model label the rest"}>
       <Form onValues={() => start.mutate()}>
         <div className="target">
           <Field label="Wrong at most, in %" {...rate.input} />
@@ -98,7 +100,7 @@ export function NewCertificate({ last, onlyForLater = false }: Props) {
         </p>
         <LevelSelect
           label="Down to"
-          hint="The model labels the images at this level of the tree."
+          hint={`The model labels the ${noun.many} at this level of the tree.`}
           level={level}
           onChange={setLevel}
         />
@@ -107,13 +109,13 @@ export function NewCertificate({ last, onlyForLater = false }: Props) {
           <div className="percent-field">
             <Field
               label="Missed at most, in %"
-              hint={`Of the images of ${watched.join(", and of ")}. The rarer such a class is, the more work it takes.`}
+              hint={`Of the ${noun.many} of ${watched.join(", and of ")}. The rarer such a class is, the more work it takes.`}
               {...missed.input}
             />
           </div>
         )}
         <Choice
-          label="Also cover images that arrive later"
+          label={`Also cover ${noun.many} that arrive later`}
           hint="People then check a small share of them, and more if they start to look different."
           checked={standing}
           disabled={onlyForLater}

@@ -1,11 +1,13 @@
 import type { Certificate, Status } from "../api/types";
 import { count, plural } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { Loading } from "../ui/Loading";
 import { Notice } from "../ui/Notice";
 import { Why } from "../ui/Why";
 import { DecisionsLeft } from "./DecisionsLeft";
 
 export function UnderWay({ certificate, status }: { certificate: Certificate; status: Status }) {
+  const noun = useNoun();
   const { state, stopped, claim, audit, forecast, covered_now } = certificate;
   // The status has the number that the other pages show.
   const decisions = certificate.decisions_left === null ? null : status.decisions_left;
@@ -23,12 +25,12 @@ export function UnderWay({ certificate, status }: { certificate: Certificate; st
         </p>
         <p>
           {claim
-            ? "There are new images, or spot checks have lost their answers."
-            : "Answer the images as they come, and the model labels the rest at the end."}
+            ? `There are new ${noun.many}, or spot checks have lost their answers.`
+            : `Answer the ${noun.many} as they come, and the model labels the rest at the end.`}
           {forecast?.teaching && " It is still learning, so the number may fall quickly."}
           <Why>
-            People get the images that the model doubts, which teach it, and then random spot checks of the
-            others, without a suggestion. The less sure it is of an image, the likelier is a check. Each
+            People get the {noun.many} that the model doubts, which teach it, and then random spot checks of
+            the others, without a suggestion. The less sure it is of {noun.a}, the likelier is a check. Each
             mistake that a check finds makes further checks more frequent, so the number can also rise.
             {audit &&
               audit.answered > 0 &&
@@ -45,7 +47,7 @@ export function UnderWay({ certificate, status }: { certificate: Certificate; st
       {!claim && (
         <p className="soft">
           {covered_now > 0
-            ? `If you stopped now, the model would label ${plural(covered_now, "image")}.`
+            ? `If you stopped now, the model would label ${noun.count(covered_now)}.`
             : "If you stopped now, the model would label none yet."}
         </p>
       )}

@@ -1,5 +1,6 @@
 import type { PoolImage } from "../api/types";
 import { percent } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { useClassTree } from "../projects/queries";
 import { MachineBadge } from "../ui/MachineBadge";
 import { abstention } from "../ui/outcomes";
@@ -7,6 +8,7 @@ import { abstention } from "../ui/outcomes";
 const WITHOUT_CLASS = { none: "None of these", skipped: "Skipped", removed: "Removed" };
 
 export function Caption({ image }: { image: PoolImage }) {
+  const noun = useNoun();
   const { source, prediction, outcome, class_ids, predicted_class_ids, unknown_class_ids } = image;
   const tree = useClassTree();
   const label = (class_ids.length > 1 && tree.caption(class_ids)) || image.label;
@@ -33,7 +35,7 @@ export function Caption({ image }: { image: PoolImage }) {
   const instead = abstention(outcome);
   if (instead) {
     return (
-      <span className="soft clip" title={instead.why}>
+      <span className="soft clip" title={instead.why(noun)}>
         {outcome === "none" ? `${instead.name}?` : instead.name}
       </span>
     );

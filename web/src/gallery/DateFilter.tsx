@@ -1,5 +1,6 @@
 import { X } from "lucide-react";
 import { useState } from "react";
+import { useMedium } from "../media/media";
 import type { ChangeFilters, Filters } from "./filters";
 import { TypedFilter } from "./TypedFilter";
 
@@ -8,7 +9,8 @@ type Clock = keyof typeof CLOCKS;
 const NO_DATES = { captured_from: null, captured_until: null, added_from: null, added_until: null };
 
 export function DateFilter({ filters, change }: { filters: Filters; change: ChangeFilters }) {
-  const [chosen, setChosen] = useState<Clock>("captured");
+  const { hasCaptureTime } = useMedium();
+  const [chosen, setChosen] = useState<Clock>(hasCaptureTime ? "captured" : "added");
   const inUse = (["captured", "added"] as const).find(
     (each) => filters[`${each}_from`] || filters[`${each}_until`],
   );
@@ -20,18 +22,22 @@ export function DateFilter({ filters, change }: { filters: Filters; change: Chan
   }
   return (
     <div className="date-filter" data-shown={inUse !== undefined}>
-      <select
-        className="input"
-        aria-label="Which date"
-        value={clock}
-        onChange={(event) => switchTo(event.target.value as Clock)}
-      >
-        {Object.entries(CLOCKS).map(([value, text]) => (
-          <option key={value} value={value}>
-            {text}
-          </option>
-        ))}
-      </select>
+      {hasCaptureTime ? (
+        <select
+          className="input"
+          aria-label="Which date"
+          value={clock}
+          onChange={(event) => switchTo(event.target.value as Clock)}
+        >
+          {Object.entries(CLOCKS).map(([value, text]) => (
+            <option key={value} value={value}>
+              {text}
+            </option>
+          ))}
+        </select>
+      ) : (
+        <span className="row small soft">{CLOCKS.added}</span>
+      )}
       {(["from", "until"] as const).map((end) => (
         <label key={end} className="row small soft">
           {end}

@@ -2,7 +2,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { X } from "lucide-react";
 import { useState } from "react";
 import { api, inProject, unwrap } from "../api/client";
-import { plural } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Dialog } from "../ui/Dialog";
 import { Select } from "../ui/Field";
@@ -51,6 +51,7 @@ interface DialogProps {
 }
 
 function ValueDialog({ onPick, onClose }: DialogProps) {
+  const noun = useNoun();
   const { id, fields } = useProject();
   const [name, setName] = useState(fields[0] ?? "");
   const [contains, setContains] = useState("");
@@ -90,7 +91,7 @@ function ValueDialog({ onPick, onClose }: DialogProps) {
             <li key={value}>
               <button className="row" onClick={() => onPick(name, value)}>
                 <span className="grow breaks">{value}</span>
-                <span className="soft small numeric">{plural(images, "image")}</span>
+                <span className="soft small numeric">{noun.count(images)}</span>
               </button>
             </li>
           ))}

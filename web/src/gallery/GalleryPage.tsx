@@ -4,8 +4,9 @@ import { useCallback, useRef, useState } from "react";
 import { useSearchParams } from "react-router";
 import { untilFresh } from "../api/freshness";
 import type { PoolImage } from "../api/types";
-import { count, plural } from "../lib/format";
+import { count } from "../lib/format";
 import { usePreference } from "../lib/usePreference";
+import { useNoun, type Noun } from "../media/nouns";
 import { useProject, useStatus } from "../projects/queries";
 import { Empty } from "../ui/Empty";
 import { Loading } from "../ui/Loading";
@@ -27,12 +28,12 @@ const SETS = {
   outliers: "Outliers",
   "none-groups": "Missing class?",
 };
-const WHEN_EMPTY = {
-  duplicates: "No two images that pass the filters are nearly the same.",
-  outliers: "None of the strangest images passes the filters.",
+const whenEmpty = (noun: Noun) => ({
+  duplicates: `No two ${noun.many} that pass the filters are nearly the same.`,
+  outliers: `None of the strangest ${noun.many} passes the filters.`,
   unlikely: "These come from training with the flow method. None passes the filters.",
-  "none-groups": "Images answered “None of these” are grouped here once three of them look alike.",
-};
+  "none-groups": `${noun.Many} answered “None of these” are grouped here once three of them look alike.`,
+});
 
 export function GalleryPage() {
   const { name } = useProject();
@@ -90,6 +91,7 @@ interface Props {
 }
 
 function Results({ filters, change, bulk, onSimilar }: Props) {
+  const noun = useNoun();
   const { id } = useProject();
   const images = useStatus()?.images ?? 0;
   const { data: page, error } = useQuery({ ...pageQuery(id, filters, 0), refetchInterval: untilFresh() });
@@ -124,13 +126,13 @@ function Results({ filters, change, bulk, onSimilar }: Props) {
   return (
     <section className="results" aria-label="Results">
       <div className="results-head row wrap small">
-        <strong className="numeric">{plural(total, "image")}</strong>
+        <strong className="numeric">{noun.count(total)}</strong>
         {searched !== null && searched < images && (
           <span className="soft">among the {count(searched)} that the model has looked at so far</span>
         )}
         {undated > 0 && (
           <span className="soft">
-            Left out: {plural(undated, "image")} with no date from the camera. “Added” goes by the upload.
+            Left out: {noun.count(undated)} with no date from the camera. “Added” goes by the upload.
           </span>
         )}
         {total > 0 && (
@@ -170,8 +172,8 @@ function Results({ filters, change, bulk, onSimilar }: Props) {
       ) : stale ? (
         <Loading>Looking through the pool</Loading>
       ) : (
-        <Empty icon={SearchX} title="No images here">
-          {filters.set ? WHEN_EMPTY[filters.set] : "No image passes these filters."}
+        <Empty icon={SearchX} title={`No ${noun.many} here`}>
+          {filters.set ? whenEmpty(noun)[filters.set] : `No ${noun.one} passes these filters.`}
         </Empty>
       )}
       {selected.size > 0 && (
@@ -190,6 +192,7 @@ function Results({ filters, change, bulk, onSimilar }: Props) {
       {openId && (
         <ImageDialog
           imageId={openId}
+          words={filters.words}
           onSimilar={() => onSimilar(openId)}
           onClose={() => setOpenId(undefined)}
         />

@@ -1,9 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { Fragment } from "react";
 import { Link } from "react-router";
-import { api, imageUrl, unwrap } from "../api/client";
+import { api, unwrap } from "../api/client";
 import { useChangeClass } from "../classes/useChangeClass";
 import { count, dateTime, percent } from "../lib/format";
+import { useMedium } from "../media/media";
+import { useNoun } from "../media/nouns";
 import { ImageNotes } from "../notes/NoteList";
 import { useClassTree, useIsMultiLabel, useProject } from "../projects/queries";
 import { Dialog } from "../ui/Dialog";
@@ -22,11 +24,14 @@ const LISTED = 20;
 
 interface Props {
   imageId: string;
+  /** The search that led here. */
+  words?: string | null;
   onSimilar: () => void;
   onClose: () => void;
 }
 
-export function ImageDialog({ imageId, onSimilar, onClose }: Props) {
+export function ImageDialog({ imageId, words, onSimilar, onClose }: Props) {
+  const [noun, medium] = [useNoun(), useMedium()];
   const [{ id }, tree, isMultiLabel] = [useProject(), useClassTree(), useIsMultiLabel()];
   const { data: image, error } = useQuery({
     queryKey: ["gallery", id, "image", imageId],
@@ -39,8 +44,12 @@ export function ImageDialog({ imageId, onSimilar, onClose }: Props) {
   const spaced = (joined: string | null) => (isMultiLabel ? joined?.replaceAll("|", " + ") : joined);
   const instead = abstention(image?.outcome);
   return (
-    <Dialog title={image?.name.split("/").at(-1) ?? "Image"} onClose={onClose}>
-      <img className="large-picture" src={imageUrl(imageId, "display")} alt="" />
+    <Dialog title={image?.name.split("/").at(-1) ?? noun.One} onClose={onClose}>
+      <medium.Large
+        item={{ id: imageId }}
+        words={words}
+        explained={(!instead && image?.prediction) || undefined}
+      />
       {image && (
         <dl className="facts small">
           <dt>Label</dt>
@@ -75,21 +84,19 @@ export function ImageDialog({ imageId, onSimilar, onClose }: Props) {
               <dt>Model says</dt>
               <dd>
                 {instead
-                  ? `${instead.name}. ${instead.why}`
+                  ? `${instead.name}. ${instead.why(noun)}`
                   : image.predicted_class_ids
                     ? tree.caption(image.predicted_class_ids) || KINDS.none
                     : `${image.prediction.name}, ${percent(image.prediction.confidence)}`}
               </dd>
             </>
           )}
-          <dt>File</dt>
+          <dt>{medium.says.name}</dt>
           <dd className="breaks">
             {image.paths.map((path) => (
               <p key={path}>{path}</p>
             ))}
-            <p className="soft">
-              {image.width} × {image.height}
-            </p>
+            <p className="soft">{medium.sizeOf(image)}</p>
           </dd>
           {image.captured_at && (
             <>
@@ -104,7 +111,9 @@ export function ImageDialog({ imageId, onSimilar, onClose }: Props) {
           {Object.entries(image.fields).map(([name, value]) => (
             <Fragment key={name}>
               <dt className="breaks">{name}</dt>
-              <dd className="breaks">{value}</dd>
+              <dd className="breaks">
+                <bdi>{value}</bdi>
+              </dd>
             </Fragment>
           ))}
           {image.history.length > 0 && (

@@ -3,6 +3,7 @@ import { type PointerEvent, useEffect, useRef, useState } from "react";
 import { api, inProject, unwrap } from "../api/client";
 import { untilFresh } from "../api/freshness";
 import type { PoolMap } from "../api/types";
+import { useNoun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Loading } from "../ui/Loading";
 import { ErrorNotice } from "../ui/Notice";
@@ -48,6 +49,7 @@ function draw(canvas: HTMLCanvasElement, map: PoolMap, colouring: Colouring): vo
 }
 
 export function MapPanel({ lasso, onLasso }: { lasso: string; onLasso: (lasso: string | null) => void }) {
+  const noun = useNoun();
   const { id, classes } = useProject();
   const { data: map, error } = useQuery({
     queryKey: ["gallery", id, "map"],
@@ -107,7 +109,7 @@ export function MapPanel({ lasso, onLasso }: { lasso: string; onLasso: (lasso: s
         {(!map || (map.stale && map.x.length === 0)) && <Loading>Laying out the pool</Loading>}
       </div>
       <p className="soft small">
-        Similar images lie close together. Draw around some to see them.
+        Similar {noun.many} lie close together. Draw around some to see them.
         {colouring === "labels" && map?.machine.includes(true) && " Faint dots are machine labels."}
       </p>
       <ul className="map-legend small">

@@ -3,8 +3,10 @@ import { Check, Maximize2 } from "lucide-react";
 import { memo, useEffect, useLayoutEffect, useRef, useState } from "react";
 import { untilFresh } from "../api/freshness";
 import type { PoolImage } from "../api/types";
+import { useMedium } from "../media/media";
+import { useNoun } from "../media/nouns";
+import { Small } from "../media/Small";
 import { useProject } from "../projects/queries";
-import { Thumbnail } from "../ui/Thumbnail";
 import { Caption } from "./Caption";
 import type { Filters } from "./filters";
 import { layOut } from "./layout";
@@ -25,6 +27,7 @@ interface Props extends Actions {
 }
 
 export function Wall({ filters, total, selected, ...actions }: Props) {
+  const [noun, medium] = [useNoun(), useMedium()];
   const { id } = useProject();
   const scroller = useRef<HTMLDivElement>(null);
   const [[width, viewHeight], setSize] = useState([0, 0]);
@@ -36,7 +39,13 @@ export function Wall({ filters, total, selected, ...actions }: Props) {
     if (scroller.current) watcher.observe(scroller.current);
     return () => watcher.disconnect();
   }, []);
-  const { columns, height, first, end, top, rowHeight } = layOut(total, width, viewHeight, scrollTop);
+  const { columns, height, first, end, top, rowHeight } = layOut(
+    medium.layout,
+    total,
+    width,
+    viewHeight,
+    scrollTop,
+  );
 
   const firstPage = Math.floor(first / PAGE);
   const lastPage = Math.floor(Math.min(total - 1, end + PAGE / 2) / PAGE);
@@ -54,10 +63,15 @@ export function Wall({ filters, total, selected, ...actions }: Props) {
   });
 
   return (
-    <div ref={scroller} className="wall" onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}>
+    <div
+      ref={scroller}
+      className="wall"
+      data-layout={medium.layout}
+      onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
+    >
       <div style={{ height }}>
         <ul
-          aria-label="Images"
+          aria-label={noun.Many}
           style={{
             translate: `0 ${top}px`,
             gridTemplateColumns: `repeat(${columns}, minmax(0, 1fr))`,
@@ -68,10 +82,17 @@ export function Wall({ filters, total, selected, ...actions }: Props) {
             const index = first + at;
             const image = pages[Math.floor(index / PAGE) - firstPage]?.data?.items[index % PAGE];
             return image ? (
-              <Tile key={index} image={image} index={index} selected={selected.has(image.id)} {...actions} />
+              <Tile
+                key={index}
+                image={image}
+                index={index}
+                selected={selected.has(image.id)}
+                words={filters.words}
+                {...actions}
+              />
             ) : (
               <li key={index} className="tile">
-                <span className="thumbnail" />
+                <span className="tile-blank" />
               </li>
             );
           })}
@@ -85,27 +106,25 @@ interface TileProps extends Actions {
   image: PoolImage;
   index: number;
   selected: boolean;
+  words: Filters["words"];
 }
 
-const Tile = memo(function Tile({ image, index, selected, onToggle, onOpen }: TileProps) {
+const Tile = memo(function Tile({ image, index, selected, words, onToggle, onOpen }: TileProps) {
+  const title = useMedium().titleOf(image);
   return (
     <li className="tile">
       <button
         className="tile-picture"
         aria-pressed={selected}
-        aria-label={image.name}
+        aria-label={title}
         title={image.name}
         onClick={(event) => onToggle(image, index, event.shiftKey)}
       >
-        <Thumbnail imageId={image.id} />
+        <Small item={image} words={words} />
         {selected && <Check className="tile-mark" />}
         {image.group !== null && <span className="tile-group badge">Group {image.group + 1}</span>}
       </button>
-      <button
-        className="tile-open button icon"
-        aria-label={`Open ${image.name}`}
-        onClick={() => onOpen(image.id)}
-      >
+      <button className="tile-open button icon" aria-label={`Open ${title}`} onClick={() => onOpen(image.id)}>
         <Maximize2 />
       </button>
       <p className="tile-caption small">

@@ -12,6 +12,7 @@ const NAMES: (keyof Filters)[] = [
   "min_confidence",
   "max_confidence",
   "path",
+  "words",
   "field",
   "captured_from",
   "captured_until",

@@ -6,6 +6,7 @@ import { refresh } from "../api/queryClient";
 import type { Label } from "../api/types";
 import { count, messageOf, plural } from "../lib/format";
 import { randomKey } from "../lib/randomKey";
+import { useNoun, type Noun } from "../media/nouns";
 import { useWhenSaved } from "../outbox/useWhenSaved";
 import { useProject } from "../projects/queries";
 
@@ -30,8 +31,8 @@ interface Outcome {
   undo?: () => Promise<unknown>;
 }
 
-function failure(error: unknown, saved: number, total: number): Error {
-  const what = saved > 0 ? `${count(total - saved)} of ${plural(total, "image")}` : "The change";
+function failure(error: unknown, saved: number, total: number, noun: Noun): Error {
+  const what = saved > 0 ? `${count(total - saved)} of ${noun.count(total)}` : "The change";
   const verdict = isRefusal(error) ? "could not be saved." : "may not have been saved. Try again.";
   // The server speaks of one request.
   const cause = messageOf(error).replace(/ Nothing was \w+\.$/, "");
@@ -40,6 +41,7 @@ function failure(error: unknown, saved: number, total: number): Error {
 
 /** Relabeling, removing and restoring, and an undo for the last of them. Nothing is reported before it is saved. */
 export function useBulkChanges() {
+  const noun = useNoun();
   const { id } = useProject();
   const params = inProject(id);
   const [last, setLast] = useState<Outcome>();
@@ -63,7 +65,7 @@ export function useBulkChanges() {
     for (let at = 0, changed = 0; at < imageIds.length; at += AT_ONCE) {
       const request: Parameters<Send> = [imageIds.slice(at, at + AT_ONCE), `${key}.${at}`];
       changed += await send(...request).catch((error: unknown) => {
-        throw failure(error, at, imageIds.length);
+        throw failure(error, at, imageIds.length, noun);
       });
       saved.push(request);
       setLast({ text: describe(changed), undo: changed > 0 ? undo : undefined });
@@ -111,7 +113,7 @@ export function useBulkChanges() {
             key,
           ),
         takeBack: (some, undoes) => record(some.map((image_id) => ({ image_id, kind: "retract", undoes }))),
-        describe: (changed) => `${plural(changed, "image")} ${verb} “${caption}”.`,
+        describe: (changed) => `${noun.count(changed)} ${verb} “${caption}”.`,
       }),
     shift: (verb: "remove" | "restore", imageIds: string[]) =>
       run({
@@ -119,7 +121,7 @@ export function useBulkChanges() {
         name: verb,
         send: post(`images/${verb}`),
         takeBack: post(verb === "remove" ? "images/restore" : "images/remove"),
-        describe: (changed) => `${plural(changed, "image")} ${verb}d.`,
+        describe: (changed) => `${noun.count(changed)} ${verb}d.`,
       }),
     makeGold: (imageIds: string[]) =>
       run({

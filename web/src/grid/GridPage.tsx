@@ -13,7 +13,11 @@ import { AnswerPanel } from "../labeling/panel/AnswerPanel";
 import { type Answer, classAnswer, NONE } from "../labeling/queue/answers";
 import { usePainted } from "../lib/afterPaint";
 import { plural } from "../lib/format";
+import { useMedium } from "../media/media";
+import type { Item } from "../media/medium";
+import { useNoun } from "../media/nouns";
 import { useClassTree, useIsMultiLabel, useProject } from "../projects/queries";
+import { Dialog } from "../ui/Dialog";
 import { Empty } from "../ui/Empty";
 import { Loading } from "../ui/Loading";
 import { ErrorNotice, Notice } from "../ui/Notice";
@@ -21,7 +25,7 @@ import { CorrectingPanel, TickingPanel } from "./Panels";
 import {
   allTicked,
   answered,
-  isLoaded,
+  firstUnseen,
   labelsOf,
   leftUnknown,
   type Loads,
@@ -38,6 +42,7 @@ import "../ui/tiles.css";
 import "./grid.css";
 
 export function GridPage() {
+  const [noun, medium] = [useNoun(), useMedium()];
   const { id, name, classes } = useProject();
   const [tree, isMultiLabel] = [useClassTree(), useIsMultiLabel()];
   const offer = useQuery({
@@ -48,7 +53,11 @@ export function GridPage() {
   const sheets = useSheets();
   const { sheet } = sheets;
   const [chosen, setChosen] = useState<Wanted>();
-  const [loads, setLoads] = useState<Loads>({});
+  // By the page's class: to have read a text for one question is not to have read it for the next.
+  const [loadsByClass, setLoads] = useState<Record<string, Loads | undefined>>({});
+  const question = sheet?.classId ?? "";
+  const loads = loadsByClass[question] ?? {};
+  const [opened, setOpened] = useState<Item>();
   const classKeys = useClassKeys();
   const [page] = usePageFocus();
   const tiles = useRef<HTMLUListElement>(null);
@@ -89,8 +98,14 @@ export function GridPage() {
   const neither = () => (isYesOrNo ? edit(leftUnknown) : answer(NONE));
   // There a class's key would turn the page under someone who meant to tick.
   const keys = isYesOrNo ? { ...classKeys, classes: new Map<string, ProjectClass>() } : classKeys;
-  const isPainted = usePainted(sheet && isLoaded(sheet, loads) ? sheet.items[0]?.id : undefined);
-  const confirm = () => isPainted && sheets.confirm(loads);
+  const isList = medium.layout === "rows";
+  const unseen = sheet && firstUnseen(sheet, loads);
+  const isPainted = usePainted(unseen ? undefined : sheet?.items[0]?.id);
+  const goesOn = isList && unseen !== undefined && sheet?.items.some(({ id }) => loads[id]);
+  function confirm() {
+    if (isPainted) sheets.confirm(loads);
+    else if (goesOn) tiles.current?.querySelector(`[data-tile-id="${unseen.id}"]`)?.scrollIntoView();
+  }
   useGridKeys({ keys, tiles, search, pick, none: neither, confirm, undo: sheets.undo });
 
   const shownId = sheet ? sheet.classId : chosen?.class_id;
@@ -98,25 +113,31 @@ export function GridPage() {
   const shownName = shownId === null ? none.name : shown?.name;
   const panel = { keys, search, shown, onPick: pick };
   return (
-    <main ref={page} className="labeling grid-page" tabIndex={-1}>
+    <main ref={page} className="labeling grid-page" data-layout={medium.layout} tabIndex={-1}>
       <title>{`Grid ${name} · fewlabels`}</title>
       <section className="sheet" aria-label="Page">
         {chosen && <SheetChoice pages={pages} chosen={chosen} shownId={shownId} onChoose={choose} />}
         <ErrorNotice error={sheets.error ?? offer.error ?? offer.data?.notice} />
         {sheets.leftOut > 0 && (
           <Notice>
-            {plural(sheets.leftOut, "image")} of your last page had been answered meanwhile. The newer answers
+            {noun.count(sheets.leftOut)} of your last page had been answered meanwhile. The newer answers
             stay.
           </Notice>
         )}
         {sheet ? (
           <div className="sheet-room">
-            <ul ref={tiles} key={sheet.items[0]?.id} className="sheet-tiles">
+            <ul ref={tiles} key={`${question} ${sheet.items[0]?.id}`} className="sheet-tiles">
               <Tiles
                 sheet={sheet}
                 loads={loads}
-                onLoaded={(imageId, outcome) => setLoads((before) => ({ ...before, [imageId]: outcome }))}
+                onLoaded={(imageId, outcome) =>
+                  setLoads((before) => ({
+                    ...before,
+                    [question]: { ...before[question], [imageId]: outcome },
+                  }))
+                }
                 onToggle={(imageId) => sheets.edit((before) => toggled(before, imageId))}
+                onOpen={isList ? setOpened : undefined}
               />
             </ul>
           </div>
@@ -125,7 +146,7 @@ export function GridPage() {
         ) : (
           <Empty
             icon={LayoutGrid}
-            title={shownName ? `No more images for “${shownName}”` : "Nothing to confirm"}
+            title={shownName ? `No more ${noun.many} for “${shownName}”` : "Nothing to confirm"}
             actions={
               chosen && (sheets.error || following) ? (
                 <button
@@ -148,8 +169,8 @@ export function GridPage() {
             }
           >
             {isMultiLabel
-              ? "The grid asks about one class at a time, for the images of which it is unknown, and that nobody else holds."
-              : "The grid shows open images that the model puts in one class, and that nobody else holds. Those that are unlike the rest of the pool are labeled one by one."}
+              ? `The grid asks about one class at a time, for the ${noun.many} of which it is unknown, and that nobody else holds.`
+              : `The grid shows open ${noun.many} that the model puts in one class, and that nobody else holds. Those that are unlike the rest of the pool are labeled one by one.`}
           </Empty>
         )}
       </section>
@@ -167,25 +188,30 @@ export function GridPage() {
           <button
             className="button"
             disabled={!sheet}
-            title={isYesOrNo ? "Leave the image that you marked last without an answer" : undefined}
+            title={isYesOrNo ? `Leave the ${noun.one} that you marked last without an answer` : undefined}
             onClick={neither}
           >
             <kbd aria-hidden>.</kbd> {isYesOrNo ? "Can’t tell" : "None of these"}
           </button>
         </div>
-        <button className="button primary confirm-page" disabled={!isPainted} onClick={confirm}>
-          Confirm{" "}
+        <button className="button primary confirm-page" disabled={!isPainted && !goesOn} onClick={confirm}>
+          {goesOn ? "Read on" : "Confirm"}{" "}
           {sheet && isPainted && plural(labelsOf(seen(sheet, loads)).length, isYesOrNo ? "answer" : "label")}{" "}
           <kbd aria-hidden>Enter</kbd>
         </button>
         <div className="row grid-foot">
           <p className="soft small numeric grow">
-            {isYesOrNo ? plural(sheets.labeled, "answer") : `${plural(sheets.labeled, "image")} labeled`} here
-            so far
+            {isYesOrNo ? plural(sheets.labeled, "answer") : `${noun.count(sheets.labeled)} labeled`} here so
+            far
           </p>
           <GuidelinesButton />
         </div>
       </AnswerPanel>
+      {opened && (
+        <Dialog title={`The whole ${noun.one}`} onClose={() => setOpened(undefined)}>
+          <medium.Large item={opened} />
+        </Dialog>
+      )}
     </main>
   );
 }

@@ -3,6 +3,7 @@ import type { ProjectClass } from "../api/types";
 import type { ClassKeys } from "../labeling/keys/useClassKeys";
 import { ClassList } from "../labeling/panel/ClassList";
 import { ClassSearch } from "../labeling/panel/ClassSearch";
+import { useNoun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 
 interface Props {
@@ -41,10 +42,11 @@ export function CorrectingPanel(props: Props) {
 
 /** A class is the question of the next page. */
 export function TickingPanel({ onTickAll, ...props }: Props & { onTickAll: (ticked: boolean) => void }) {
+  const noun = useNoun();
   return (
     <>
       <p className="soft small grid-hint">
-        Tick every image that has {props.shown ? <strong>{props.shown.name}</strong> : "the class"}
+        Tick every {noun.one} that has {props.shown ? <strong>{props.shown.name}</strong> : "the class"}
         {BY_KEYS}. The others count as without it.
       </p>
       <div className="panel-actions">

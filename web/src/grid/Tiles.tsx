@@ -1,16 +1,22 @@
-import { Check, X } from "lucide-react";
-import { Thumbnail } from "../ui/Thumbnail";
+import { Check, Maximize2, X } from "lucide-react";
+import { useMedium } from "../media/media";
+import type { Item, Outcome } from "../media/medium";
+import { Small } from "../media/Small";
 import type { Loads, Sheet } from "./sheet";
 
 interface Props {
   sheet: Sheet;
   loads: Loads;
-  onLoaded: (imageId: string, outcome: NonNullable<Loads[string]>) => void;
+  onLoaded: (imageId: string, outcome: Outcome) => void;
   onToggle: (imageId: string) => void;
+  /** Given where a tile may show only a part. */
+  onOpen?: (item: Item) => void;
 }
 
-export function Tiles({ sheet, loads, onLoaded, onToggle }: Props) {
-  return sheet.items.map(({ id, name }) => {
+export function Tiles({ sheet, loads, onLoaded, onToggle, onOpen }: Props) {
+  const medium = useMedium();
+  return sheet.items.map((item) => {
+    const [id, name] = [item.id, medium.titleOf(item)];
     const failed = loads[id] === "failed";
     const mark = failed ? undefined : sheet.marks[id];
     const isUnknown = mark === "wrong" && sheet.isYesOrNo;
@@ -20,8 +26,6 @@ export function Tiles({ sheet, loads, onLoaded, onToggle }: Props) {
         key={id}
         className="tile"
         data-mark={isWrong ? "wrong" : isUnknown ? "unknown" : mark && "answered"}
-        onLoad={() => onLoaded(id, "shown")}
-        onError={() => onLoaded(id, "failed")}
       >
         <button
           className="tile-picture"
@@ -33,13 +37,22 @@ export function Tiles({ sheet, loads, onLoaded, onToggle }: Props) {
           }
           onClick={() => !failed && onToggle(id)}
         >
-          <Thumbnail imageId={id} eager />
+          <Small item={item} eager onOutcome={(outcome) => onLoaded(id, outcome)} />
           {isWrong && <X className="tile-mark" />}
           {mark === "ticked" && <Check className="tile-mark" />}
           {isUnknown && <span className="tile-answer unseen clip">Can’t tell</span>}
           {typeof mark === "object" && <span className="tile-answer clip">{mark.caption}</span>}
           {failed && <span className="tile-answer unseen clip">No label</span>}
         </button>
+        {onOpen && (
+          <button
+            className="tile-open button quiet icon"
+            aria-label={`Open ${name}`}
+            onClick={() => onOpen(item)}
+          >
+            <Maximize2 />
+          </button>
+        )}
       </li>
     );
   });

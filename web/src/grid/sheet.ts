@@ -1,5 +1,6 @@
-import type { Frame, Label, QueueItem } from "../api/types";
+import type { Label, QueueItem } from "../api/types";
 import { type Answer, labelOf } from "../labeling/queue/answers";
+import type { Item, Outcome } from "../media/medium";
 
 /** What a person has said of one image: nothing, that it is wrong, what it is, or that it has the page's class. */
 export type Mark = undefined | "wrong" | Answer | "ticked";
@@ -7,7 +8,7 @@ export type Mark = undefined | "wrong" | Answer | "ticked";
 export interface Sheet {
   /** Null on a page of "none of these". */
   classId: string | null;
-  items: Pick<Frame, "id" | "name">[];
+  items: Item[];
   marks: Record<string, Mark>;
   /** Of several labels: an image without a mark is said to lack the class, and "wrong" leaves it unknown. */
   isYesOrNo?: boolean;
@@ -21,18 +22,23 @@ export function sheetOf(classId: string | null, leased: QueueItem[], isYesOrNo: 
   const ticked = leased.filter(({ suggestion }) => isYesOrNo && suggestion);
   return {
     classId,
-    items: leased.map(({ id, name }) => ({ id, name })),
+    items: leased.map(({ id, name, text }) => ({ id, name, text })),
     marks: Object.fromEntries(ticked.map(({ id }) => [id, "ticked"])),
     isYesOrNo,
   };
 }
 
-/** What became of each image's thumbnail. */
-export type Loads = Record<string, "shown" | "failed" | undefined>;
+/** Browser storage has no room for long texts, and the server has them. */
+export function storable(sheet: Sheet): Sheet {
+  return { ...sheet, items: sheet.items.map(({ id, name }) => ({ id, name })) };
+}
 
-/** Nobody can have looked at a picture that is still on its way, unless they have given up on it. */
-export function isLoaded({ items, marks }: Sheet, loads: Loads): boolean {
-  return items.every(({ id }) => loads[id] !== undefined || marks[id] === "wrong");
+/** What became of each item's tile. */
+export type Loads = Record<string, Outcome | undefined>;
+
+/** One that is still on its way, or not scrolled to, unless the person has given up on it. */
+export function firstUnseen({ items, marks }: Sheet, loads: Loads): Item | undefined {
+  return items.find(({ id }) => loads[id] === undefined && marks[id] !== "wrong");
 }
 
 /** The page as it is confirmed: an image that was not shown gets no label. */

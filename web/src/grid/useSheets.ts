@@ -4,14 +4,14 @@ import { api, deadline, inProject, unwrap } from "../api/client";
 import { refresh } from "../api/queryClient";
 import { useUser } from "../auth/session";
 import { leasesOf } from "../labeling/queue/leases";
-import { plural } from "../lib/format";
 import { tabStorage } from "../lib/storage";
+import { useMedium } from "../media/media";
+import { useNoun } from "../media/nouns";
 import { useOutbox } from "../outbox/OutboxProvider";
 import { useWhenSaved, whenSaved } from "../outbox/useWhenSaved";
 import { useIsMultiLabel, useProject } from "../projects/queries";
-import { labelsOf, type Loads, seen, type Sheet, sheetOf, without } from "./sheet";
+import { labelsOf, type Loads, seen, type Sheet, sheetOf, without, storable } from "./sheet";
 
-const PAGE = 24;
 const RENEW_MS = 10_000;
 const KEPT_PAGES = 200;
 const MOST_RENEWED = 1000;
@@ -23,6 +23,7 @@ export interface Wanted {
 
 /** The pages of the grid. Images marked wrong stay leased until the person leaves, so they do not come again. */
 export function useSheets() {
+  const [noun, medium] = [useNoun(), useMedium()];
   const { id } = useProject();
   const isMultiLabel = useIsMultiLabel();
   const outbox = useOutbox();
@@ -34,7 +35,7 @@ export function useSheets() {
   const held = useRef(new Set<string>());
   const latest = useRef<Wanted>(undefined);
   useWhenSaved(() => void refresh("grid", id));
-  useEffect(() => void tabStorage.write(doneKey, done.slice(-KEPT_PAGES)), [doneKey, done]);
+  useEffect(() => void tabStorage.write(doneKey, done.slice(-KEPT_PAGES).map(storable)), [doneKey, done]);
 
   useEffect(() => {
     let known = outbox.state.leftOut;
@@ -61,7 +62,7 @@ export function useSheets() {
       if (instead.length > 0) await release(instead.flatMap(({ items }) => items.map((item) => item.id)));
       // The same images may be wanted for the next class, and are free only once the last page is saved.
       if (isMultiLabel) await whenSaved(outbox);
-      const body = { ...wanted, count: PAGE };
+      const body = { ...wanted, count: medium.pageSize };
       const { items } = await unwrap(
         api.POST("/api/v1/projects/{project_id}/grid/lease", {
           params: inProject(id),
@@ -109,7 +110,7 @@ export function useSheets() {
     if (!shown) return;
     const sheet = seen(shown, loads);
     const labels = labelsOf(sheet);
-    const key = outbox.addMany(id, labels, `A page of ${plural(labels.length, "image")}`, "grid");
+    const key = outbox.addMany(id, labels, `A page of ${noun.count(labels.length)}`, "grid");
     // Their leases end when the labels arrive. Until then nobody else should get them.
     for (const { image_id } of labels) held.current.delete(image_id);
     setLeftOut(0);

@@ -4,6 +4,7 @@ import { useRef } from "react";
 import { allPages, api, inProject, unwrap } from "../api/client";
 import { dateTime, plural } from "../lib/format";
 import { useStore } from "../lib/store";
+import { useNoun } from "../media/nouns";
 import { useIsMultiLabel, useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { ErrorNotice } from "../ui/Notice";
@@ -13,9 +14,10 @@ import { ImportDialog } from "./ImportDialog";
 import { labelsChanged } from "./requests";
 import "./imports.css";
 
-const SEVERAL = " An image’s classes can share a cell (rust|miner), or have a column or a row each.";
+const SEVERAL = "’s classes can share a cell (rust|miner), or have a column or a row each.";
 
 export function ImportCard() {
+  const noun = useNoun();
   const { id } = useProject();
   const isMultiLabel = useIsMultiLabel();
   const input = useRef<HTMLInputElement>(null);
@@ -35,7 +37,7 @@ export function ImportCard() {
   return (
     <Card
       title="Labels you already have"
-      about={`CSV, Excel, JSON, or the export of another labeling tool, with a preview.${isMultiLabel ? SEVERAL : ""}`}
+      about={`CSV, Excel, JSON, or the export of another labeling tool, with a preview.${isMultiLabel ? ` ${noun.A}${SEVERAL}` : ""}`}
       action={
         <button className="button" onClick={() => input.current?.click()}>
           <FileSpreadsheet /> Import labels

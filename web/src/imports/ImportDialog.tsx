@@ -1,5 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { plural } from "../lib/format";
+import { useMedium } from "../media/media";
+import type { Sentences } from "../media/medium";
+import { useNoun, type Noun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Dialog } from "../ui/Dialog";
 import { Choice } from "../ui/Field";
@@ -10,33 +13,36 @@ import { ImportSummary } from "./ImportSummary";
 import { labelsChanged, sendLabels } from "./requests";
 import { usePreview } from "./usePreview";
 
-const COLUMNS = [
-  ["file_column", "Image column", "A title or a number"],
-  ["label_column", "Label column", "A title or a number"],
-] as const;
+const columnsFor = (noun: Noun) =>
+  [
+    ["file_column", `${noun.One} column`, "A title or a number"],
+    ["label_column", "Label column", "A title or a number"],
+  ] as const;
 
 /** Each is offered once it would settle a row's problem. */
-const REMEDIES = [
+const remediesFor = (noun: Noun, says: Sentences) =>
   [
-    "machine_labels",
-    "Accept machine labels",
-    "They then count as true: models learn from them and are measured on them.",
-  ],
-  [
-    "ignore_folders",
-    "Ignore folders",
-    "Only if the folders were moved or renamed: cameras reuse file names.",
-  ],
-  ["verbatim", "Take names verbatim", "A cell that lists several names then is one class."],
-  [
-    "complete",
-    "The file lists every class that applies",
-    "Otherwise a class that it never names stays unknown.",
-  ],
-  ["empty_is_none", "An empty label means that no class applies", "Otherwise such an image stays unlabeled."],
-] as const;
+    [
+      "machine_labels",
+      "Accept machine labels",
+      "They then count as true: models learn from them and are measured on them.",
+    ],
+    ["ignore_folders", "Ignore folders", says.movedFolders],
+    ["verbatim", "Take names verbatim", "A cell that lists several names then is one class."],
+    [
+      "complete",
+      "The file lists every class that applies",
+      "Otherwise a class that it never names stays unknown.",
+    ],
+    [
+      "empty_is_none",
+      "An empty label means that no class applies",
+      `Otherwise such ${noun.a} stays unlabeled.`,
+    ],
+  ] as const;
 
 export function ImportDialog({ file, onClose }: { file: File; onClose: () => void }) {
+  const [noun, { says }] = [useNoun(), useMedium()];
   const { id, classes } = useProject();
   const preview = usePreview((tried) => sendLabels(id, file, tried), {
     create_classes: classes.length === 0,
@@ -79,13 +85,13 @@ export function ImportDialog({ file, onClose }: { file: File; onClose: () => voi
           hint="Undoing the import brings them back."
           {...choice("overwrite")}
         />
-        {REMEDIES.filter(([name]) => name in options || preview.data?.remedies.includes(name)).map(
-          ([name, label, hint]) => (
+        {remediesFor(noun, says)
+          .filter(([name]) => name in options || preview.data?.remedies.includes(name))
+          .map(([name, label, hint]) => (
             <Choice key={name} label={label} hint={hint} {...choice(name)} />
-          ),
-        )}
+          ))}
       </div>
-      <HowToRead columns={COLUMNS} options={options} setOptions={setOptions} />
+      <HowToRead columns={columnsFor(noun)} options={options} setOptions={setOptions} />
       <div className="row">
         <button className="button" onClick={onClose}>
           Cancel

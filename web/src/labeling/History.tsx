@@ -1,7 +1,7 @@
 import { memo, useEffect, useState } from "react";
 import { afterPaint } from "../lib/afterPaint";
 import { dropStrayClick } from "../lib/strayClicks";
-import { Thumbnail } from "../ui/Thumbnail";
+import { Small } from "../media/Small";
 import { framesOf } from "./queue/frames";
 import type { LabelingQueue, Step } from "./queue/queue";
 
@@ -38,7 +38,7 @@ const Answered = memo(function Answered({ queue, step }: { queue: LabelingQueue;
         aria-label={`Undo: ${answer.caption}`}
         onClick={() => queue.undo(step)}
       >
-        <Thumbnail imageId={card.id} />
+        <Small item={card} />
         <span className="clip">{answer.caption}</span>
         {framesOf(card).length > 1 && <span className="numeric">×{card.group.length}</span>}
       </button>

@@ -1,5 +1,7 @@
 import { useRef, useState } from "react";
 import { useSearchParams } from "react-router";
+import { useMedium } from "../media/media";
+import type { Zoom } from "../media/medium";
 import { NoteDialog } from "../notes/NoteDialog";
 import { useProject } from "../projects/queries";
 import { useAnswering } from "./answering";
@@ -19,7 +21,7 @@ import { framesOf, viewedIn } from "./queue/frames";
 import { useQueue } from "./queue/useQueue";
 import { RefineBar, type Refined, RefineEnd, RefineLink } from "./Refining";
 import { useScreen } from "./stage/screen";
-import type { Zoom } from "./stage/useZoom";
+
 import { Viewer } from "./stage/Viewer";
 import { StatusLine, StatusNotice } from "./StatusLine";
 import "./labeling.css";
@@ -31,6 +33,7 @@ export function RefiningPage() {
 
 /** An answer does not render this again: each part follows what it shows of the queue, and no more. */
 export function LabelingPage({ refined }: { refined?: Refined }) {
+  const medium = useMedium();
   const { name, classes } = useProject();
   const queue = useQueue(refined);
   const screen = useScreen(queue);
@@ -43,8 +46,8 @@ export function LabelingPage({ refined }: { refined?: Refined }) {
   const [notedId, setNotedId] = useState<string>();
 
   function skip() {
-    const { card, picture } = screen.state;
-    if (card && picture?.broken) queue.skipUnseen(card.id);
+    const { card, loaded } = screen.state;
+    if (card && loaded?.broken) queue.skipUnseen(card.id);
     else queue.answer(SKIP);
   }
 
@@ -87,15 +90,15 @@ export function LabelingPage({ refined }: { refined?: Refined }) {
       case "zoom":
         return zoom.current?.by(command.factor);
       case "pan":
-        return zoom.current?.pan(command.x, command.y);
+        return zoom.current?.pan?.(command.x, command.y);
       case "fit":
-        return zoom.current?.fit();
+        return zoom.current?.fit?.();
     }
   }
   useCommands(keys, run);
 
   return (
-    <main ref={page} className="labeling" tabIndex={-1}>
+    <main ref={page} className="labeling" data-layout={medium.layout} tabIndex={-1}>
       <title>{`Label ${name} · fewlabels`}</title>
       <h1 className="visually-hidden">Label {name}</h1>
       {refined ? <RefineBar {...refined} /> : <StatusNotice />}

@@ -1,32 +1,35 @@
-import { CloudOff, Hourglass, ImageOff, ImagePlus, PartyPopper, SkipForward, Users } from "lucide-react";
+import { CloudOff, Hourglass, PartyPopper, SkipForward, Users } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { useIsAdmin } from "../auth/session";
 import { plural } from "../lib/format";
 import { useStore } from "../lib/store";
+import { useMedium } from "../media/media";
+import { useNoun } from "../media/nouns";
 import { useOutbox } from "../outbox/OutboxProvider";
 import { useFreshStatus } from "../projects/queries";
 import { Empty } from "../ui/Empty";
 import { Loading } from "../ui/Loading";
 import type { LabelingQueue } from "./queue/queue";
-import type { Picture } from "./stage/pictures";
+import type { Loaded } from "./stage/contents";
 
 interface Props {
   queue: LabelingQueue;
-  picture: Picture | undefined;
+  loaded: Loaded | undefined;
   /** For when the queue has run out. */
   end: ReactNode;
 }
 
-/** What the stage says when it has no picture to show. */
-export function NoImage({ queue, picture, end }: Props) {
+/** What the stage says when it has nothing to show. */
+export function NoImage({ queue, loaded, end }: Props) {
+  const [noun, medium] = [useNoun(), useMedium()];
   const { cards, exhausted, failure } = useStore(queue);
   const { pending } = useStore(useOutbox());
-  const stalled = cards.length > 0 ? picture?.failure : failure;
-  if (picture?.broken) {
+  const stalled = cards.length > 0 ? loaded?.failure : failure;
+  if (loaded?.broken) {
     return (
-      <Empty icon={ImageOff} title="This image cannot be shown">
-        {picture.failure} Skip it to go on.
+      <Empty icon={medium.icons.missing} title={`This ${noun.one} cannot be shown`}>
+        {loaded.failure} Skip it to go on.
       </Empty>
     );
   }
@@ -41,6 +44,7 @@ export function NoImage({ queue, picture, end }: Props) {
 }
 
 export function QueueEnd({ queue }: { queue: LabelingQueue }) {
+  const [noun, medium] = [useNoun(), useMedium()];
   const status = useFreshStatus();
   const isAdmin = useIsAdmin();
   if (!status) return <Loading />;
@@ -53,12 +57,16 @@ export function QueueEnd({ queue }: { queue: LabelingQueue }) {
     );
   const revisit = status.skipped > 0 && (
     <button className="button primary" onClick={() => queue.revisitSkipped()}>
-      Go through {plural(status.skipped, "skipped image")}
+      Go through {plural(status.skipped, `skipped ${noun.one}`)}
     </button>
   );
   if (status.images === 0) {
     return (
-      <Empty icon={ImagePlus} title="No images yet" actions={adminLink("../images", "Add images")}>
+      <Empty
+        icon={medium.icons.add}
+        title={`No ${noun.many} yet`}
+        actions={adminLink(`../${noun.many}`, `Add ${noun.many}`)}
+      >
         The first one appears here as soon as it is in the pool.
       </Empty>
     );
@@ -66,11 +74,11 @@ export function QueueEnd({ queue }: { queue: LabelingQueue }) {
   if (status.remaining > 0 && status.remaining <= status.missing_files && !revisit) {
     return (
       <Empty
-        icon={ImageOff}
+        icon={medium.icons.missing}
         title="The rest has no file"
         actions={adminLink("../explore?missing_file=true", "See which")}
       >
-        {plural(status.remaining, "image is", "images are")} gone, damaged or changed.
+        {plural(status.remaining, `${noun.one} is`, `${noun.many} are`)} gone, damaged or changed.
       </Empty>
     );
   }
@@ -82,7 +90,7 @@ export function QueueEnd({ queue }: { queue: LabelingQueue }) {
   if (status.certifying) {
     const mayBeHeld = status.decisions_left !== null && !status.model_stale;
     return (
-      <Empty icon={Hourglass} title="Waiting for the next images" actions={mayBeHeld && reclaim}>
+      <Empty icon={Hourglass} title={`Waiting for the next ${noun.many}`} actions={mayBeHeld && reclaim}>
         The model is working out what to ask{mayBeHeld && ", or waits for answers from other people"}.
         Labeling goes on by itself.
       </Empty>
@@ -100,29 +108,29 @@ export function QueueEnd({ queue }: { queue: LabelingQueue }) {
           </>
         }
       >
-        {plural(status.remaining, "image is", "images are")} open in other tabs or with other people. What
-        they leave comes back here.
+        {plural(status.remaining, `${noun.one} is`, `${noun.many} are`)} open in other tabs or with other
+        people. What they leave comes back here.
       </Empty>
     );
   }
   if (revisit) {
     return (
-      <Empty icon={SkipForward} title="Only skipped images are left" actions={revisit}>
-        Every other image has an answer.
+      <Empty icon={SkipForward} title={`Only skipped ${noun.many} are left`} actions={revisit}>
+        Every other {noun.one} has an answer.
       </Empty>
     );
   }
   return (
     <Empty
       icon={PartyPopper}
-      title={`Every image has an answer${status.machine_labeled > 0 ? " or a machine label" : ""}`}
+      title={`Every ${noun.one} has an answer${status.machine_labeled > 0 ? " or a machine label" : ""}`}
       actions={
         status.machine_labeled > 0
           ? adminLink("../finish", "See the certificate")
           : adminLink("..", "See the results")
       }
     >
-      Images that are added later will appear here.
+      {noun.Many} that are added later will appear here.
     </Empty>
   );
 }

@@ -5,11 +5,13 @@ import { FindNotice } from "../find/FindNotice";
 import { DecisionsLeft } from "../finish/DecisionsLeft";
 import { GuidelinesButton } from "../guidelines/Guidelines";
 import { count, outward } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { describeOrder } from "../projects/order";
 import { reportQuery, useProject, useStatus } from "../projects/queries";
 import { Notice } from "../ui/Notice";
 
 export function StatusLine({ onHelp }: { onHelp: () => void }) {
+  const noun = useNoun();
   const status = useStatus();
   const isAdmin = useIsAdmin();
   return (
@@ -28,7 +30,7 @@ export function StatusLine({ onHelp }: { onHelp: () => void }) {
             {isAdmin && status.decisions_left === null && <AccuracyRange />}
           </p>
           <p className="status-order soft" data-order={status.order}>
-            {describeOrder(status)}
+            {describeOrder(status, noun)}
           </p>
         </div>
       )}

@@ -6,6 +6,10 @@ export function plural(value: number, one: string, many = `${one}s`): string {
   return `${count(value)} ${value === 1 ? one : many}`;
 }
 
+export function capitalized(word: string): string {
+  return word.charAt(0).toUpperCase() + word.slice(1);
+}
+
 /** Never rounds to 100% something that falls short of it. */
 export function percent(fraction: number, digits = 0): string {
   const ceiling = fraction < 1 ? 100 - 10 ** -digits : 100;

@@ -2,12 +2,14 @@ import { ArrowRight } from "lucide-react";
 import { Link } from "react-router";
 import type { Model } from "../api/types";
 import { count, percent } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { Card } from "../ui/Card";
 import { ErrorNotice } from "../ui/Notice";
 import { Why } from "../ui/Why";
 import { useChoice } from "./useChoice";
 
 export function ComparisonCard({ candidate: { number, method, comparison } }: { candidate: Model }) {
+  const noun = useNoun();
   const choice = useChoice(number);
   if (!comparison) return null;
   const { disagreement, answered, wins, losses } = comparison;
@@ -21,8 +23,9 @@ export function ComparisonCard({ candidate: { number, method, comparison } }: { 
       title={`Is model ${number} better?`}
       about={
         <>
-          It disagrees with the current model on {percent(disagreement, 1)} of the pool. One image in four in
-          the queue is now one of those, until the answers settle it.<Why>Its method is “{method}”.</Why>
+          It disagrees with the current model on {percent(disagreement, 1)} of the pool. One {noun.one} in
+          four in the queue is now one of those, until the answers settle it.
+          <Why>Its method is “{method}”.</Why>
         </>
       }
       action={<span className="badge undecided">undecided</span>}

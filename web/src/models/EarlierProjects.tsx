@@ -3,8 +3,8 @@ import { useLabeledProjects, useProject } from "../projects/queries";
 import { Choice } from "../ui/Field";
 
 export function EarlierProjects() {
-  const { id } = useProject();
-  const others = useLabeledProjects().filter((project) => project.id !== id);
+  const { id, media } = useProject();
+  const others = useLabeledProjects(media).filter((project) => project.id !== id);
   return (
     <fieldset className="choices">
       <legend>Learn from</legend>

@@ -4,6 +4,8 @@ import { api, unwrap } from "../api/client";
 import type { Model } from "../api/types";
 import { isActive, useJob } from "../jobs/queries";
 import { count, outward, percent, plural } from "../lib/format";
+import { useMedium } from "../media/media";
+import { useNoun } from "../media/nouns";
 import { useIsMultiLabel, useProject } from "../projects/queries";
 import { Dialog } from "../ui/Dialog";
 import { Loading } from "../ui/Loading";
@@ -11,8 +13,7 @@ import { ErrorNotice } from "../ui/Notice";
 import { Why } from "../ui/Why";
 import { ofModel } from "./queries";
 
-const FILES = {
-  "model.onnx": "Runs anywhere with ONNX Runtime. Resizing and class names are inside.",
+const BESIDE_ONNX = {
   "model.safetensors": "The same model for PyTorch.",
   "README.md": "The model card: accuracy, limits and an example.",
 };
@@ -38,6 +39,7 @@ export function ExportDialog({ model: { number }, onClose }: { model: Model; onC
 }
 
 function Files({ jobId }: { jobId: string }) {
+  const { says } = useMedium();
   const job = useJob(jobId);
   if (!job || isActive(job)) return <Loading>Writing and checking the files</Loading>;
   if (job.state !== "done") return <ErrorNotice error={job.error ?? "The export was cancelled."} />;
@@ -47,7 +49,7 @@ function Files({ jobId }: { jobId: string }) {
     <>
       <Measured inPool={inPool} onNew={onNew} />
       <ul className="list">
-        {Object.entries(FILES).map(([name, about]) => (
+        {Object.entries({ "model.onnx": says.onnx, ...BESIDE_ONNX }).map(([name, about]) => (
           <li key={name}>
             <div className="grow">
               <h3>{name}</h3>
@@ -69,6 +71,7 @@ function Files({ jobId }: { jobId: string }) {
 }
 
 function Measured({ inPool, onNew }: { inPool: InPool; onNew: OnNew }) {
+  const noun = useNoun();
   const isMultiLabel = useIsMultiLabel();
   if (!inPool) return <p>Its accuracy is not measured: answer some spot checks, and export it again.</p>;
   const { exported, service } = inPool;
@@ -76,25 +79,25 @@ function Measured({ inPool, onNew }: { inPool: InPool; onNew: OnNew }) {
     <div className="stack tight">
       {onNew ? (
         <p>
-          On new images, expect <strong>{percent(onNew.estimate, 1)}</strong> right: between{" "}
+          On new {noun.many}, expect <strong>{percent(onNew.estimate, 1)}</strong> right: between{" "}
           {outward(onNew).join("% and ")}%.
           <Why>
             {onNew.near_copies > 0
               ? `${count(onNew.near_copies)} of the spot checks have a near-copy that taught the model. For this figure, it was fitted again without those copies.`
               : "No spot check has a near-copy that taught the model."}{" "}
-            It holds for images of the same kind as this pool’s.
+            It holds for {noun.many} of the same kind as this pool’s.
           </Why>
         </p>
       ) : (
         <p>
-          <strong>Its accuracy on new images is not known</strong>, and may be much lower: every spot check
-          has a near-copy that taught the model.
+          <strong>Its accuracy on new {noun.many} is not known</strong>, and may be much lower: every spot
+          check has a near-copy that taught the model.
         </p>
       )}
       <p className="soft small">
         On the rest of this pool, by {plural(service.audited, "spot check")}, the exported file scores{" "}
         {percent(exported.estimate, 1)} and the model in the service {percent(service.estimate, 1)}.
-        {isMultiLabel && " An image is right only if it gets all its classes, and no others."}
+        {isMultiLabel && ` ${noun.A} is right only if it gets all its classes, and no others.`}
       </p>
     </div>
   );

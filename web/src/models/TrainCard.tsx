@@ -3,6 +3,9 @@ import { Dumbbell } from "lucide-react";
 import { useState } from "react";
 import { api, inProject, unwrap } from "../api/client";
 import type { Method, Model, Training, TrainRequest } from "../api/types";
+import { useMedium } from "../media/media";
+import type { Sentences } from "../media/medium";
+import { useNoun, type Noun } from "../media/nouns";
 import { useIsMultiLabel, useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { Choice, Select } from "../ui/Field";
@@ -14,17 +17,17 @@ import { Minutes } from "./Minutes";
 import { refreshModels } from "./queries";
 import { optionsFrom, TrainOptions } from "./TrainOptions";
 
-const FAMILIES: Record<Method["family"], string> = {
-  "semi-supervised": "Learn from all images",
+const familiesFor = (noun: Noun, says: Sentences): Record<Method["family"], string> => ({
+  "semi-supervised": `Learn from all ${noun.many}`,
   quick: "Quick, with no new network",
   transfer: "Learn from the labels alone",
   pretraining: "Pretrain on the pool",
   distillation: "Make a small model",
   "few-shot": "Learn from other projects",
-  domain: "Adapt to a new camera, site or style",
+  domain: `Adapt to ${says.newDomain}`,
   "several-views": "Several classifiers teach each other",
   generative: "Generative, on the embeddings",
-};
+});
 
 interface Props {
   methods: Method[];
@@ -34,6 +37,7 @@ interface Props {
 
 export function TrainCard({ methods, training, models }: Props) {
   const { id } = useProject();
+  const families = familiesFor(useNoun(), useMedium().says);
   const isMultiLabel = useIsMultiLabel();
   const [name, setName] = useState(training.default_method);
   const [minutes, setMinutes] = useState(5);
@@ -49,7 +53,7 @@ export function TrainCard({ methods, training, models }: Props) {
   const method = methods.find((each) => each.name === name);
   function optionFor(each: Method) {
     // A family has one usual method at most, so a newcomer needs no method's name.
-    const text = each.usual && !showsAll ? FAMILIES[each.family] : each.name;
+    const text = each.usual && !showsAll ? families[each.family] : each.name;
     return (
       <option key={each.name} value={each.name}>
         {each.name === training.default_method ? `${text} (recommended)` : text}
@@ -75,7 +79,7 @@ export function TrainCard({ methods, training, models }: Props) {
           value={name}
           onChange={(e) => setName(e.target.value)}
         >
-          {Object.entries(FAMILIES).flatMap(([family, title]) => {
+          {Object.entries(families).flatMap(([family, title]) => {
             const members = offered.filter((each) => each.family === family).map(optionFor);
             return showsAll ? (
               <optgroup key={family} label={title}>

@@ -1,4 +1,5 @@
 import type { Model, TrainRequest } from "../api/types";
+import { useNoun, type Noun } from "../media/nouns";
 import { Field, Select } from "../ui/Field";
 
 type Option = Exclude<keyof TrainRequest, "method" | "minutes" | "from_projects">;
@@ -8,7 +9,7 @@ const YES = { "": "No", true: "Yes" };
 const NO = { "": "Yes", false: "No" };
 
 /** An option that the API gains fails the type check until it is named here. Without choices it is a number. */
-const OPTIONS: Record<Option, [label: string, choices?: Choices]> = {
+const optionsFor = (noun: Noun): Record<Option, [label: string, choices?: Choices]> => ({
   promote: [
     "Use the result",
     { "": "If it adds something", always: "In any case", never: "No, only keep it" },
@@ -36,6 +37,7 @@ const OPTIONS: Record<Option, [label: string, choices?: Choices]> = {
   domain: ["Domain to adapt to"],
   cutout: ["Cutout", NO],
   mixup: ["Mixup", YES],
+  back_translation: ["Back-translation", YES],
   swa: ["Average late weights", YES],
   offline: ["Self-train in rounds", YES],
   mutual_information: ["Expect equal classes", YES],
@@ -43,11 +45,11 @@ const OPTIONS: Record<Option, [label: string, choices?: Choices]> = {
   steps: ["At most this many steps"],
   batch_size: ["Batch size"],
   learning_rate: ["Learning rate"],
-  unlabeled_weight: ["Weight of unlabeled images"],
+  unlabeled_weight: [`Weight of unlabeled ${noun.many}`],
   threshold: ["Confidence threshold"],
   lora_rank: ["LoRA rank"],
   seed: ["Seed"],
-};
+});
 
 /** As text, from which the server reads numbers and booleans. */
 export function optionsFrom(
@@ -71,6 +73,7 @@ interface Props {
 }
 
 export function TrainOptions({ names, backbones, models }: Props) {
+  const noun = useNoun();
   const registered = { "": "Automatic", ...Object.fromEntries(backbones.map((name) => [name, name])) };
   const trained = models
     .filter(({ network }) => network)
@@ -82,7 +85,7 @@ export function TrainOptions({ names, backbones, models }: Props) {
   };
   return (
     <div>
-      {Object.entries(OPTIONS)
+      {Object.entries(optionsFor(noun))
         .filter(([name]) => names.includes(name))
         .map(([name, [label, fixed]]) => {
           const choices = fixed ?? ofThisProject[name];

@@ -1,5 +1,6 @@
 import { Fragment } from "react";
 import { percent } from "../lib/format";
+import { useNoun, type Noun } from "../media/nouns";
 import { Meter } from "../ui/Meter";
 
 export interface Look {
@@ -18,16 +19,17 @@ const VIEWS: Partial<Record<string, string>> = {
 };
 
 /** The name of another encoder's view than the main one begins with that encoder's. */
-function nameOf({ view, strength, has_kernel }: Look): string {
+function nameOf({ view, strength, has_kernel }: Look, noun: Noun): string {
   const cut = view.lastIndexOf("/");
   const [encoder, kind] = [view.slice(0, Math.max(0, cut)), view.slice(cut + 1)];
   const own = VIEWS[kind] ?? kind;
   const name = encoder === "trained" ? "The trained network" : encoder ? `${own} (${encoder})` : own;
   if (has_kernel) return `${name}, by likeness to the labels`;
-  return strength ? `${name}, with similar images` : name;
+  return strength ? `${name}, with similar ${noun.many}` : name;
 }
 
 export function ViewShares({ looks }: { looks: Look[] }) {
+  const noun = useNoun();
   if (looks.length === 0) return null;
   return (
     <>
@@ -36,10 +38,10 @@ export function ViewShares({ looks }: { looks: Look[] }) {
         {[...looks]
           .sort((a, b) => b.share - a.share)
           .map((look) => (
-            <Fragment key={nameOf(look)}>
-              <dt>{nameOf(look)}</dt>
+            <Fragment key={nameOf(look, noun)}>
+              <dt>{nameOf(look, noun)}</dt>
               <dd>
-                <Meter fraction={look.share} label={nameOf(look)} />
+                <Meter fraction={look.share} label={nameOf(look, noun)} />
                 <span className="numeric">{percent(look.share)}</span>
               </dd>
             </Fragment>

@@ -29,7 +29,11 @@ export function useTraining(): Training | undefined {
 }
 
 export function useMethods(): Method[] | undefined {
-  return useQuery({ queryKey: ["methods"], queryFn: () => unwrap(api.GET("/api/v1/methods")) }).data?.items;
+  const { media } = useProject();
+  return useQuery({
+    queryKey: ["methods", media],
+    queryFn: () => unwrap(api.GET("/api/v1/methods", { params: { query: { media } } })),
+  }).data?.items;
 }
 
 export function ofModel(projectId: string, number: number) {

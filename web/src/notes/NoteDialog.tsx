@@ -1,4 +1,5 @@
 import { type KeyboardEvent, useState } from "react";
+import { useNoun } from "../media/nouns";
 import { Dialog } from "../ui/Dialog";
 import { TextArea } from "../ui/Field";
 import { ErrorNotice } from "../ui/Notice";
@@ -14,6 +15,7 @@ interface Props {
 }
 
 export function NoteDialog({ imageId, onPassed, onClose }: Props) {
+  const noun = useNoun();
   const [text, setText] = useState("");
   const add = useAddNote();
   const isEmpty = text.trim() === "";
@@ -34,10 +36,10 @@ export function NoteDialog({ imageId, onPassed, onClose }: Props) {
   }
 
   return (
-    <Dialog title="Note on this image" onClose={onClose} holdsText={!isEmpty}>
+    <Dialog title={`Note on this ${noun.one}`} onClose={onClose} holdsText={!isEmpty}>
       <TextArea
         label="Your note"
-        hint="Reviewers and admins read it. If you pass the image on, one of them decides it, and you get the next."
+        hint={`Reviewers and admins read it. If you pass the ${noun.one} on, one of them decides it, and you get the next.`}
         rows={3}
         maxLength={MAX_LENGTH}
         dir="auto"

@@ -1,9 +1,19 @@
+import { useQuery } from "@tanstack/react-query";
 import { plural } from "../lib/format";
 import { useStore } from "../lib/store";
+import { MEDIA } from "../media/media";
+import { projectQuery } from "../projects/queries";
 import { Dialog } from "../ui/Dialog";
 import { ErrorNotice, Notice } from "../ui/Notice";
-import { Thumbnail } from "../ui/Thumbnail";
+import type { Entry } from "./outbox";
 import { useOutbox } from "./OutboxProvider";
+
+/** An answer may be of another project than the page's, or of one that is gone. */
+function Subject({ entry: { projectId, label } }: { entry: Entry }) {
+  const media = useQuery({ ...projectQuery(projectId), select: (project) => project.media }).data;
+  const medium = media && MEDIA[media];
+  return medium && <medium.Small item={{ id: label.image_id }} />;
+}
 
 export function UnsavedDialog({ onClose }: { onClose: () => void }) {
   const outbox = useOutbox();
@@ -35,7 +45,7 @@ export function UnsavedDialog({ onClose }: { onClose: () => void }) {
           <ul className="list scrolls">
             {refused.map((entry) => (
               <li key={entry.key}>
-                <Thumbnail imageId={entry.label.image_id} />
+                <Subject entry={entry} />
                 <div className="grow">
                   <p className="clip">{entry.caption}</p>
                   <p className="soft small">{entry.refusal}</p>

@@ -2,6 +2,7 @@ import { Target } from "lucide-react";
 import type { Accuracy, Report, Status } from "../api/types";
 import { describeLevel } from "../classes/LevelSelect";
 import { count, outward, percent, plural } from "../lib/format";
+import { useNoun, type Noun } from "../media/nouns";
 import { useClassTree, useIsMultiLabel } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { Empty } from "../ui/Empty";
@@ -9,6 +10,7 @@ import { Why } from "../ui/Why";
 import { SpotCheckRequest } from "./SpotCheckRequest";
 
 export function AccuracyCard({ report, status }: { report: Report; status: Status }) {
+  const noun = useNoun();
   const { accuracy, levels, audit } = report;
   const isMultiLabel = useIsMultiLabel();
   return (
@@ -17,11 +19,11 @@ export function AccuracyCard({ report, status }: { report: Report; status: Statu
       about={
         <>
           On the rest of this pool, from random spot checks.
-          {isMultiLabel && " An image is right only if it gets all its classes, and no others."}
+          {isMultiLabel && ` ${noun.A} is right only if it gets all its classes, and no others.`}
           <Why>
             Only answers that the queue asked for without a suggestion count, so imported labels do not.
-            Near-copies of labeled images make a pool easier than new images are: exporting the model measures
-            it on those too.
+            Near-copies of labeled {noun.many} make a pool easier than new {noun.many} are: exporting the
+            model measures it on those too.
           </Why>
         </>
       }
@@ -30,7 +32,7 @@ export function AccuracyCard({ report, status }: { report: Report; status: Statu
         <Estimate accuracy={accuracy} levels={levels} />
       ) : (
         <Empty icon={Target} title="No estimate yet">
-          {whyNone(report, status)}
+          {whyNone(report, status, noun)}
         </Empty>
       )}
       {audit.reserve > 0 && <SpotCheckRequest checks={audit} />}
@@ -38,8 +40,8 @@ export function AccuracyCard({ report, status }: { report: Report; status: Statu
   );
 }
 
-function whyNone({ audit }: Report, status: Status): string {
-  if (audit.reserve === 0) return "A pool under 50 images has none to spare for spot checks.";
+function whyNone({ audit }: Report, status: Status, noun: Noun): string {
+  if (audit.reserve === 0) return `A pool under 50 ${noun.many} has none to spare for spot checks.`;
   if (audit.answered > 0 && status.embedded < status.images)
     return "It appears once the model has looked at the pool.";
   if (status.model_version === null)
@@ -64,6 +66,7 @@ function Levels({ levels }: { levels: Accuracy[] }) {
 }
 
 function Estimate({ accuracy, levels }: { accuracy: Accuracy; levels: Accuracy[] }) {
+  const noun = useNoun();
   const isMultiLabel = useIsMultiLabel();
   const { estimate, low, high, confidence, audited, correct, skipped, baseline, baseline_class } = accuracy;
   const { groups, corrected, with_corrections, newer_images, incomplete = 0 } = accuracy;
@@ -115,8 +118,8 @@ function Estimate({ accuracy, levels }: { accuracy: Accuracy; levels: Accuracy[]
         )}
         {newer_images > 0 && (
           <li data-mark="note">
-            This leaves out the {plural(newer_images, "image")} added last. They count once their own spot
-            checks have caught up.
+            This leaves out the {noun.count(newer_images)} added last. They count once their own spot checks
+            have caught up.
           </li>
         )}
         <li data-mark="baseline">

@@ -5,11 +5,13 @@ import { api, inProject, unwrap } from "../api/client";
 import { untilFresh } from "../api/freshness";
 import { LevelSelect } from "../classes/LevelSelect";
 import { count, outward, percent, plural } from "../lib/format";
+import { useMedium } from "../media/media";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { ErrorNotice } from "../ui/Notice";
 
 export function BreakdownCard() {
+  const { says } = useMedium();
   const { id, fields } = useProject();
   const [chosen, setChosen] = useState<string>();
   const [level, setLevel] = useState<number>();
@@ -41,7 +43,7 @@ export function BreakdownCard() {
   return (
     <Card
       title={by === "domain" ? "Accuracy by domain" : "Accuracy by site"}
-      about="Whether the model does worse in some folders, or for some cameras or sites."
+      about={`Whether the model does worse in some folders, or for some ${says.sites}.`}
       action={choice}
     >
       {by !== "" && <LevelSelect level={level} onChange={setLevel} />}

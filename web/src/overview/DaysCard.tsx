@@ -3,6 +3,7 @@ import { api, inProject, unwrap } from "../api/client";
 import { untilFresh } from "../api/freshness";
 import type { Day } from "../api/types";
 import { count, percent } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { Why } from "../ui/Why";
@@ -18,6 +19,7 @@ const PARTS = [
 
 /** Only for a project that goes on getting images. */
 export function DaysCard() {
+  const noun = useNoun();
   const { id } = useProject();
   const query = { timezone: Intl.DateTimeFormat().resolvedOptions().timeZone };
   const { data } = useQuery({
@@ -35,8 +37,8 @@ export function DaysCard() {
         <>
           What arrived, and who has answered it.
           <Why>
-            The model answers under a certificate, or in a stream. Drift is the share of a day's images that
-            are unlike those of the days before. About 10% is ordinary.
+            The model answers under a certificate, or in a stream. Drift is the share of a day's {noun.many}{" "}
+            that are unlike those of the days before. About 10% is ordinary.
           </Why>
         </>
       }

@@ -7,12 +7,13 @@ import { ExportButton } from "../exports/ExportButton";
 import { DecisionsLeft } from "../finish/DecisionsLeft";
 import { PoolBar } from "../finish/PoolBar";
 import { count, plural } from "../lib/format";
+import { useNoun, type Noun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { ErrorNotice } from "../ui/Notice";
 import "./journey.css";
 
-const STAGES = [
-  { stage: "teach", name: "Teach", about: "Label a few images", to: "label" },
+const stagesFor = (noun: Noun) => [
+  { stage: "teach", name: "Teach", about: `Label a few ${noun.many}`, to: "label" },
   { stage: "check", name: "Check", about: "Measure, and mend labels", to: "review" },
   { stage: "finish", name: "Finish", about: "Let the model label the rest", to: "finish" },
   { stage: "export", name: "Export", about: "Take labels and model", to: "models" },
@@ -25,11 +26,12 @@ export function Journey({ status }: { status: Status }) {
     queryFn: () => unwrap(api.GET("/api/v1/projects/{project_id}/progress", { params: inProject(id) })),
     refetchInterval: 2000,
   });
-  const reached = STAGES.findIndex(({ stage }) => stage === progress?.stage);
+  const stages = stagesFor(useNoun());
+  const reached = stages.findIndex(({ stage }) => stage === progress?.stage);
   return (
     <section className="card journey" aria-label="Next step">
       <ol>
-        {STAGES.map(({ stage, name, about, to }, at) => (
+        {stages.map(({ stage, name, about, to }, at) => (
           <li key={stage} aria-current={at === reached ? "step" : undefined} data-done={at < reached}>
             <Link to={to}>
               <span className="journey-mark">{at < reached ? <Check aria-label="Done" /> : at + 1}</span>
@@ -65,6 +67,7 @@ export function Journey({ status }: { status: Status }) {
 }
 
 function NextStep({ progress: { action, images, suspects, error_rate } }: { progress: Progress }) {
+  const noun = useNoun();
   const { id } = useProject();
   const navigate = useNavigate();
   const request = useMutation({
@@ -84,7 +87,7 @@ function NextStep({ progress: { action, images, suspects, error_rate } }: { prog
   );
   switch (action) {
     case "upload":
-      return link("images", "Add images");
+      return link(noun.many, `Add ${noun.many}`);
     case "label":
       return link("label", images ? `Label about ${count(images)}` : "Label more");
     case "review":

@@ -2,6 +2,7 @@ import { useEffect } from "react";
 import { Link } from "react-router";
 import { refresh } from "../api/queryClient";
 import type { Status } from "../api/types";
+import { useNoun } from "../media/nouns";
 import { nextRun } from "../models/nextRun";
 import { isUndecided, useModels, useTraining } from "../models/queries";
 import { describeOrder } from "../projects/order";
@@ -12,6 +13,7 @@ import { Why } from "../ui/Why";
 import { TryModel } from "./TryModel";
 
 export function ModelCard({ status }: { status: Status }) {
+  const noun = useNoun();
   const [project, training] = [useProject(), useTraining()];
   const { id, strategy, method } = project;
   const candidate = useModels()?.find(isUndecided);
@@ -37,9 +39,9 @@ export function ModelCard({ status }: { status: Status }) {
             <Why>Each time it learns from new labels, it gets a new number. Its method is “{method}”.</Why>
           )}
         </dd>
-        <dt>Next images</dt>
+        <dt>Next {noun.many}</dt>
         <dd>
-          {describeOrder(status)}
+          {describeOrder(status, noun)}
           <Why>
             The strategy that picks them is “{strategy}”. <Link to="settings">Settings</Link> has others.
           </Why>

@@ -1,10 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
-import { ArrowRight, ImagePlus } from "lucide-react";
+import { ArrowRight } from "lucide-react";
 import { Link } from "react-router";
 import { ExportButton } from "../exports/ExportButton";
 import { FindCard } from "../find/FindCard";
 import { JobsCard } from "../jobs/JobsCard";
 import { RefineNotice } from "../labeling/Refining";
+import { useMedium } from "../media/media";
+import { useNoun } from "../media/nouns";
 import { reportQuery, useProject, useStatus } from "../projects/queries";
 import { Empty } from "../ui/Empty";
 import { Loading } from "../ui/Loading";
@@ -25,6 +27,7 @@ import { UpNext } from "./UpNext";
 import "./overview.css";
 
 export function OverviewPage() {
+  const [noun, medium] = [useNoun(), useMedium()];
   const { id, name, in_place } = useProject();
   const status = useStatus();
   const { data: report, error } = useQuery({ ...reportQuery(id), refetchInterval: 2000 });
@@ -36,15 +39,15 @@ export function OverviewPage() {
       <Page title={name}>
         <div className="card">
           <Empty
-            icon={ImagePlus}
+            icon={medium.icons.add}
             title="The pool is empty"
             actions={
-              <Link className="button primary" to="images">
-                Add images
+              <Link className="button primary" to={noun.many}>
+                Add {noun.many}
               </Link>
             }
           >
-            Labeling can start as soon as the first image is in.
+            Labeling can start as soon as the first {noun.one} is in.
           </Empty>
         </div>
       </Page>

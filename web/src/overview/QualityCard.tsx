@@ -5,6 +5,7 @@ import { api, inProject, unwrap } from "../api/client";
 import type { Quality } from "../api/types";
 import { LevelSelect } from "../classes/LevelSelect";
 import { count, plural } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { useClassTree, useIsMultiLabel, useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { Why } from "../ui/Why";
@@ -15,6 +16,7 @@ import "./quality.css";
 const MOST_CLASSES = 20;
 
 export function QualityCard() {
+  const noun = useNoun();
   const [{ id }, tree, isMultiLabel] = [useProject(), useClassTree(), useIsMultiLabel()];
   const [level, setLevel] = useState<number>();
   const { data: quality } = useQuery({
@@ -43,11 +45,11 @@ export function QualityCard() {
           On {plural(quality.audited, "spot check")}.{" "}
           {isMultiLabel
             ? "Each class is judged on its own, where the answer speaks of it."
-            : `Each row is what people answered, and each column what the model said. A number opens its images.${fewer}`}
+            : `Each row is what people answered, and each column what the model said. A number opens its ${noun.many}.${fewer}`}
           <Why>
-            {!isMultiLabel && "This is the confusion matrix. "}“Found” is the recall: the share of a class's
-            images that the model gave that class. “Right when said” is the precision: the share that it got
-            right, of the images that it gave that class. Beside each is its 95% interval.
+            {!isMultiLabel && "This is the confusion matrix. "}“Found” is the recall: the share of a class's{" "}
+            {noun.many} that the model gave that class. “Right when said” is the precision: the share that it
+            got right, of the {noun.many} that it gave that class. Beside each is its 95% interval.
           </Why>
         </>
       }

@@ -1,18 +1,19 @@
 import { useMutation } from "@tanstack/react-query";
-import { Sparkles } from "lucide-react";
-import { useRef } from "react";
 import { postForm } from "../api/multipart";
 import type { Predictions } from "../api/types";
 import { percent } from "../lib/format";
+import { useMedium } from "../media/media";
+import { TYPED } from "../media/medium";
+import { useNoun } from "../media/nouns";
 import { useIsMultiLabel, useProject } from "../projects/queries";
-import { Spinner } from "../ui/Loading";
 import { ErrorNotice } from "../ui/Notice";
 import { abstention } from "../ui/outcomes";
 
 export function TryModel() {
+  const [noun, medium] = [useNoun(), useMedium()];
   const { id } = useProject();
   const isMultiLabel = useIsMultiLabel();
-  const input = useRef<HTMLInputElement>(null);
+
   const predict = useMutation({
     mutationFn: (files: File[]) => {
       const form = new FormData();
@@ -23,28 +24,15 @@ export function TryModel() {
   return (
     <>
       <div className="row wrap">
-        <button className="button" disabled={predict.isPending} onClick={() => input.current?.click()}>
-          {predict.isPending ? <Spinner /> : <Sparkles />} Try it on your images
-        </button>
-        <p className="soft small">They do not join the pool.</p>
+        <medium.Samples purpose="predict" isPending={predict.isPending} onFiles={predict.mutate} />
+        <p className="soft small">{medium.says.samplesStayOut}</p>
       </div>
-      <input
-        ref={input}
-        type="file"
-        aria-label="Images to classify"
-        multiple
-        hidden
-        onChange={({ target }) => {
-          if (target.files?.length) predict.mutate([...target.files]);
-          target.value = "";
-        }}
-      />
       <ErrorNotice error={predict.error} />
       {predict.data && (
         <ul className="list scrolls" aria-label="Predictions">
           {predict.data.predictions.map(({ name, labels, label, confidence, outcome }, index) => (
-            <li key={index} title={abstention(outcome)?.why}>
-              <span className="clip grow soft">{name}</span>
+            <li key={index} title={abstention(outcome)?.why(noun)}>
+              <span className="clip grow soft">{name === TYPED ? "The model says" : name}</span>
               <strong className="clip">
                 {abstention(outcome)?.name ?? (isMultiLabel ? labels.join(" + ") : label)}
               </strong>

@@ -1,15 +1,17 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, inProject, unwrap } from "../api/client";
 import type { Status } from "../api/types";
+import { useNoun } from "../media/nouns";
+import { Small } from "../media/Small";
 import { useClassTree, useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { abstention } from "../ui/outcomes";
-import { Thumbnail } from "../ui/Thumbnail";
 import { Why } from "../ui/Why";
 
 const SHOWN = 8;
 
 export function UpNext({ status }: { status: Status }) {
+  const noun = useNoun();
   const { id } = useProject();
   const tree = useClassTree();
   const ranked = useQuery({
@@ -28,11 +30,11 @@ export function UpNext({ status }: { status: Status }) {
       title="Up next"
       about={
         <>
-          The images that people will be asked about first, with the model's guess for each.
+          The {noun.many} that people will be asked about first, with the model's guess for each.
           {status.model_version !== null && (
             <Why>
-              The more that plausible models disagree about an image, the more its label teaches. The BALD
-              score measures that, in nats. For these images it is{" "}
+              The more that plausible models disagree about {noun.a}, the more its label teaches. The BALD
+              score measures that, in nats. For these {noun.many} it is{" "}
               {ranked.map(({ score }) => score.toFixed(2)).join(", ")}.
             </Why>
           )}
@@ -40,9 +42,9 @@ export function UpNext({ status }: { status: Status }) {
       }
     >
       <ol className="up-next small">
-        {ranked.map(({ id, suggestion, suggested_class_ids, outcome }) => (
+        {ranked.map(({ id, text, suggestion, suggested_class_ids, outcome }) => (
           <li key={id}>
-            <Thumbnail imageId={id} />
+            <Small item={{ id, text }} />
             {suggestion && (
               <p className="clip">{tree.caption(suggested_class_ids ?? []) || suggestion.name}?</p>
             )}

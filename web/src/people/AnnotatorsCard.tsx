@@ -5,6 +5,7 @@ import { refresh } from "../api/queryClient";
 import type { Annotator } from "../api/types";
 import { useIsAdmin } from "../auth/session";
 import { count, dateTime, percent, plural } from "../lib/format";
+import { useNoun, type Noun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { ConfirmButton } from "../ui/ConfirmButton";
@@ -12,18 +13,19 @@ import { ErrorNotice } from "../ui/Notice";
 import { Why } from "../ui/Why";
 import { useAnnotators } from "./useAnnotators";
 
-const COLUMNS = {
+const columnsFor = (noun: Noun) => ({
   Answers: "Classes and “none of these”, without those undone",
-  Skips: "Images passed over",
+  Skips: `${noun.Many} passed over`,
   Pace: "Seconds an answer, over the latest 500, without breaks",
-  Agreement: "With what the others said about the same images",
+  Agreement: `With what the others said about the same ${noun.many}`,
   Gold: "Right answers to gold questions",
   Reliability: "The estimated share of right answers. It weighs their votes",
-};
+});
 
 const counting = (person: Annotator) => person.answers - person.answers_set_aside;
 
 export function AnnotatorsCard() {
+  const noun = useNoun();
   const { id } = useProject();
   const isAdmin = useIsAdmin();
   const { data, error } = useAnnotators();
@@ -48,9 +50,9 @@ export function AnnotatorsCard() {
       title="Speed and agreement"
       about={
         <>
-          Agreement and reliability come from the checks: images that several people answer, and those whose
-          answer is known.
-          <Why>{Object.entries(COLUMNS).map(([name, meaning]) => `${name}: ${meaning}. `)}</Why>
+          Agreement and reliability come from the checks: {noun.many} that several people answer, and those
+          whose answer is known.
+          <Why>{Object.entries(columnsFor(noun)).map(([name, meaning]) => `${name}: ${meaning}. `)}</Why>
         </>
       }
       action={disputes}
@@ -63,7 +65,7 @@ export function AnnotatorsCard() {
             <thead>
               <tr>
                 <th scope="col">Name</th>
-                {Object.keys(COLUMNS).map((name) => (
+                {Object.keys(columnsFor(noun)).map((name) => (
                   <th key={name} scope="col">
                     {name}
                   </th>
@@ -91,7 +93,7 @@ export function AnnotatorsCard() {
                           question={`Set aside ${person.display_name}’s answers?`}
                           onConfirm={() => shift.mutate({ userId: person.id, verb: "set-aside" })}
                         >
-                          Their {plural(counting(person), "answer")} here stop counting, and images that
+                          Their {plural(counting(person), "answer")} here stop counting, and {noun.many} that
                           nobody else answered go back to the queue. Machine labels that rest on their spot
                           checks are taken back, until somebody else has answered those. You can restore the
                           answers. Those that they give later count, unless you remove them from the project.
@@ -135,7 +137,15 @@ function Figures({ person }: { person: Annotator }) {
   );
 }
 
-function Share({ column, hits, tries }: { column: keyof typeof COLUMNS; hits: number; tries: number }) {
+function Share({
+  column,
+  hits,
+  tries,
+}: {
+  column: keyof ReturnType<typeof columnsFor>;
+  hits: number;
+  tries: number;
+}) {
   if (tries === 0) return <td data-column={column}>–</td>;
   return (
     <td data-column={column}>

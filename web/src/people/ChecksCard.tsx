@@ -3,16 +3,17 @@ import { X } from "lucide-react";
 import { Link } from "react-router";
 import { api, inProject, unwrap } from "../api/client";
 import { refresh } from "../api/queryClient";
-import { plural } from "../lib/format";
+import { useNoun } from "../media/nouns";
+import { Small } from "../media/Small";
 import { useClassTree, useProject } from "../projects/queries";
 import { ShareChoice } from "../settings/ShareChoice";
 import { useProjectChanges } from "../settings/useProjectChanges";
 import { Card } from "../ui/Card";
 import { ErrorNotice } from "../ui/Notice";
-import { Thumbnail } from "../ui/Thumbnail";
 import { useAnnotators } from "./useAnnotators";
 
 export function ChecksCard() {
+  const noun = useNoun();
   const { project, change, error } = useProjectChanges();
   const team = useAnnotators().data;
   const sizes = [...new Set([2, 3, 5, project.overlap_people])].sort();
@@ -24,9 +25,9 @@ export function ChecksCard() {
         value={project.overlap_share}
         onChange={(share) => change({ overlap_share: share })}
       >
-        This share of the images answered from now on goes to more people, who do not see each other’s
+        This share of the {noun.many} answered from now on goes to more people, who do not see each other’s
         answers. Reliable people count more.
-        {!!team?.awaiting_overlap && ` Waiting for more people: ${plural(team.awaiting_overlap, "image")}.`}
+        {!!team?.awaiting_overlap && ` Waiting for more people: ${noun.count(team.awaiting_overlap)}.`}
       </ShareChoice>
       {project.overlap_share > 0 && (
         <fieldset className="choices">
@@ -50,9 +51,9 @@ export function ChecksCard() {
         value={project.gold_share}
         onChange={(share) => change({ gold_share: share })}
       >
-        Images whose label you vouch for; each person gets each once. There{" "}
+        {noun.Many} whose label you vouch for; each person gets each once. There{" "}
         {team?.gold_questions === 1 ? "is" : "are"} {team?.gold_questions || "none"}. To add some, select
-        labeled images in <Link to="../explore">Explore</Link>.
+        labeled {noun.many} in <Link to="../explore">Explore</Link>.
       </ShareChoice>
       <GoldQuestions />
       <ErrorNotice error={error} />
@@ -80,7 +81,7 @@ function GoldQuestions() {
       <ul className="gold-questions scrolls" aria-label="Gold questions">
         {data?.items.map((gold) => (
           <li key={gold.id}>
-            <Thumbnail imageId={gold.id} />
+            <Small item={gold} />
             <span className="clip small">{tree.caption(gold.class_ids) || "None of these"}</span>
             <button
               className="button icon"

@@ -1,4 +1,5 @@
 import { useIsAdmin } from "../auth/session";
+import { useNoun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Page } from "../ui/Page";
 import { AnnotatorsCard } from "./AnnotatorsCard";
@@ -8,10 +9,14 @@ import { MembersCard } from "./MembersCard";
 import "./people.css";
 
 export function PeoplePage() {
+  const noun = useNoun();
   const { id } = useProject();
   const isAdmin = useIsAdmin();
   return (
-    <Page title="People" about="Any number can label at once. No two get the same image, except as a check.">
+    <Page
+      title="People"
+      about={`Any number can label at once. No two get the same ${noun.one}, except as a check.`}
+    >
       <AnnotatorsCard />
       {isAdmin && (
         <div className="columns">

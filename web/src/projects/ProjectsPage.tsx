@@ -5,6 +5,7 @@ import { allPages, api } from "../api/client";
 import type { ProjectSummary } from "../api/types";
 import { useIsAdmin } from "../auth/session";
 import { count, plural } from "../lib/format";
+import { NOUNS } from "../media/nouns";
 import { Empty } from "../ui/Empty";
 import { Loading } from "../ui/Loading";
 import { Meter } from "../ui/Meter";
@@ -33,8 +34,8 @@ export function ProjectsPage() {
       {none && (
         <div className="card">
           {isAdmin ? (
-            <Empty icon={FolderPlus} title="Start with a pool of images" actions={create}>
-              Name your classes, drop in a folder, and label the few images that teach the model most.
+            <Empty icon={FolderPlus} title="Start with a pool of images or texts" actions={create}>
+              Name your classes, drop in a folder or a table, and label the few that teach the model most.
             </Empty>
           ) : (
             <Empty icon={Users} title="You are in no project yet">
@@ -53,7 +54,7 @@ export function ProjectsPage() {
 }
 
 function ProjectCard({ project }: { project: ProjectSummary }) {
-  const { id, name, classes, images, done } = project;
+  const { id, name, media, classes, images, done } = project;
   return (
     <li className="card project-card">
       <div className="stack tight grow">
@@ -71,7 +72,7 @@ function ProjectCard({ project }: { project: ProjectSummary }) {
       <Meter fraction={done / images} label="Done" />
       <div className="row">
         <p className="grow">
-          <strong>{count(done)}</strong> <span className="soft">of {count(images)} done</span>
+          <strong>{count(done)}</strong> <span className="soft">of {NOUNS[media].count(images)} done</span>
         </p>
         <Link className="button" to={`/projects/${id}/label`} aria-label={`Label ${name}`}>
           Label

@@ -1,29 +1,32 @@
-import type { Project } from "../api/types";
+import type { Media, Project } from "../api/types";
+import { MEDIA } from "../media/media";
+import { NOUNS } from "../media/nouns";
 import { Choice } from "../ui/Field";
 import "../settings/settings.css";
 
 const TASKS = [
-  ["single-label", "One class", "Such as the species on a photo"],
-  ["multi-label", "Several classes, or none", "Such as the diseases on a leaf"],
+  ["single-label", "One class"],
+  ["multi-label", "Several classes, or none"],
 ] as const;
 
 interface Props {
+  media: Media;
   task: Project["task"];
   onChange: (task: Project["task"]) => void;
 }
 
-export function TaskChoice({ task, onChange }: Props) {
+export function TaskChoice({ media, task, onChange }: Props) {
   return (
     <fieldset className="choices">
-      <legend>An image has</legend>
+      <legend>{NOUNS[media].A} has</legend>
       <div className="strategies two">
-        {TASKS.map(([value, label, hint]) => (
+        {TASKS.map(([value, label]) => (
           <Choice
             key={value}
             type="radio"
             name="task"
             label={label}
-            hint={hint}
+            hint={MEDIA[media].says.taskExamples[value]}
             checked={task === value}
             onChange={() => onChange(value)}
           />

@@ -1,7 +1,7 @@
 import { queryOptions, useQuery } from "@tanstack/react-query";
 import { createContext, use, useEffect, useState } from "react";
 import { allPages, api, inProject, showImagesUnder, unwrap } from "../api/client";
-import type { Project, ProjectSummary, Status } from "../api/types";
+import type { Media, Project, ProjectSummary, Status } from "../api/types";
 import { type ClassTree, treeOf } from "../classes/tree";
 
 export function projectQuery(projectId: string) {
@@ -65,10 +65,10 @@ export function useFreshStatus(): Status | undefined {
   return isFresh ? data : undefined;
 }
 
-export function useLabeledProjects(): ProjectSummary[] {
+export function useLabeledProjects(media: Media): ProjectSummary[] {
   const { data } = useQuery({
     queryKey: ["labeled-projects"],
     queryFn: () => allPages((cursor) => api.GET("/api/v1/projects", { params: { query: { cursor } } })),
   });
-  return data?.filter((project) => project.labeled > 0) ?? [];
+  return data?.filter((project) => project.labeled > 0 && project.media === media) ?? [];
 }

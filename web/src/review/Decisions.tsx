@@ -1,6 +1,5 @@
-import { Handshake, ImageOff } from "lucide-react";
+import { Handshake } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
-import { imageUrl } from "../api/client";
 import type { ProjectClass } from "../api/types";
 import { wholeAnswer } from "../classes/ticks";
 import { useClassKeys } from "../labeling/keys/useClassKeys";
@@ -10,6 +9,9 @@ import { ClassList } from "../labeling/panel/ClassList";
 import { ClassSearch } from "../labeling/panel/ClassSearch";
 import { ConfirmTicks } from "../labeling/panel/ConfirmTicks";
 import { usePainted } from "../lib/afterPaint";
+import { useMedium } from "../media/media";
+import type { Explained } from "../media/medium";
+import { useNoun } from "../media/nouns";
 import { useClassTree, useIsMultiLabel, useProject } from "../projects/queries";
 import { Empty } from "../ui/Empty";
 import { ErrorNotice } from "../ui/Notice";
@@ -25,6 +27,8 @@ interface Props<Item> extends Source<Item> {
   title: string;
   error?: unknown;
   reason: (item: Item) => string;
+  /** The class that the model puts forward. */
+  explained?: (item: Item) => Explained | null;
   /** What Enter and Space decide, if anything. */
   accepted?: (item: Item) => Decision | undefined;
   kept?: (item: Item) => Decision;
@@ -40,21 +44,22 @@ interface Props<Item> extends Source<Item> {
 
 /** Goes through images that need a second look, with one key for each. */
 export function Decisions<Item extends Listed>(props: Props<Item>) {
-  const { title, query, error, reason, accepted, kept, options, proposal, question, progress, children } =
+  const [noun, medium] = [useNoun(), useMedium()];
+  const { title, query, error, reason, explained, accepted, kept, options, proposal, question, progress } =
     props;
   const { name, classes } = useProject();
   const [tree, isMultiLabel] = [useClassTree(), useIsMultiLabel()];
   const keys = useClassKeys();
   const decisions = useDecisions(props);
   const { item, isGone, upcoming, undo, passOver } = decisions;
-  const [picture, setPicture] = useState<{ id: string; failed: boolean }>();
-  const own = picture?.id === item?.id ? picture : undefined;
+  const [loaded, setLoaded] = useState<{ id: string; failed: boolean }>();
+  const own = loaded?.id === item?.id ? loaded : undefined;
   const isShown = usePainted(own && !own.failed && !isGone ? own.id : undefined);
   const [page, takeFocus] = usePageFocus();
   const search = useRef<HTMLInputElement>(null);
 
   function decide(decision: Decision | undefined) {
-    // A note may be about the very picture that does not load.
+    // A note may be about the very item that does not load.
     if (decision !== undefined && (isShown || (decision === LEAVE && own?.failed)))
       decisions.decide(decision);
   }
@@ -95,14 +100,14 @@ export function Decisions<Item extends Listed>(props: Props<Item>) {
       );
     if (own?.failed) {
       const again = (
-        <button className="button" onClick={() => setPicture(undefined)}>
+        <button className="button" onClick={() => setLoaded(undefined)}>
           Try again
         </button>
       );
       return (
         <Empty
-          icon={ImageOff}
-          title="This image cannot be shown"
+          icon={medium.icons.missing}
+          title={`This ${noun.one} cannot be shown`}
           actions={
             <>
               {again}
@@ -116,13 +121,11 @@ export function Decisions<Item extends Listed>(props: Props<Item>) {
     }
     return (
       <>
-        <img
+        <medium.Large
           key={shown.id}
-          src={imageUrl(shown.id, "display")}
-          alt={shown.name}
-          decoding="sync"
-          onLoad={() => setPicture({ id: shown.id, failed: false })}
-          onError={() => setPicture({ id: shown.id, failed: true })}
+          item={shown}
+          explained={explained?.(shown)}
+          onOutcome={(outcome) => setLoaded({ id: shown.id, failed: outcome === "failed" })}
         />
         <p className="stage-chip stage-reason">{reason(shown)}</p>
       </>
@@ -130,15 +133,15 @@ export function Decisions<Item extends Listed>(props: Props<Item>) {
   }
 
   return (
-    <main ref={page} className="labeling review" tabIndex={-1}>
+    <main ref={page} className="labeling review" data-layout={medium.layout} tabIndex={-1}>
       <title>{`${title}: ${name} · fewlabels`}</title>
       <h1 className="visually-hidden">
         {title}: {name}
       </h1>
       <ErrorNotice error={query.error ?? error} />
-      <section className="stage" aria-label="Image" data-image-id={isShown ? item?.id : undefined}>
-        {item ? stage(item) : children}
-        {upcoming && <img hidden src={imageUrl(upcoming.id, "display")} alt="" />}
+      <section className="stage" aria-label={noun.One} data-image-id={isShown ? item?.id : undefined}>
+        {item ? stage(item) : props.children}
+        {upcoming && <medium.Prefetch id={upcoming.id} />}
       </section>
       <AnswerPanel>
         {item && !isGone && options(item, decide)}

@@ -3,12 +3,14 @@ import { Handshake, UsersRound } from "lucide-react";
 import { api, inProject, unwrap } from "../api/client";
 import type { Disagreement } from "../api/types";
 import { percent, plural } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { useClassTree, useIsMultiLabel, useProject } from "../projects/queries";
 import { Empty } from "../ui/Empty";
 import { Loading } from "../ui/Loading";
 import { type Decide, Decisions } from "./Decisions";
 
 export function DisputesPage() {
+  const noun = useNoun();
   const { id, overlap_share } = useProject();
   const [tree, isMultiLabel] = [useClassTree(), useIsMultiLabel()];
   const query = useQuery({
@@ -38,8 +40,8 @@ export function DisputesPage() {
       {data ? (
         <Empty icon={Handshake} title="Nobody disagrees">
           {overlap_share > 0
-            ? "An image comes here when two people give it different answers."
-            : "With overlap, a share of the images goes to several people. An admin turns it on under People."}
+            ? `${noun.A} comes here when two people give it different answers.`
+            : `With overlap, a share of the ${noun.many} goes to several people. An admin turns it on under People.`}
         </Empty>
       ) : (
         <Loading />

@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { Check, MessageSquareText } from "lucide-react";
 import type { Note } from "../api/types";
-import { count, plural } from "../lib/format";
+import { count } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { NoteList } from "../notes/NoteList";
 import { notesQuery, useSettleNotes } from "../notes/queries";
 import { useIsMultiLabel, useProject } from "../projects/queries";
@@ -32,6 +33,7 @@ function byImage({ items, total }: { items: Note[]; total: number }) {
 }
 
 export function NotesPage() {
+  const noun = useNoun();
   const query = useQuery({
     ...notesQuery(useProject().id, { settled: false, limit: 1000 }),
     select: byImage,
@@ -73,11 +75,11 @@ export function NotesPage() {
           </button>
         </>
       )}
-      progress={(done, left) => `${plural(done, "image")} settled · ${count(left)} left`}
+      progress={(done, left) => `${noun.count(done)} settled · ${count(left)} left`}
     >
       {query.data ? (
         <Empty icon={MessageSquareText} title="No note is waiting">
-          An image comes here when someone leaves a note on it, or passes it to a reviewer.
+          {noun.A} comes here when someone leaves a note on it, or passes it to a reviewer.
         </Empty>
       ) : (
         <Loading />

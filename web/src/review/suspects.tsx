@@ -3,6 +3,7 @@ import type { Suspect } from "../api/types";
 import { partialAnswer, toggledTick } from "../classes/ticks";
 import type { ClassTree } from "../classes/tree";
 import { percent } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { useClassTree, useIsMultiLabel } from "../projects/queries";
 import { ABSTENTIONS } from "../ui/outcomes";
 import type { Decide } from "./Decisions";
@@ -37,7 +38,9 @@ export function useVerdicts() {
     const { label, proposed = label, asked } = question(suspect);
     return partialAnswer(tree, proposed, asked, label);
   }
-  return { question, kept, accepted };
+  const explained = (suspect: Suspect) =>
+    !isMultiLabel && suspect.outcome === "none" ? null : suggestionOf(suspect);
+  return { question, kept, accepted, explained };
 }
 
 interface Props {
@@ -63,6 +66,7 @@ export function Keep({ suspect, decide }: Props) {
 }
 
 export function Change({ suspect, decide }: Props) {
+  const noun = useNoun();
   const [isMultiLabel, { accepted }] = [useIsMultiLabel(), useVerdicts()];
   const suggestion = suggestionOf(suspect);
   if (!suggestion) {
@@ -70,7 +74,7 @@ export function Change({ suspect, decide }: Props) {
       <div className="suggestion absent">
         <CircleHelp />
         <p className="small">
-          No suggestion: this image{" "}
+          No suggestion: this {noun.one}{" "}
           {suspect.suggestion ? "is unlike the rest of the pool" : "may still come up as a spot check"}.
         </p>
       </div>

@@ -7,16 +7,18 @@ import { refresh } from "../api/queryClient";
 import type { ProjectClass } from "../api/types";
 import { ClassOptions } from "../classes/ClassOptions";
 import { useChangeClass } from "../classes/useChangeClass";
+import { useNoun } from "../media/nouns";
+import { Small } from "../media/Small";
 import { useClassTree, useIsMultiLabel, useProject } from "../projects/queries";
 import { ConfirmButton } from "../ui/ConfirmButton";
 import { Dialog } from "../ui/Dialog";
 import { Choice, Select, TextArea } from "../ui/Field";
 import { Form } from "../ui/Form";
 import { ErrorNotice } from "../ui/Notice";
-import { Thumbnail } from "../ui/Thumbnail";
 import "../classes/classes.css";
 
 export function ClassDialog({ value, onClose }: { value: ProjectClass; onClose: () => void }) {
+  const noun = useNoun();
   const { id, name, description, example_ids, must_not_miss, parent_id } = value;
   const tree = useClassTree();
   const parents = tree.ordered.filter((each) => !tree.withAncestors([each.id]).has(id));
@@ -48,7 +50,7 @@ export function ClassDialog({ value, onClose }: { value: ProjectClass; onClose: 
         <div className="class-examples">
           {example_ids.map((example) => (
             <div key={example}>
-              <Thumbnail imageId={example} />
+              <Small item={{ id: example }} />
               <button
                 type="button"
                 className="button icon"
@@ -62,12 +64,12 @@ export function ClassDialog({ value, onClose }: { value: ProjectClass; onClose: 
         </div>
         <p className="soft small">
           Annotators see the description with its examples.{" "}
-          <Link to={`../explore?class_id=${id}`}>Open an image</Link> of this class to make it an example.
+          <Link to={`../explore?class_id=${id}`}>Open {noun.a}</Link> of this class to make it an example.
         </p>
         <Select
           label="Parent"
           name="parent"
-          hint="An image of this class then counts for its parent too."
+          hint={`${noun.A} of this class then counts for its parent too.`}
           defaultValue={parent_id ?? ""}
         >
           <option value="">None: it lies at the top</option>
@@ -75,7 +77,7 @@ export function ClassDialog({ value, onClose }: { value: ProjectClass; onClose: 
         </Select>
         <Choice
           label="Must not be missed"
-          hint="A certificate then bounds how many of its images got another machine label."
+          hint={`A certificate then bounds how many of its ${noun.many} got another machine label.`}
           name="must_not_miss"
           defaultChecked={must_not_miss}
         />
@@ -90,6 +92,7 @@ export function ClassDialog({ value, onClose }: { value: ProjectClass; onClose: 
 }
 
 function Retirement({ value: { id, name } }: { value: ProjectClass }) {
+  const noun = useNoun();
   const project = useProject();
   const [tree, isMultiLabel] = [useClassTree(), useIsMultiLabel()];
   const others = project.classes.filter((each) => each.id !== id);
@@ -128,8 +131,8 @@ function Retirement({ value: { id, name } }: { value: ProjectClass }) {
         <span className="grow" />
         <ConfirmButton verb="Delete" question={`Delete “${name}”?`} onConfirm={() => retire.mutate(null)}>
           {isMultiLabel
-            ? "Its images lose it, and keep their other classes."
-            : "Its images go back to the queue without a label."}
+            ? `Its ${noun.many} lose it, and keep their other classes.`
+            : `Its ${noun.many} go back to the queue without a label.`}
           {tree.isInner(id) && " The classes under it move up a level."} You can undo this here in Settings.
         </ConfirmButton>
       </div>

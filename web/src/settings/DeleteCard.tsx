@@ -4,6 +4,7 @@ import { useNavigate } from "react-router";
 import { api, inProject, unwrap } from "../api/client";
 import { refresh } from "../api/queryClient";
 import { plural } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { useProject, useStatus } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { Dialog } from "../ui/Dialog";
@@ -12,6 +13,7 @@ import { Form } from "../ui/Form";
 import { ErrorNotice } from "../ui/Notice";
 
 export function DeleteCard() {
+  const noun = useNoun();
   const [asking, setAsking] = useState(false);
   const button = (
     <button className="button danger" onClick={() => setAsking(true)}>
@@ -21,7 +23,7 @@ export function DeleteCard() {
   return (
     <Card
       title="Delete"
-      about="Its images, labels and models go for good, and the space is freed."
+      about={`Its ${noun.many}, labels and models go for good, and the space is freed.`}
       action={button}
     >
       {asking && <DeleteDialog onClose={() => setAsking(false)} />}
@@ -30,6 +32,7 @@ export function DeleteCard() {
 }
 
 function DeleteDialog({ onClose }: { onClose: () => void }) {
+  const noun = useNoun();
   const project = useProject();
   const { id, name } = project;
   const { images, done } = useStatus() ?? project;
@@ -46,8 +49,8 @@ function DeleteDialog({ onClose }: { onClose: () => void }) {
     <Dialog title={`Delete “${name}”?`} onClose={onClose}>
       <Form onValues={() => remove.mutate()}>
         <p>
-          This deletes {plural(images, "image")}, {plural(done, "label")} and every model. Only a backup can
-          bring them back.
+          This deletes {noun.count(images)}, {plural(done, "label")} and every model. Only a backup can bring
+          them back.
         </p>
         <Field
           label="Type the project’s name"

@@ -5,7 +5,9 @@ import { api, unwrap } from "../api/client";
 import { refresh } from "../api/queryClient";
 import { JobRow } from "../jobs/JobRow";
 import { useJobs } from "../jobs/queries";
-import { count, plural } from "../lib/format";
+import { count } from "../lib/format";
+import { useMedium } from "../media/media";
+import { useNoun } from "../media/nouns";
 import { Card } from "../ui/Card";
 import { Choice } from "../ui/Field";
 import { ErrorNotice } from "../ui/Notice";
@@ -14,10 +16,14 @@ import { useProjectChanges } from "./useProjectChanges";
 import { VectorsDialog } from "./VectorsDialog";
 
 export function EncodersCard() {
+  const [noun, { says }] = [useNoun(), useMedium()];
   const { project, change, error } = useProjectChanges();
   const [uploading, setUploading] = useState(false);
   const [draft, setDraft] = useState<string[] | null>(null);
-  const offered = useQuery({ queryKey: ["encoders"], queryFn: () => unwrap(api.GET("/api/v1/encoders")) });
+  const offered = useQuery({
+    queryKey: ["encoders", project.media],
+    queryFn: () => unwrap(api.GET("/api/v1/encoders", { params: { query: { media: project.media } } })),
+  });
   const job = useJobs()?.find(({ kind }) => kind === "change-encoders");
   useEffect(() => {
     if (job?.state === "done") void refresh("project", project.id);
@@ -26,14 +32,16 @@ export function EncodersCard() {
   const { encoders, next_encoders: next, vectors } = project;
   const wanted = next ?? encoders;
   const chosen = draft ?? wanted;
-  const models = new Map(offered.data?.items.map(({ name, model }) => [name, model]));
+  const models = new Map(offered.data?.items.map((each) => [each.name, each]));
   const names = [...new Set([...models.keys(), ...encoders, ...wanted, ...(vectors ? ["vectors"] : [])])];
 
   function hintFor(name: string): string {
     const about =
       name === "vectors" && vectors
-        ? `${vectors.name}: ${count(vectors.width)} numbers for each of ${plural(vectors.images, "image")}. New pictures cannot be predicted, nor the model exported.`
-        : name === "default" && "This installation's default.";
+        ? `${vectors.name}: ${count(vectors.width)} numbers for each of ${noun.count(vectors.images)}. New ${says.samples} cannot be predicted, nor the model exported.`
+        : name === "default"
+          ? "This installation's default."
+          : models.get(name)?.description;
     return [about, encoders.includes(name) && "In use."].filter(Boolean).join(" ");
   }
   function toggle(name: string, on: boolean): void {
@@ -51,11 +59,10 @@ export function EncodersCard() {
       title="Encoders"
       about={
         <>
-          The model's eyes. The default suits most images; with several, your labels decide how much each
+          {says.encoders} The default suits most {noun.many}; with several, your labels decide how much each
           counts.
           <Why>
-            An encoder embeds the images: it turns each into a vector. To offer another transformers or timm
-            model, add it to FEWLABELS_ENCODERS.
+            An encoder embeds the {noun.many}: it turns each into a vector. {says.moreEncoders}
           </Why>
         </>
       }
@@ -68,7 +75,7 @@ export function EncodersCard() {
       {names.map((name) => (
         <Choice
           key={name}
-          label={name === "vectors" ? "Your own vectors" : (models.get(name) ?? name)}
+          label={name === "vectors" ? "Your own vectors" : models.get(name)?.model || name}
           hint={hintFor(name)}
           checked={chosen.includes(name)}
           onChange={(event) => toggle(name, event.target.checked)}
@@ -79,7 +86,9 @@ export function EncodersCard() {
           <button className="button primary" disabled={draft.length === 0} onClick={apply}>
             Use these encoders
           </button>
-          <span className="soft small">They look at the images in the background, and labeling goes on.</span>
+          <span className="soft small">
+            They look at the {noun.many} in the background, and labeling goes on.
+          </span>
         </div>
       )}
       {next && job && job.state !== "done" && (

@@ -1,20 +1,25 @@
 import type { Project } from "../api/types";
 import { count, plural } from "../lib/format";
+import { useMedium } from "../media/media";
+import type { Medium } from "../media/medium";
+import { useNoun, type Noun } from "../media/nouns";
 import { useStatus } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { Choice, Select } from "../ui/Field";
 import { ErrorNotice } from "../ui/Notice";
 import { useProjectChanges } from "./useProjectChanges";
 
-const KINDS = [
-  ["none", "No groups", "Each image stands alone."],
-  ["time", "Bursts", "The same folder, taken moments apart."],
-  ["field", "By a field", "The same sequence, part or patient."],
-  ["duplicates", "Near-duplicates", "Images that look almost the same."],
-] as const;
+const kindsFor = (noun: Noun, { says }: Medium) =>
+  [
+    ["none", "No groups", `Each ${noun.one} stands alone.`],
+    ["time", "Bursts", "The same folder, taken moments apart."],
+    ["field", "By a field", says.groupingFields],
+    ["duplicates", "Near-duplicates", `${noun.Many} that look almost the same.`],
+  ] as const;
 const GAPS = [2, 10, 60, 300];
 
 export function GroupsCard() {
+  const [noun, medium] = [useNoun(), useMedium()];
   const { project, change, error } = useProjectChanges();
   const status = useStatus();
   const { grouping, fields } = project;
@@ -26,18 +31,22 @@ export function GroupsCard() {
       about="A group is asked about once, and never both teaches and measures the model. A change draws the spot checks of accuracy anew, and sets a trained network aside."
     >
       <div className="strategies two" role="radiogroup" aria-label="Group by">
-        {KINDS.map(([by, label, hint]) => (
-          <Choice
-            key={by}
-            type="radio"
-            name="grouping"
-            label={label}
-            hint={by === "field" && fields.length === 0 ? "Add fields on the Images page first." : hint}
-            disabled={by === "field" && fields.length === 0}
-            checked={grouping.by === by}
-            onChange={() => set({ by })}
-          />
-        ))}
+        {kindsFor(noun, medium)
+          .filter(([by]) => by !== "time" || medium.hasCaptureTime)
+          .map(([by, label, hint]) => (
+            <Choice
+              key={by}
+              type="radio"
+              name="grouping"
+              label={label}
+              hint={
+                by === "field" && fields.length === 0 ? `Add fields on the ${noun.Many} page first.` : hint
+              }
+              disabled={by === "field" && fields.length === 0}
+              checked={grouping.by === by}
+              onChange={() => set({ by })}
+            />
+          ))}
       </div>
       {grouping.by === "time" && (
         <Select
@@ -67,7 +76,7 @@ export function GroupsCard() {
         <p className="soft" role="status">
           {status.groups === 0
             ? "No groups found so far."
-            : `${count(status.grouped)} of ${plural(status.images, "image")} are in ${plural(status.groups, "group")}.`}
+            : `${count(status.grouped)} of ${noun.count(status.images)} are in ${plural(status.groups, "group")}.`}
         </p>
       )}
       <ErrorNotice error={error} />

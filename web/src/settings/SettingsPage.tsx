@@ -1,5 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, unwrap } from "../api/client";
+import { useMedium } from "../media/media";
+import { useNoun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { Choice } from "../ui/Field";
@@ -22,6 +24,7 @@ import { useProjectChanges } from "./useProjectChanges";
 import "./settings.css";
 
 export function SettingsPage() {
+  const { hasPixels } = useMedium();
   return (
     <Page title="Settings" about="Changes are saved as you make them." narrow>
       <ProjectCard />
@@ -30,16 +33,17 @@ export function SettingsPage() {
       <QueueCard />
       <StreamCard />
       <GroupsCard />
-      <StretchCard />
+      {hasPixels && <StretchCard />}
       <EncodersCard />
-      <FramingCard />
-      <AugmentationCard />
+      {hasPixels && <FramingCard />}
+      {hasPixels && <AugmentationCard />}
       <DeleteCard />
     </Page>
   );
 }
 
 function ProjectCard() {
+  const medium = useMedium();
   const { name } = useProject();
   const { project, change, error } = useProjectChanges();
   return (
@@ -52,12 +56,14 @@ function ProjectCard() {
         checked={project.annotators_add_classes}
         onChange={(event) => change({ annotators_add_classes: event.target.checked })}
       />
-      <Choice
-        label="Search by text, and suggest from the class names"
-        hint="Downloads a second model (SigLIP 2, 1.5 GB), which looks at every image, more slowly. Suggestions then come before the first label."
-        checked={project.text_search}
-        onChange={(event) => change({ text_search: event.target.checked })}
-      />
+      {medium.hasPixels && (
+        <Choice
+          label="Search by text, and suggest from the class names"
+          hint="Downloads a second model (SigLIP 2, 1.5 GB), which looks at every image, more slowly. Suggestions then come before the first label."
+          checked={project.text_search}
+          onChange={(event) => change({ text_search: event.target.checked })}
+        />
+      )}
       <ErrorNotice error={error} />
     </Card>
   );
@@ -66,13 +72,14 @@ function ProjectCard() {
 const SPOT_CHECK_SHARES = [0, 0.05, 0.1, 0.2, 0.5];
 
 function QueueCard() {
+  const noun = useNoun();
   const { project, change, error } = useProjectChanges();
   const strategies = useQuery({
-    queryKey: ["strategies"],
-    queryFn: () => unwrap(api.GET("/api/v1/strategies")),
+    queryKey: ["strategies", project.media],
+    queryFn: () => unwrap(api.GET("/api/v1/strategies", { params: { query: { media: project.media } } })),
   });
   return (
-    <Card title="Queue" about="Which images people are asked about.">
+    <Card title="Queue" about={`Which ${noun.many} people are asked about.`}>
       <fieldset className="choices">
         <legend>What to ask about first</legend>
         <div className="strategies">
@@ -92,7 +99,7 @@ function QueueCard() {
           You can change this at any time.
           <Why>
             These are strategies of active learning. The chosen one is “{project.strategy}”, in the docs and
-            the API. “Doubt” is the BALD score: how much plausible models disagree about an image.
+            the API. “Doubt” is the BALD score: how much plausible models disagree about {noun.a}.
           </Why>
         </p>
       </fieldset>

@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api, inProject, unwrap } from "../api/client";
-import { count, plural } from "../lib/format";
+import { count } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { Card } from "../ui/Card";
 import { ErrorNotice } from "../ui/Notice";
 import { ShareChoice } from "./ShareChoice";
@@ -11,6 +12,7 @@ const BUDGETS = [0, 0.01, 0.05, 0.1, 0.2];
 
 /** Shown once a program has sent the project an image. */
 export function StreamCard() {
+  const noun = useNoun();
   const { project, change, error } = useProjectChanges();
   const { data: stream } = useQuery({
     queryKey: ["stream", project.id],
@@ -21,7 +23,7 @@ export function StreamCard() {
   return (
     <Card
       title="Stream"
-      about={`${count(stream.queued)} of ${plural(stream.seen, "image")} went to the queue so far.`}
+      about={`${count(stream.queued)} of ${noun.count(stream.seen)} went to the queue so far.`}
     >
       <ShareChoice
         legend="Labeling budget"
@@ -29,12 +31,12 @@ export function StreamCard() {
         value={project.stream_budget}
         onChange={(share) => change({ stream_budget: share })}
       >
-        People are asked about this part of the images: first those that are unlike the pool, then those that
-        would teach the model most.
+        People are asked about this part of the {noun.many}: first those that are unlike the pool, then those
+        that would teach the model most.
       </ShareChoice>
       {stream.unsure > 0 && (
         <p className="small">
-          The model was unsure of {plural(stream.unsure, "image")} unlike the pool.
+          The model was unsure of {noun.count(stream.unsure)} unlike the pool.
           {stream.unsure_dropped > 0 &&
             ` The budget had no room for ${count(stream.unsure_dropped)} of them, and those were not kept.`}
         </p>

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { api, inProject, unwrap } from "../api/client";
 import { refresh } from "../api/queryClient";
 import type { ProjectChanges } from "../api/types";
+import { useNoun } from "../media/nouns";
 import { useProject, useStatus } from "../projects/queries";
 import { TaskChoice } from "../projects/TaskChoice";
 import { Dialog } from "../ui/Dialog";
@@ -11,7 +12,8 @@ import { Form } from "../ui/Form";
 import { ErrorNotice } from "../ui/Notice";
 
 export function TaskSetting() {
-  const { id, task } = useProject();
+  const noun = useNoun();
+  const { id, media, task } = useProject();
   const status = useStatus();
   const [asking, setAsking] = useState(false);
   const change = useMutation({
@@ -24,6 +26,7 @@ export function TaskSetting() {
   return (
     <>
       <TaskChoice
+        media={media}
         task={(change.isPending && change.variables.task) || task}
         onChange={(chosen) =>
           chosen === "multi-label" && !hasNoAnswers ? setAsking(true) : change.mutate({ task: chosen })
@@ -31,7 +34,7 @@ export function TaskSetting() {
       />
       <ErrorNotice error={change.error} />
       {asking && (
-        <Dialog title="Allow several classes an image?" onClose={() => setAsking(false)}>
+        <Dialog title={`Allow several classes ${noun.a}?`} onClose={() => setAsking(false)}>
           <Form
             onValues={(value) =>
               change.mutate({
@@ -42,10 +45,10 @@ export function TaskSetting() {
           >
             <p>
               Every label stays. Certificates keep their machine labels, and give no more. The project cannot
-              go back to one class an image.
+              go back to one class {noun.a}.
             </p>
             <fieldset className="choices">
-              <legend>Could an image that has one class so far have others too?</legend>
+              <legend>Could {noun.a} that has one class so far have others too?</legend>
               <Choice
                 type="radio"
                 name="others"

@@ -3,6 +3,8 @@ import { useState } from "react";
 
 import { postForm } from "../api/multipart";
 import { refresh } from "../api/queryClient";
+import { useMedium } from "../media/media";
+import { useNoun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Dialog } from "../ui/Dialog";
 import { Choice, Field } from "../ui/Field";
@@ -11,6 +13,7 @@ import { Spinner } from "../ui/Loading";
 import { ErrorNotice } from "../ui/Notice";
 
 export function VectorsDialog({ onClose }: { onClose: () => void }) {
+  const [noun, { says }] = [useNoun(), useMedium()];
   const { id } = useProject();
   const [fileName, setFileName] = useState("");
   const send = useMutation({
@@ -22,7 +25,7 @@ export function VectorsDialog({ onClose }: { onClose: () => void }) {
       <Form onValues={(_, form) => send.mutate(new FormData(form))}>
         <Field
           label="Vectors"
-          hint="A .npy array or a Parquet file, with a row for every image that has no vector yet."
+          hint={`A .npy array or a Parquet file, with a row for every ${noun.one} that has no vector yet.`}
           name="file"
           type="file"
           required
@@ -45,9 +48,9 @@ export function VectorsDialog({ onClose }: { onClose: () => void }) {
           )
         )}
         <Choice label="Use them alone" hint="Otherwise they count beside the encoders." name="alone" />
-        <Choice label="Skip rows that match no image" name="skip_unknown" />
+        <Choice label={`Skip rows that match no ${noun.one}`} name="skip_unknown" />
         <p className="soft small">
-          A model that reads them labels this pool. It cannot be exported, or predict for new pictures.
+          A model that reads them labels this pool. It cannot be exported, or predict for new {says.samples}.
         </p>
         <ErrorNotice error={send.error} />
         <div>

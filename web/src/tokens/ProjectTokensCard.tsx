@@ -2,20 +2,25 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { allPages, api, inProject, unwrap } from "../api/client";
 import type { Token } from "../api/types";
+import { useMedium } from "../media/media";
+import type { Sentences } from "../media/medium";
+import { useNoun, type Noun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { Choice } from "../ui/Field";
 import { NewToken } from "./NewToken";
 import { TokenList } from "./TokenList";
 
-const SCOPES = [
-  ["upload", "Upload", "Add images, as a camera does"],
-  ["predict", "Predict", "Ask the model about an image"],
-  ["read", "Read", "Labels, images, models and events"],
-  ["label", "Label", "Answer from the queue, in your name"],
-] as const;
+const scopesFor = (noun: Noun, says: Sentences) =>
+  [
+    ["upload", "Upload", `Add ${noun.many}, as ${says.uploader} does`],
+    ["predict", "Predict", `Ask the model about ${noun.a}`],
+    ["read", "Read", `Labels, ${noun.many}, models and events`],
+    ["label", "Label", "Answer from the queue, in your name"],
+  ] as const;
 
 export function ProjectTokensCard() {
+  const [noun, { says }] = [useNoun(), useMedium()];
   const { id } = useProject();
   const params = inProject(id);
   const [scopes, setScopes] = useState<Token["scopes"]>(["upload"]);
@@ -37,7 +42,7 @@ export function ProjectTokensCard() {
         listed={tokens.data}
       >
         <fieldset className="choices scopes" aria-label="What it may do">
-          {SCOPES.map(([scope, label, hint]) => (
+          {scopesFor(noun, says).map(([scope, label, hint]) => (
             <Choice
               key={scope}
               label={label}

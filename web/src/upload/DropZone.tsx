@@ -1,5 +1,7 @@
-import { FolderOpen, ImagePlus } from "lucide-react";
+import { FolderOpen } from "lucide-react";
 import { type ChangeEvent, useRef, useState } from "react";
+import { useMedium } from "../media/media";
+import { useNoun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Empty } from "../ui/Empty";
 import { Choice, Field } from "../ui/Field";
@@ -9,7 +11,8 @@ import { fromDrop, fromInput } from "./files";
 import { useDrop } from "./useDrop";
 
 export function DropZone() {
-  const { id, images } = useProject();
+  const [noun, medium] = [useNoun(), useMedium()];
+  const project = useProject();
   const [labelsFromFolders, setLabelsFromFolders] = useState(false);
   const [domain, setDomain] = useState("");
   const [walks, setWalks] = useState(0);
@@ -19,12 +22,12 @@ export function DropZone() {
   const hovering = useDrop((transfer) => {
     setWalks((running) => running + 1);
     void fromDrop(transfer)
-      .then((selection) => addSelection(id, selection, labelsFromFolders, domain))
+      .then((selection) => addSelection(project, selection, labelsFromFolders, domain))
       .finally(() => setWalks((running) => running - 1));
   });
 
   function onChosen({ target }: ChangeEvent<HTMLInputElement>) {
-    if (target.files?.length) addSelection(id, fromInput(target.files), labelsFromFolders, domain);
+    if (target.files?.length) addSelection(project, fromInput(target.files), labelsFromFolders, domain);
     target.value = "";
   }
 
@@ -44,11 +47,10 @@ export function DropZone() {
       </>
     );
   return (
-    <section className="card" aria-label="Add images">
+    <section className="card" aria-label={`Add ${noun.many}`}>
       <div className="drop-zone" data-hovering={hovering}>
-        <Empty icon={ImagePlus} title="Drop images, folders or an archive" actions={actions}>
-          JPEG, PNG, TIFF, HEIC, RAW, DICOM and more, loose or in a zip or tar. Images that the pool already
-          has are not sent again, so an interrupted upload can simply be repeated.
+        <Empty icon={medium.icons.add} title={medium.says.drop} actions={actions}>
+          {medium.says.formats}
         </Empty>
       </div>
       <input ref={files} type="file" aria-label="Files" multiple hidden onChange={onChosen} />
@@ -60,16 +62,17 @@ export function DropZone() {
         onChange={onChosen}
         {...{ webkitdirectory: "" }}
       />
+      {medium.Intake && <medium.Intake domain={domain.trim()} />}
       <Choice
         label="Folder names are labels"
-        hint="For images that are sorted already: cat/01.jpg is labeled cat. Applies to what you add next."
+        hint={`${medium.says.sortedFolders} Applies to what you add next.`}
         checked={labelsFromFolders}
         onChange={(event) => setLabelsFromFolders(event.target.checked)}
       />
-      {images > 0 && (
+      {project.images > 0 && (
         <Field
           label="Domain"
-          hint="If what you add next comes from a new camera, site or style, name it. It gets its own accuracy."
+          hint={`If what you add next comes from ${medium.says.newDomain}, name it. It gets its own accuracy.`}
           value={domain}
           onChange={(event) => setDomain(event.target.value)}
         />

@@ -3,6 +3,7 @@ import { api, inProject, unwrap } from "../api/client";
 import { refresh } from "../api/queryClient";
 import { plural } from "../lib/format";
 import { useStore } from "../lib/store";
+import { useNoun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { ConfirmButton } from "../ui/ConfirmButton";
@@ -13,6 +14,7 @@ import "./upload.css";
 const PATH = "/api/v1/projects/{project_id}/refused-files";
 
 export function RefusedFilesCard({ uploader }: { uploader: Uploader }) {
+  const noun = useNoun();
   const { id } = useProject();
   const params = inProject(id);
   const { problems } = useStore(uploader);
@@ -40,7 +42,7 @@ export function RefusedFilesCard({ uploader }: { uploader: Uploader }) {
           question="Clear the list of refused files?"
           onConfirm={() => clear.mutate()}
         >
-          The list is emptied for every admin. No image or file is touched.
+          The list is emptied for every admin. No {noun.one} or file is touched.
         </ConfirmButton>
       }
     >

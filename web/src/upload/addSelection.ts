@@ -1,15 +1,14 @@
-import { chosenLabelFile, isLabelFile } from "../imports/chosenFile";
+import type { Project } from "../api/types";
+import { MEDIA } from "../media/media";
 import type { Selection } from "./files";
 import { uploaderOf } from "./uploaders";
 
-/** A label file on its own goes to the import, and anything else into the pool. */
 export function addSelection(
-  projectId: string,
+  { id, media }: Project,
   selection: Selection,
   labelsFromFolders: boolean,
   domain = "",
 ): void {
-  const [first, ...others] = selection.files;
-  if (first && others.length === 0 && isLabelFile(first.path)) chosenLabelFile.choose(projectId, first.file);
-  else uploaderOf(projectId).add(selection, labelsFromFolders, domain.trim());
+  const rest = MEDIA[media].divert(id, selection, domain.trim());
+  if (rest) uploaderOf(id).add(rest, labelsFromFolders, domain.trim());
 }

@@ -1,3 +1,5 @@
+import { useMedium } from "../../media/media";
+import { useNoun } from "../../media/nouns";
 import { useIsMultiLabel } from "../../projects/queries";
 import { Dialog } from "../../ui/Dialog";
 import { Choice } from "../../ui/Field";
@@ -5,6 +7,7 @@ import type { ClassKeys } from "./useClassKeys";
 import "./keys.css";
 
 export function KeysDialog({ keys, onClose }: { keys: ClassKeys; onClose: () => void }) {
+  const [noun, medium] = [useNoun(), useMedium()];
   const isMultiLabel = useIsMultiLabel();
   const ranges = [
     { cap: "1 … 0", labels: keys.digits },
@@ -19,13 +22,11 @@ export function KeysDialog({ keys, onClose }: { keys: ClassKeys; onClose: () => 
     ["Add the typed name as a class", "Shift Enter"],
     ["None of these", "."],
     ["Skip", "Space", "→"],
-    ["Leave a note, or pass the image to a reviewer", ";"],
+    [`Leave a note, or pass the ${noun.one} to a reviewer`, ";"],
     ["Undo, as many steps as you like", "←", "Backspace", "Ctrl Z"],
-    ["In a group: the frame before, the next", "↑", "↓"],
-    ["In a group: set this frame apart", ","],
-    ["Zoom in and out", "+", "−"],
-    ["Move around when zoomed", "Shift arrows"],
-    ["Fit the image, or leave the search", "Esc"],
+    [`In a group: the ${medium.says.member} before, the next`, "↑", "↓"],
+    [`In a group: set this ${medium.says.member} apart`, ","],
+    ...medium.viewKeys,
     ["This list", "?"],
   ];
   return (

@@ -7,6 +7,7 @@ import { leftOpen } from "../../classes/ticks";
 import { useCanAddClasses } from "../../classes/useAddClasses";
 import { useNewClass } from "../../classes/useNewClass";
 import { useSelected } from "../../lib/store";
+import { useNoun } from "../../media/nouns";
 import { useClassTree, useIsMultiLabel, useProject } from "../../projects/queries";
 import { ticksOn } from "../answering";
 import type { ClassKeys } from "../keys/useClassKeys";
@@ -25,6 +26,7 @@ interface Props {
 }
 
 export function ClassPanel({ queue, screen, keys, searchRef, onPick, onNote }: Props) {
+  const noun = useNoun();
   const { classes } = useProject();
   const canAdd = useCanAddClasses();
   const newClass = useNewClass();
@@ -48,7 +50,7 @@ export function ClassPanel({ queue, screen, keys, searchRef, onPick, onNote }: P
       )}
       <button
         className="button icon"
-        title="Leave a note, or pass the image to a reviewer"
+        title={`Leave a note, or pass the ${noun.one} to a reviewer`}
         aria-label="Note"
         aria-keyshortcuts=";"
         disabled={!hasImage}

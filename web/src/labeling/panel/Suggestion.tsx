@@ -1,6 +1,7 @@
 import { CircleHelp, Sparkles, UserRound } from "lucide-react";
 import { percent } from "../../lib/format";
 import { useSelected } from "../../lib/store";
+import { useNoun, type Noun } from "../../media/nouns";
 import { useClassTree, useIsMultiLabel } from "../../projects/queries";
 import { ABSTENTIONS } from "../../ui/outcomes";
 import { ticksOn } from "../answering";
@@ -15,6 +16,7 @@ interface Props {
 
 /** Keeps its height without a suggestion, so that the classes below never move under a finger. */
 export function Suggestion({ screen, onAccept }: Props) {
+  const noun = useNoun();
   const card = useSelected(screen, visibleCard);
   const [tree, isMultiLabel] = [useClassTree(), useIsMultiLabel()];
   if (card && isMultiLabel) {
@@ -39,14 +41,14 @@ export function Suggestion({ screen, onAccept }: Props) {
     return (
       <div className="suggestion absent">
         {card?.outcome === "unsure" ? <CircleHelp /> : <Sparkles />}
-        <p className="small">{whyNone(card)}</p>
+        <p className="small">{whyNone(card, noun)}</p>
       </div>
     );
   }
   const { suggestion } = card;
   const name = suggestion?.name ?? ABSTENTIONS.none.name;
   return (
-    <button className="suggestion" title={suggestion ? name : ABSTENTIONS.none.why} onClick={onAccept}>
+    <button className="suggestion" title={suggestion ? name : ABSTENTIONS.none.why(noun)} onClick={onAccept}>
       <Sparkles />
       <span className="grow">
         <span className="suggestion-about numeric clip">
@@ -66,10 +68,11 @@ function whatToTick({ ticks, known, blind }: Card): string {
   return `${blind ? "No suggestion: tick" : "Tick"} all that apply, and confirm`;
 }
 
-function whyNone(card: Card | undefined): string {
+function whyNone(card: Card | undefined, noun: Noun): string {
   if (!card) return "The model's suggestion appears here.";
   if (card.blind) return "No suggestion, so that your answer measures the model fairly.";
-  if (card.outcome === "unsure") return "No suggestion: this image is unlike the rest of the pool.";
-  if (card.picked_by === "stream") return "No suggestion: the model could not tell when this image arrived.";
-  return "No suggestion for this image yet.";
+  if (card.outcome === "unsure") return `No suggestion: this ${noun.one} is unlike the rest of the pool.`;
+  if (card.picked_by === "stream")
+    return `No suggestion: the model could not tell when this ${noun.one} arrived.`;
+  return `No suggestion for this ${noun.one} yet.`;
 }

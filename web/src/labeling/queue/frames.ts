@@ -13,8 +13,15 @@ export interface Card extends QueueItem {
 }
 
 /** The images that a card stands for. A card that an older page stored has no group. */
-export function framesOf({ id, name, width, height, group }: Frame & { group?: Frame[] }): Frame[] {
-  return group?.length ? group : [{ id, name, width, height }];
+export function framesOf({ id, name, width, height, text, group }: Frame & { group?: Frame[] }): Frame[] {
+  return group?.length ? group : [{ id, name, width, height, text }];
+}
+
+/** Browser storage has no room for long texts, and the server has them. */
+export function withoutTexts(card: Card): Card {
+  return card.text
+    ? { ...card, text: null, group: card.group.map((each) => ({ ...each, text: null })) }
+    : card;
 }
 
 export function viewedIn(card: Card): string {
@@ -51,7 +58,7 @@ export function split(card: Card): [Card, Card?] {
   ];
 }
 
-/** It keeps its picture if that is among the frames. The group's suggestion is not for those set apart. */
+/** It keeps its own frame if that is among the frames. The group's suggestion is not for those set apart. */
 function narrowed(card: Card, frames: Frame[]): Card | undefined {
   const shown = frames.find(({ id }) => id === card.id) ?? frames[0];
   if (!shown) return undefined;

@@ -6,7 +6,7 @@ import type { JsonStorage } from "../../lib/storage";
 import { Store } from "../../lib/store";
 import { labelsIn, type Outbox } from "../../outbox/outbox";
 import { type Answer, labelOf, PASSED, SKIP, type Summary, summaryOf } from "./answers";
-import { answeredFrames, type Card, framesOf, split, toggled } from "./frames";
+import { answeredFrames, type Card, framesOf, split, toggled, withoutTexts } from "./frames";
 
 function idsOf(cards: QueueItem[]): string[] {
   return cards.flatMap(framesOf).map((frame) => frame.id);
@@ -19,6 +19,10 @@ export interface Step {
   whole?: Card;
   /** Of its entry in the outbox. A step that an older page stored has none. */
   key?: string;
+}
+
+function storable(step: Step): Step {
+  return { ...step, card: withoutTexts(step.card), whole: step.whole && withoutTexts(step.whole) };
 }
 
 export interface Leases {
@@ -283,7 +287,7 @@ export class LabelingQueue extends Store<QueueState> {
   /** For a reload. Writing a long history takes milliseconds, which must not come before a paint. */
   private remember(): void {
     const { history } = this.state;
-    if (history !== this.rememberedHistory) this.tab.write(`${this.tabKey}.history`, history);
+    if (history !== this.rememberedHistory) this.tab.write(`${this.tabKey}.history`, history.map(storable));
     this.rememberedHistory = history;
     this.tab.write(`${this.tabKey}.held`, this.heldIds());
   }

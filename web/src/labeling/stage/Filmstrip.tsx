@@ -1,7 +1,8 @@
 import { Scissors } from "lucide-react";
 
-import { count } from "../../lib/format";
-import { Thumbnail } from "../../ui/Thumbnail";
+import { count, capitalized } from "../../lib/format";
+import { useMedium } from "../../media/media";
+import { Small } from "../../media/Small";
 import { answeredFrames, type Card, isApart, viewedIn } from "../queue/frames";
 import "./filmstrip.css";
 
@@ -21,6 +22,7 @@ function reachOfAnswer(card: Card): string {
 }
 
 export function Filmstrip({ card, onView, onToggle }: Props) {
+  const { says } = useMedium();
   const viewedId = viewedIn(card);
   const answered = answeredFrames(card).map(({ id }) => id);
   const oneIsLeft = card.group.length - (card.apart?.length ?? 0) === 1;
@@ -28,15 +30,19 @@ export function Filmstrip({ card, onView, onToggle }: Props) {
   return (
     <div className="filmstrip" role="group" aria-label="Group">
       <ol>
-        {card.group.map(({ id }, at) => (
+        {card.group.map(({ id, text }, at) => (
           <li key={id} ref={id === viewedId ? reveal : undefined} data-answered={answered.includes(id)}>
-            <button aria-label={`Frame ${at + 1}`} aria-current={id === viewedId} onClick={() => onView(id)}>
-              <Thumbnail imageId={id} eager />
+            <button
+              aria-label={`${capitalized(says.member)} ${at + 1}`}
+              aria-current={id === viewedId}
+              onClick={() => onView(id)}
+            >
+              <Small item={{ id, text }} eager />
             </button>
             <button
               className="filmstrip-apart"
               title="Set apart"
-              aria-label={`Set frame ${at + 1} apart`}
+              aria-label={`Set ${says.member} ${at + 1} apart`}
               aria-pressed={isApart(card, id)}
               disabled={isLast(id)}
               onClick={() => onToggle(id)}

@@ -1,13 +1,16 @@
 import { type ReactNode, type Ref, useLayoutEffect } from "react";
 import { oncePainted } from "../../lib/afterPaint";
 import { useSelected, useStore } from "../../lib/store";
+import { useMedium } from "../../media/media";
+import type { Zoom } from "../../media/medium";
+import { useNoun } from "../../media/nouns";
 import { NoImage } from "../NoImage";
 import { framesOf } from "../queue/frames";
 import type { LabelingQueue } from "../queue/queue";
 import { Filmstrip } from "./Filmstrip";
 import { type Screen, visibleCard } from "./screen";
-import { Stage } from "./Stage";
-import type { Zoom } from "./useZoom";
+
+import "./stage.css";
 
 interface Props {
   queue: LabelingQueue;
@@ -20,22 +23,23 @@ interface Props {
 
 /** Shows the current image, and tells the queue once it has been painted. */
 export function Viewer({ queue, screen, zoomRef, takeFocus, end }: Props) {
+  const medium = useMedium();
   const state = useStore(screen);
-  const { card, frameId, picture } = state;
+  const { card, frameId, loaded } = state;
   const visible = visibleCard(state);
   const frames = card ? framesOf(card) : [];
   useLayoutEffect(() => visible && oncePainted(() => queue.markShown(visible.id)), [queue, visible]);
   useLayoutEffect(() => queue.markFrameOnScreen(frameId), [queue, frameId]);
   return (
     <Section queue={queue}>
-      {card && picture?.element ? (
-        <Stage
-          card={{ ...card, ...frames.find(({ id }) => id === frameId) }}
-          element={picture.element}
+      {visible ? (
+        <medium.Stage
+          card={{ ...visible, ...frames.find(({ id }) => id === frameId) }}
+          content={loaded?.content}
           zoomRef={zoomRef}
         />
       ) : (
-        <NoImage queue={queue} picture={picture} end={end} />
+        <NoImage queue={queue} loaded={loaded} end={end} />
       )}
       {card && frames.length > 1 && (
         <Filmstrip
@@ -50,10 +54,11 @@ export function Viewer({ queue, screen, zoomRef, takeFocus, end }: Props) {
 
 /** Apart, so that marking the image as shown renders nothing inside again. */
 function Section({ queue, children }: { queue: LabelingQueue; children: ReactNode }) {
+  const noun = useNoun();
   return (
     <section
       className="stage"
-      aria-label="Image"
+      aria-label={noun.One}
       data-image-id={useSelected(queue, (state) => state.shownId)}
     >
       {children}

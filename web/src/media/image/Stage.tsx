@@ -1,20 +1,14 @@
-import { Eye, Grid3x3, type LucideIcon, Scan, ZoomIn, ZoomOut } from "lucide-react";
-import {
-  type ComponentProps,
-  memo,
-  type Ref,
-  useImperativeHandle,
-  useLayoutEffect,
-  useRef,
-  useState,
-} from "react";
+import { Eye, Grid3x3, Scan, ZoomIn, ZoomOut } from "lucide-react";
+import { useImperativeHandle, useLayoutEffect, useRef, useState } from "react";
 import { imageUrl } from "../../api/client";
+import { Reason } from "../../labeling/stage/Reason";
 import { usePreference } from "../../lib/usePreference";
 import { useProject } from "../../projects/queries";
-import type { Card } from "../queue/frames";
-import { Reason } from "./Reason";
-import { useZoom, type Zoom } from "./useZoom";
-import "./stage.css";
+import type { StageProps } from "../medium";
+import { Tool } from "../Tool";
+
+import { useZoom } from "./useZoom";
+import "./viewport.css";
 
 /** Up to this side an image is hard to read when it is blown up, so a small copy stands beside it. */
 const TINY_SIDE = 64;
@@ -22,13 +16,7 @@ const TINY_SIDE = 64;
 const PIXEL_ART_SIDE = 16;
 const SMALL_IMAGE_PIXELS = 560;
 
-interface Props {
-  card: Card;
-  element: HTMLImageElement;
-  zoomRef: Ref<Zoom>;
-}
-
-export function Stage({ card, element, zoomRef }: Props) {
+export function Stage({ card, content: element, zoomRef }: StageProps<HTMLImageElement>) {
   const [viewport, setViewport] = useState<HTMLElement | null>(null);
   const frame = useRef<HTMLDivElement>(null);
   const [scale, zoom] = useZoom(viewport, card.id);
@@ -94,19 +82,3 @@ export function Stage({ card, element, zoomRef }: Props) {
     </>
   );
 }
-
-function Tool({
-  icon: Icon,
-  label,
-  ...button
-}: { icon: LucideIcon; label: string } & ComponentProps<"button">) {
-  return (
-    <button className="button quiet icon" title={label} aria-label={label} {...button}>
-      <StillIcon icon={Icon} />
-    </button>
-  );
-}
-
-const StillIcon = memo(function StillIcon({ icon: Icon }: { icon: LucideIcon }) {
-  return <Icon />;
-});

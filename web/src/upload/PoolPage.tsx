@@ -3,8 +3,9 @@ import { Link } from "react-router";
 import { FieldsCard } from "../fields/FieldsCard";
 import { ImportCard } from "../imports/ImportCard";
 import { JobsCard } from "../jobs/JobsCard";
-import { count, plural } from "../lib/format";
+import { count } from "../lib/format";
 import { useStore } from "../lib/store";
+import { useNoun } from "../media/nouns";
 import { useProject, useStatus } from "../projects/queries";
 import { Page } from "../ui/Page";
 import { DropZone } from "./DropZone";
@@ -14,7 +15,8 @@ import { uploaderOf } from "./uploaders";
 import { UploadProgress } from "./UploadProgress";
 import { WatchCard } from "./WatchCard";
 
-export function ImagesPage() {
+export function PoolPage() {
+  const noun = useNoun();
   const project = useProject();
   const uploader = uploaderOf(project.id);
   const { archives } = useStore(uploader);
@@ -22,10 +24,10 @@ export function ImagesPage() {
   const filled = status !== undefined && status.images > 0;
   return (
     <Page
-      title="Images"
+      title={noun.Many}
       about={
         filled
-          ? `${plural(status.images, "image")} in the pool, and the model has looked at ${count(status.embedded)}. It can grow at any time.`
+          ? `${noun.count(status.images)} in the pool, and the model has looked at ${count(status.embedded)}. It can grow at any time.`
           : "The pool can grow at any time."
       }
       actions={

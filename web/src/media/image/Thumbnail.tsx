@@ -1,22 +1,24 @@
 import { ImageOff } from "lucide-react";
 import { useState } from "react";
-import { imageUrl } from "../api/client";
+import { imageUrl } from "../../api/client";
+import type { SmallProps } from "../medium";
 import "./thumbnail.css";
 
-export function Thumbnail({ imageId, eager }: { imageId: string; eager?: boolean }) {
+export function Thumbnail({ item: { id }, eager, onOutcome }: SmallProps) {
   const [failedId, setFailedId] = useState<string>();
   return (
     <span className="thumbnail">
-      {failedId === imageId ? (
+      {failedId === id ? (
         <ImageOff />
       ) : (
         <img
-          src={imageUrl(imageId, "thumbnail")}
+          src={imageUrl(id, "thumbnail")}
           alt=""
           draggable={false}
           loading={eager ? "eager" : "lazy"}
           decoding="async"
-          onError={() => setFailedId(imageId)}
+          onLoad={() => onOutcome?.("shown")}
+          onError={() => (setFailedId(id), onOutcome?.("failed"))}
         />
       )}
     </span>

@@ -1,18 +1,13 @@
 import { select } from "d3-selection";
 import { type D3ZoomEvent, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
 import { useLayoutEffect, useMemo, useState } from "react";
+import type { Zoom } from "../medium";
 
 const MAX_SCALE = 32;
 const PAN_PIXELS = 120;
 
-export interface Zoom {
-  by: (factor: number) => void;
-  pan: (x: number, y: number) => void;
-  fit: () => void;
-}
-
 /** Wheel, pinch, drag and double click on `viewport` move its first child. Each image starts fitted. */
-export function useZoom(viewport: HTMLElement | null, imageId: string | undefined): [number, Zoom] {
+export function useZoom(viewport: HTMLElement | null, imageId: string | undefined): [number, Required<Zoom>] {
   const [scale, setScale] = useState(1);
   const [behavior] = useState(() => zoom<HTMLElement, unknown>().scaleExtent([1, MAX_SCALE]).duration(0));
 
@@ -34,7 +29,7 @@ export function useZoom(viewport: HTMLElement | null, imageId: string | undefine
     return () => observer.disconnect();
   }, [viewport, behavior]);
 
-  const controls = useMemo<Zoom>(() => {
+  const controls = useMemo<Required<Zoom>>(() => {
     const target = viewport && select(viewport);
     return {
       by: (factor) => void (target && behavior.scaleBy(target, factor)),

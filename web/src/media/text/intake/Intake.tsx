@@ -1,0 +1,5 @@
+import { PasteTexts } from "./PasteTexts";
+
+export function Intake({ domain }: { domain: string }) {
+  return <PasteTexts domain={domain} />;
+}
