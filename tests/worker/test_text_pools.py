@@ -41,7 +41,7 @@ def predicted(project, *texts):
 
 @on("sqlite", "postgres")
 def test_leased_texts_come_whole_with_right_suggestions(project):
-    items, texts = project.lease(20), {text: name for text, name in sample_texts(45)}
+    items, texts = project.lease(20), dict(sample_texts(45))
     assert len(items) == 20 and all(texts[item["text"]] == topic_of(item) for item in items)
     assert sum(item["suggestion"]["name"] == topic_of(item) for item in items) >= 18
     assert not any("image" in item["reason"] for item in items)

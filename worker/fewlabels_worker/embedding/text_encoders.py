@@ -43,8 +43,8 @@ class TextEncoders:
         except EncoderUnavailable as error:
             raise NoEncoder(
                 f"{error} Labeling works meanwhile. Let the server reach huggingface.co (it tries again "
-                "every minute), name a folder with the model in its settings, or choose an encoder that needs "
-                "no download, such as tfidf."
+                "every minute), name a folder with the model in its settings, or choose an encoder that "
+                "needs no download, such as tfidf."
             ) from error
         network = partial(load_text_network, source, cache)
         return TextEmbedder(encoder, WHOLE, encoder.version, source=source, network=network)

@@ -74,8 +74,7 @@ def _labels_in(plan: Plan, taxonomy: Taxonomy) -> list[int]:
 def _reason(verdict: Verdict, harmed: str | None, media: str) -> str:
     if not verdict.answered:
         if verdict.state == "undecided":
-            return f"Undecided: {media}s on which it and the current model disagree "
-"are now mixed into the queue."
+            return f"Undecided: {media}s on which it and the current model disagree are now in the queue."
         return f"Among the {media}s that neither has learned from, none is left on which the two disagree."
     score = (
         f"Of {verdict.answered} {media}s on which they disagree, it got {verdict.wins} right "
