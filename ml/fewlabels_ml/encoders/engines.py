@@ -21,7 +21,7 @@ Candidates = dict[str, Callable[[], Engine]]
 def candidate_engines(weights: Weights, device: torch.device) -> Candidates:
     """By name. The reference is always among them."""
     candidates: Candidates = {REFERENCE: partial(TorchEngine, weights, device, "fp32")}
-    if precision := _half_precision(device):
+    if precision := half_precision(device):
         candidates[f"torch-{precision}"] = partial(TorchEngine, weights, device, precision)
     if device.type == "cpu":
         candidates["onnx-int8"] = partial(_onnx_engine, weights)
@@ -31,7 +31,7 @@ def candidate_engines(weights: Weights, device: torch.device) -> Candidates:
     return candidates
 
 
-def _half_precision(device: torch.device) -> str | None:
+def half_precision(device: torch.device) -> str | None:
     if device.type == "cpu":
         return "bf16" if _BF16_FEATURES.intersection(processor_features()) else None
     return "bf16" if is_bf16_gpu(device) else "fp16"

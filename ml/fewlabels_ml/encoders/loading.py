@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from fewlabels_ml.devices import choose_device, describe_device
@@ -18,7 +18,8 @@ from fewlabels_ml.encoders.selection import choose_engine, verdict_path
 
 DEFAULT_ENCODER = "facebook/dinov2-small"
 # A narrower model is so quick in fp32 that a trial would cost more time than it saves.
-_LEAST_WIDTH_FOR_A_TRIAL = 128
+LEAST_WIDTH_FOR_A_TRIAL = 128
+_GPU_COPIES = 4  # of the samples: a handful of images would time only the launching of kernels
 
 
 def load_encoder(
@@ -33,7 +34,7 @@ def load_encoder(
     `auto` is the fastest engine that agrees with fp32 on this machine; a named engine is used unchecked.
     """
     chosen_device = choose_device(device)
-    with _one_thread():
+    with one_thread():
         checkpoint, weights = _read_model(name_or_folder, cache_dir, input_size)
         verdict = verdict_path(cache_dir, checkpoint.version, chosen_device)
         chosen = _build_engine(weights, chosen_device, engine, verdict)
@@ -67,13 +68,16 @@ def _build_engine(weights: Weights, device: torch.device, name: str, verdict: Pa
         return candidates[name]()
     if name != "auto":
         raise ValueError(f"engine {name!r} is not available here; choose auto, {', '.join(candidates)}")
-    if shape.width < _LEAST_WIDTH_FOR_A_TRIAL:
+    if shape.width < LEAST_WIDTH_FOR_A_TRIAL:
         return candidates[REFERENCE]()
-    return choose_engine(candidates, partial(sample_images, shape.input_size), device, verdict)
+    copies = 1 if device.type == "cpu" else _GPU_COPIES
+    return choose_engine(
+        candidates, lambda: np.concatenate([sample_images(shape.input_size)] * copies), device, verdict
+    )
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """On busy cores, PyTorch's threads spin for each other: loading took six times as long, and a trial
     would count that against the PyTorch engines."""
     threads = torch.get_num_threads()

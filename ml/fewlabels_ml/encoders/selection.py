@@ -4,21 +4,22 @@ import hashlib
 import json
 import logging
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping, Sized
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
+from typing import TypeVar
 
 import torch
 from filelock import FileLock
 
 from fewlabels_ml.devices import describe_device, describe_processor, processor_features
-from fewlabels_ml.encoders.encoder import Engine, Pixels
-from fewlabels_ml.encoders.engines import REFERENCE, Candidates
-from fewlabels_ml.encoders.trial import fastest_sound_engine, try_engines
+from fewlabels_ml.encoders.engines import REFERENCE
+from fewlabels_ml.encoders.trial import Tried, fastest_sound_engine, try_engines
 
 log = logging.getLogger(__name__)
+Engine = TypeVar("Engine", bound=Tried)
 # Raise it when an engine's speed or rounding changes, so that every machine holds a new trial.
 _ENGINES_REVISION = 3
 
@@ -32,7 +33,10 @@ def verdict_path(cache_dir: Path, model_version: str, device: torch.device) -> P
 
 
 def choose_engine(
-    candidates: Candidates, samples: Callable[[], Pixels], device: torch.device, verdict: Path
+    candidates: Mapping[str, Callable[[], Engine]],
+    samples: Callable[[], Sized],
+    device: torch.device,
+    verdict: Path,
 ) -> Engine:
     """Of several processes that start at once, one holds the trial and the others wait for its verdict."""
     name = _remembered(verdict, candidates)
@@ -51,7 +55,7 @@ def choose_engine(
         return candidates[REFERENCE]()
 
 
-def _remembered(verdict: Path, candidates: Candidates) -> str | None:
+def _remembered(verdict: Path, candidates: Collection[str]) -> str | None:
     """A half-written or damaged file counts as none."""
     try:
         name = str(json.loads(verdict.read_bytes())["engine"])
@@ -60,7 +64,9 @@ def _remembered(verdict: Path, candidates: Candidates) -> str | None:
     return name if name in candidates else None
 
 
-def _decide(candidates: Candidates, samples: Pixels, device: torch.device, verdict: Path) -> str:
+def _decide(
+    candidates: Mapping[str, Callable[[], Tried]], samples: Sized, device: torch.device, verdict: Path
+) -> str:
     outcomes = try_engines(candidates, samples, device)
     for name, outcome in outcomes.items():
         if outcome.problem:

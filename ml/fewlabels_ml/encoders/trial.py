@@ -2,19 +2,23 @@
 
 import math
 import time
+from collections.abc import Callable, Mapping, Sized
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from fewlabels_ml.encoders.encoder import Engine, Pixels, is_out_of_memory
-from fewlabels_ml.encoders.engines import REFERENCE, Candidates
+from fewlabels_ml.encoders.encoder import Vectors, is_out_of_memory
+from fewlabels_ml.encoders.engines import REFERENCE
 
 LEAST_MEAN_COSINE = 0.99
 LEAST_COSINE = 0.98
-_GPU_COPIES = 4  # of the samples: a handful of images would time only the launching of kernels
+
+
+class Tried(Protocol):
+    def run(self, samples: Any, /) -> Vectors: ...
 
 
 @dataclass(frozen=True)
@@ -24,9 +28,9 @@ class Outcome:
     problem: str | None = None
 
 
-def try_engines(candidates: Candidates, samples: Pixels, device: torch.device) -> dict[str, Outcome]:
-    if device.type != "cpu":
-        samples = np.concatenate([samples] * _GPU_COPIES)
+def try_engines(
+    candidates: Mapping[str, Callable[[], Tried]], samples: Sized, device: torch.device
+) -> dict[str, Outcome]:
     expected, seconds = _timed(candidates[REFERENCE](), samples, device)
     outcomes = {REFERENCE: Outcome(seconds, 1.0)}
     for name, build in candidates.items():
@@ -63,7 +67,7 @@ def _judged(agreement: NDArray[np.float64], seconds: float) -> Outcome:
     return Outcome(seconds, mean)
 
 
-def _timed(engine: Engine, samples: Pixels, device: torch.device) -> tuple[NDArray[Any], float]:
+def _timed(engine: Tried, samples: Sized, device: torch.device) -> tuple[NDArray[Any], float]:
     # Processor time: at a first start the cores are busy with other work, which would decide a race.
     clock = time.process_time if device.type == "cpu" else time.perf_counter
     best = math.inf

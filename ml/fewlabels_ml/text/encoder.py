@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 
 from fewlabels_ml.devices import describe_device, is_bf16_gpu
 from fewlabels_ml.encoders.encoder import Vectors, is_out_of_memory
+from fewlabels_ml.encoders.torch_engine import PRECISIONS
 from fewlabels_ml.text.network import TextNetwork
 from fewlabels_ml.text.windows import Window, cut_windows
 
@@ -19,6 +20,8 @@ _CHARACTERS_AT_ONCE, _TEXTS_AT_ONCE = 500_000, 4096
 
 class TextEngine(Protocol):
     name: str
+    blocks: tuple[str, ...]
+    width: int
 
     def run(self, windows: Sequence[Window]) -> Vectors:
         """Unit vectors [windows, blocks, width]."""
@@ -26,17 +29,9 @@ class TextEngine(Protocol):
 
 class TextEncoder:
     def __init__(
-        self,
-        engine: TextEngine,
-        tokenizer: Tokenizer,
-        *,
-        side: int,
-        version: str,
-        blocks: tuple[str, ...],
-        width: int,
-        device: torch.device,
+        self, engine: TextEngine, tokenizer: Tokenizer, side: int, version: str, device: torch.device
     ) -> None:
-        self.version, self.blocks, self.width = version, blocks, width
+        self.version, self.blocks, self.width = version, engine.blocks, engine.width
         self.device, self.engine = describe_device(device), engine.name
         # A call with this many ordinary texts keeps the device busy.
         self.batch_size = 256 if device.type == "cpu" else _TEXTS_AT_ONCE
@@ -71,9 +66,9 @@ def _parts(texts: Sequence[str]) -> Iterator[slice]:
 
 
 class NetworkEngine:
-    def __init__(self, network: TextNetwork, device: torch.device) -> None:
-        self._in_bf16 = is_bf16_gpu(device)
-        self.name = "torch-bf16" if self._in_bf16 else "torch-fp32"
+    def __init__(self, network: TextNetwork, device: torch.device, precision: str) -> None:
+        self.name, self.blocks, self.width = f"torch-{precision}", network.blocks, network.width
+        self._dtype = PRECISIONS[precision]
         self._tokens = 32_768 if device.type == "cuda" else 1024
         self._network, self._device = network.to(device).eval(), device
 
@@ -81,7 +76,7 @@ class NetworkEngine:
     def run(self, windows: Sequence[Window]) -> Vectors:
         while True:
             try:
-                with torch.autocast(self._device.type, torch.bfloat16, self._in_bf16):
+                with torch.autocast(self._device.type, self._dtype, self._dtype != torch.float32):
                     return self._network.embed_windows(windows, self._tokens).cpu().numpy()
             except (MemoryError, RuntimeError) as error:
                 if self._tokens <= self._network.blueprint.side or not is_out_of_memory(error):
@@ -91,12 +86,5 @@ class NetworkEngine:
 
 def text_encoder(network: TextNetwork, version: str, device: str) -> TextEncoder:
     chosen = torch.device(device)
-    return TextEncoder(
-        NetworkEngine(network, chosen),
-        network.tokenizer,
-        side=network.blueprint.side,
-        version=version,
-        blocks=network.blocks,
-        width=network.width,
-        device=chosen,
-    )
+    engine = NetworkEngine(network, chosen, "bf16" if is_bf16_gpu(chosen) else "fp32")
+    return TextEncoder(engine, network.tokenizer, network.blueprint.side, version, chosen)

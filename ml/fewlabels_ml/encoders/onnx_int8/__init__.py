@@ -1,1 +1,1 @@
-"""DINOv2 as an 8-bit ONNX graph: the engine for processors with VNNI, and for ARM."""
+"""8-bit ONNX graphs: the engine for processors with VNNI, and for ARM."""

@@ -1,5 +1,6 @@
 """Writing an ONNX graph as ordinary expressions."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ class GraphBuilder:
     def __init__(self) -> None:
         self._graph = onnx.GraphProto(name="encoder")
 
-    def input(self, name: str, dtype: int, shape: list[int]) -> str:
+    def input(self, name: str, dtype: int, shape: Sequence[int | str]) -> str:
         self._graph.input.append(helper.make_tensor_value_info(name, dtype, shape))
         return name
 

@@ -1,16 +1,10 @@
 """DINOv2's forward pass for one image, as an ONNX graph with 8-bit matrix products."""
 
-import numpy as np
-import torch
 from onnx import TensorProto
-from torch import Tensor
 
 from fewlabels_ml.encoders.checkpoint import Block, Linear, Norm, Weights
+from fewlabels_ml.encoders.onnx_int8 import products
 from fewlabels_ml.encoders.onnx_int8.builder import GraphBuilder
-from fewlabels_ml.encoders.pair_limit import pair_limited_step
-
-_GELU_ZERO = 24  # the level that stands for 0: GELU puts out little below it
-_GELU_DIP = 0.17  # the most that it does
 
 
 def build_graph(weights: Weights) -> bytes:
@@ -68,31 +62,13 @@ class _Dinov2Graph:
         return op("Add", tokens, project(hidden, block.mlp_out))
 
     def project(self, x: str, layer: Linear) -> str:
-        levels, steps = _quantized(layer)
-        return self.op("DynamicQuantizeMatMul", x, levels, steps, "", layer.bias)
+        return products.project(self.op, x, layer)
 
     def project_by_token(self, hidden: str, layer: Linear) -> str:
-        """A step for each token: a few tokens' activations are tens of times larger than the rest."""
-        op, (weight_levels, weight_steps) = self.op, _quantized(layer)
-        if self.shape.swiglu:
-            zero, below_zero, sizes = 128, 1e-6, op("Abs", hidden)
-        else:
-            zero, below_zero, sizes = _GELU_ZERO, _GELU_DIP, hidden
-        steps = op("Max", op("Div", op("ReduceMax", sizes, [1]), 255.0 - zero), below_zero / zero)
-        flat_steps, zero_level = op("Reshape", steps, [-1]), np.array(zero, np.uint8)
-        zero_levels = op("Expand", zero_level, op("Shape", flat_steps))
-        levels = op("QuantizeLinear", hidden, flat_steps, zero_levels, axis=0)
-        product = op("MatMulIntegerToFloat", levels, weight_levels, 1.0, weight_steps, zero_level)
-        return op("Add", op("Mul", product, steps), layer.bias)
+        return products.project_by_token(self.op, hidden, layer, after_gelu=not self.shape.swiglu)
 
     def project_exactly(self, x: str, layer: Linear) -> str:
         return self.op("Gemm", x, layer.weight.T, layer.bias)
 
     def normalise(self, x: str, norm: Norm) -> str:
         return self.op("LayerNormalization", x, norm.scale, norm.shift, epsilon=self.shape.epsilon)
-
-
-def _quantized(layer: Linear) -> tuple[Tensor, Tensor]:
-    """Levels [inputs, outputs], and each output's step."""
-    steps = pair_limited_step(layer.weight)
-    return (layer.weight.T / steps).round().to(torch.int8), steps

@@ -9,10 +9,10 @@ from torch import Tensor
 
 from fewlabels_ml.encoders.checkpoint import Block, Linear
 from fewlabels_ml.encoders.x86.compiler import Code, Variable, kernel
-from fewlabels_ml.encoders.x86.formats import WIDE_LENGTH, round_up
+from fewlabels_ml.encoders.x86.formats import WIDE_LENGTH
 from fewlabels_ml.encoders.x86.instructions import InstructionSet
 from fewlabels_ml.encoders.x86.matmul import wide_tile
-from fewlabels_ml.encoders.x86.vectors import INT16, INT32, Pointer, Vector, exp2, to_int16
+from fewlabels_ml.encoders.x86.vectors import INT16, INT32, Count, Pointer, Vector, exp2, to_int16
 
 _TOTAL_WEIGHT = 32_000.0
 _MASKED = -1e30
@@ -58,21 +58,22 @@ def attention(
     scratch: Pointer,
     result: Pointer,
     *,
-    queries: int,
-    tokens: int,
+    queries: Count,
+    tokens: Count,
+    most_keys: int,
     width: int,
     heads: int,
 ) -> None:
     """From `qkv` int16 [tokens padded to whole tiles, 3 * width] to `result` float [queries, width]."""
     height, columns = code.isa.tile_rows, code.isa.tile_columns
-    keys, size, row_bytes = round_up(tokens, columns), width // heads, 6 * width
-    packed_keys, packed_values = scratch, scratch + 2 * keys * size
-    scores = scratch + 4 * keys * size
-    weights = scores + 4 * keys * height
+    keys, size, row_bytes = (tokens + (columns - 1)) // columns * columns, width // heads, 6 * width
+    packed_keys, packed_values = scratch, scratch + 2 * most_keys * size
+    scores = scratch + 4 * most_keys * size
+    weights = scores + 4 * most_keys * height
     with code.loop(heads) as head:
         own = qkv + head * (2 * size)
         _pack_keys(code, own + 2 * width, row_bytes, packed_keys, keys, size)
-        _pack_values(code, own + 4 * width, row_bytes, packed_values, keys, size)
+        _pack_values(code, own + 4 * width, row_bytes, packed_values, keys, most_keys, size)
         with code.loop(queries // height) as tile:
             with code.loop(keys // columns) as panel:
                 left, right = own + tile * (height * row_bytes), packed_keys + panel * (2 * columns * size)
@@ -80,12 +81,13 @@ def attention(
                 step, offset = (score_steps + head * 4).broadcast(), panel * (4 * columns)
                 for row, pair in enumerate(sums):
                     terms = zip(pair, (mask + offset).load_several(2), strict=True)
-                    (scores + offset + 4 * keys * row).store_several([s * step + hide for s, hide in terms])
+                    masked = [s * step + hide for s, hide in terms]
+                    (scores + offset + 4 * most_keys * row).store_several(masked)
             with code.loop(height) as query:
-                _softmax(code, scores + query * (4 * keys), weights + query * (2 * keys), keys)
+                _softmax(code, scores + query * (4 * most_keys), weights + query * (2 * most_keys), keys)
             with code.loop(size // columns) as panel:
-                values = packed_values + panel * (2 * columns * keys)
-                sums = wide_tile(code, weights, 2 * keys, values, round_up(tokens, 2))
+                values = packed_values + panel * (2 * columns * most_keys)
+                sums = wide_tile(code, weights, 2 * most_keys, values, tokens + 1)
                 steps = value_steps + head * (4 * size) + panel * (4 * columns)
                 corner = result + tile * (4 * height * width) + head * (4 * size) + panel * (4 * columns)
                 for row, pair in enumerate(sums):
@@ -93,7 +95,7 @@ def attention(
                     (corner + 4 * width * row).store_several([s * scale for s, scale in terms])
 
 
-def _softmax(code: Code, scores: Pointer, weights: Pointer, keys: int) -> None:
+def _softmax(code: Code, scores: Pointer, weights: Pointer, keys: Count) -> None:
     highest, total = Variable(code.constant(_MASKED)), Variable(code.constant(0.0))
     with code.registers(keys, 2) as offset:
         highest.value = highest.value.max(Vector.max(*(scores + offset).load_several(2)))
@@ -108,7 +110,7 @@ def _softmax(code: Code, scores: Pointer, weights: Pointer, keys: int) -> None:
         (weights + index * size).store(to_int16(*scaled))
 
 
-def _pack_keys(code: Code, source: Pointer, row_bytes: int, target: Pointer, keys: int, size: int) -> None:
+def _pack_keys(code: Code, source: Pointer, row_bytes: int, target: Pointer, keys: Count, size: int) -> None:
     """To [panel of keys, pair of channels, key, 2]."""
     columns = code.isa.tile_columns
     with code.loop(keys // columns) as panel, code.loop(size // 2) as pair:
@@ -118,11 +120,13 @@ def _pack_keys(code: Code, source: Pointer, row_bytes: int, target: Pointer, key
             (packed + 4 * key).store((start + key * row_bytes).load(INT32, lanes=1))
 
 
-def _pack_values(code: Code, source: Pointer, row_bytes: int, target: Pointer, keys: int, size: int) -> None:
+def _pack_values(
+    code: Code, source: Pointer, row_bytes: int, target: Pointer, keys: Count, most_keys: int, size: int
+) -> None:
     """To [panel of channels, pair of keys, channel, 2]."""
     columns = code.isa.tile_columns
     interleaved = [channel + key * columns for channel in range(columns) for key in range(2)]
     with code.loop(keys // 2) as pair, code.loop(size // columns) as panel:
         start = source + pair * (2 * row_bytes) + panel * (2 * columns)
         both = start.load(INT16).shuffled(interleaved, (start + row_bytes).load(INT16))
-        (target + panel * (2 * columns * keys) + pair * (4 * columns)).store(both)
+        (target + panel * (2 * columns * most_keys) + pair * (4 * columns)).store(both)

@@ -10,7 +10,7 @@ from llvmlite import binding, ir
 from numpy.typing import NDArray
 
 from fewlabels_ml.encoders.x86.instructions import InstructionSet
-from fewlabels_ml.encoders.x86.vectors import FLOAT, INDEX, Index, Pointer, Vector, register_of
+from fewlabels_ml.encoders.x86.vectors import FLOAT, INDEX, Count, Index, Pointer, Vector, register_of
 
 _BYTE_POINTER = ir.IntType(8).as_pointer()
 Arguments = ParamSpec("Arguments")
@@ -35,24 +35,25 @@ class Variable:
 
 
 class Code:
-    """The body of one function, which takes pointers and returns nothing."""
+    """The body of one function, which takes pointers, then counts, and returns nothing."""
 
-    def __init__(self, module: Any, name: str, pointer_count: int, isa: InstructionSet) -> None:
+    def __init__(self, module: Any, name: str, pointers: int, isa: InstructionSet, counts: int = 0) -> None:
         self.isa = isa
         self.function = ir.Function(
-            module, ir.FunctionType(ir.VoidType(), [_BYTE_POINTER] * pointer_count), name
+            module, ir.FunctionType(ir.VoidType(), [_BYTE_POINTER] * pointers + [INDEX] * counts), name
         )
         self.function.attributes.add("noinline")
         entry, body = self.function.append_basic_block(), self.function.append_basic_block()
         ir.IRBuilder(entry).branch(body)
         self.builder = ir.IRBuilder(body)
-        self.arguments = [Pointer(self.builder, argument, isa) for argument in self.function.args]
+        self.arguments = [Pointer(self.builder, argument, isa) for argument in self.function.args[:pointers]]
+        self.counts = [Index(self.builder, argument) for argument in self.function.args[pointers:]]
 
     def constant(self, number: float, kind: Any = FLOAT) -> Vector:
         return Vector(self.builder, ir.Constant(register_of(kind, self.isa.lanes), number))
 
     @contextmanager
-    def loop(self, count: int) -> Iterator[Index]:
+    def loop(self, count: Count) -> Iterator[Index]:
         """Repeat the body of the `with` statement `count` times, at least once."""
         builder = self.builder
         before, body = builder.block, builder.append_basic_block()
@@ -63,18 +64,22 @@ class Code:
         yield Index(builder, counter)
         following, after = builder.add(counter, INDEX(1)), builder.append_basic_block()
         counter.add_incoming(following, builder.block)
-        builder.cbranch(builder.icmp_signed("<", following, INDEX(count)), body, after)
+        end = count.value if isinstance(count, Index) else INDEX(count)
+        builder.cbranch(builder.icmp_signed("<", following, end), body, after)
         builder.position_at_end(after)
 
-    def unrolled(self, count: int, most: int) -> Iterator[Index]:
-        """A loop of `count` turns, with up to `most` copies of the `for` statement's body."""
-        copies = max(copies for copies in range(1, most + 1) if count % copies == 0)
-        with self.loop(count // copies) as turn:
+    def unrolled(self, count: Count, most: int) -> Iterator[Index]:
+        """A loop of `count` turns, with up to `most` copies of the `for` statement's body.
+
+        A count that is known only at run time is rounded up to a multiple of `most`.
+        """
+        copies = most if isinstance(count, Index) else max(n for n in range(1, most + 1) if count % n == 0)
+        with self.loop((count + (copies - 1)) // copies) as turn:
             for copy in range(copies):
                 yield turn * copies + copy
 
     @contextmanager
-    def registers(self, floats: int, at_once: int = 1) -> Iterator[Index]:
+    def registers(self, floats: Count, at_once: int = 1) -> Iterator[Index]:
         """A loop over so many floats, which gives their offset in bytes."""
         with self.loop(floats // (at_once * self.isa.lanes)) as index:
             yield index * (at_once * self.isa.register_bytes)
@@ -85,18 +90,20 @@ def kernel(
 ) -> Callable[Concatenate[Code, Arguments], None]:
     """Make `emit` a function of its own, generated once for each set of keyword arguments.
 
-    The positional arguments are pointers, given at run time.
+    The positional arguments are pointers, given at run time. So is a keyword argument that is an `Index`.
     """
 
     @functools.wraps(emit)
-    def call(caller: Code, /, *pointers: Any, **constants: Any) -> None:
+    def call(caller: Code, /, *pointers: Any, **keywords: Any) -> None:
+        counts = {key: value for key, value in sorted(keywords.items()) if isinstance(value, Index)}
+        constants = {key: value for key, value in keywords.items() if key not in counts}
         module, name = caller.builder.module, f"{emit.__name__}{sorted(constants.items())}"
         if name not in module.globals:
-            body = Code(module, name, len(pointers), caller.isa)
+            body = Code(module, name, len(pointers), caller.isa, len(counts))
             arguments: Any = body.arguments
-            emit(body, *arguments, **constants)
+            emit(body, *arguments, **constants | dict(zip(counts, body.counts, strict=True)))
             body.builder.ret_void()
-        caller.builder.call(module.globals[name], [pointer.value for pointer in pointers])
+        caller.builder.call(module.globals[name], [each.value for each in (*pointers, *counts.values())])
 
     return call
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from fewlabels_ml.encoders.checkpoint import Linear, Weights
+from fewlabels_ml.encoders.checkpoint import Block, Linear, Weights
 from fewlabels_ml.encoders.pair_limit import pair_limited_step
 from fewlabels_ml.encoders.x86.instructions import InstructionSet
 
@@ -32,9 +32,12 @@ class PackedLinear:
 
 def fits_tiles(weights: Weights, isa: InstructionSet) -> bool:
     """Whether the kernels can run this model."""
-    shape, hidden = weights.architecture, len(weights.blocks[0].mlp_in.bias)
-    remainders = (shape.width % GROUP, hidden % GROUP, shape.width // shape.heads % isa.tile_columns)
-    return not any(remainders) and not shape.swiglu
+    return block_fits(weights.blocks[0], weights.architecture.heads, isa) and not weights.architecture.swiglu
+
+
+def block_fits(block: Block, heads: int, isa: InstructionSet) -> bool:
+    hidden, width = block.mlp_in.weight.shape
+    return not any((width % GROUP, hidden % GROUP, width // heads % isa.tile_columns))
 
 
 def group_size(inputs: int, isa: InstructionSet) -> int:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from fewlabels_ml.encoders.x86.compiler import Code, Variable, kernel
 from fewlabels_ml.encoders.x86.formats import group_size
-from fewlabels_ml.encoders.x86.vectors import INT8, INT16, INT32, Pointer, Vector, exp2, to_int16
+from fewlabels_ml.encoders.x86.vectors import INT8, INT16, INT32, Count, Pointer, Vector, exp2, to_int16
 
 Finish = Literal["add", "gelu", "int16"]
 Tile = list[list[Vector]]  # [row][left or right register]
@@ -21,7 +21,7 @@ def linear(
     bias: Pointer,
     result: Pointer,
     *,
-    rows: int,
+    rows: Count,
     inputs: int,
     outputs: int,
     wide: bool,
@@ -58,7 +58,7 @@ def linear(
             _finish(values, corner + row * outputs * item, finish)
 
 
-def wide_tile(code: Code, left: Pointer, row_bytes: int, right: Pointer, inputs: int) -> Tile:
+def wide_tile(code: Code, left: Pointer, row_bytes: int, right: Pointer, inputs: Count) -> Tile:
     """Sums of 16-bit products, as floats."""
     sums = _tile_of(code, [code.constant(0, INT32)] * 2)
     _accumulate(code, sums, left, row_bytes, right, inputs // 2, wide=True)
@@ -91,7 +91,7 @@ def _accumulate(
     left: Pointer,
     row_bytes: int,
     right: Pointer,
-    steps: int,
+    steps: Count,
     wide: bool,
 ) -> None:
     """A step takes four bytes of each row and of each column."""

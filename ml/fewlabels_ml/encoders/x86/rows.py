@@ -5,13 +5,13 @@ from operator import add
 
 from fewlabels_ml.encoders.x86.compiler import Code, Variable, kernel
 from fewlabels_ml.encoders.x86.formats import HALF_GROUP_LENGTH, WIDE_LENGTH, group_size
-from fewlabels_ml.encoders.x86.vectors import Pointer, Vector, to_int16, to_uint8
+from fewlabels_ml.encoders.x86.vectors import Count, Pointer, Vector, to_int16, to_uint8
 
 _SMALLEST_STEP = 1e-20
 
 
 @kernel
-def copy(code: Code, source: Pointer, target: Pointer, *, floats: int) -> None:
+def copy(code: Code, source: Pointer, target: Pointer, *, floats: Count) -> None:
     with code.registers(floats) as offset:
         (target + offset).store((source + offset).load())
 
@@ -24,7 +24,7 @@ def layer_norm(
     shift: Pointer,
     target: Pointer,
     *,
-    rows: int,
+    rows: Count,
     width: int,
     epsilon: float,
 ) -> None:
@@ -41,7 +41,7 @@ def layer_norm(
 
 @kernel
 def quantize_wide(
-    code: Code, source: Pointer, levels: Pointer, steps: Pointer, *, rows: int, width: int
+    code: Code, source: Pointer, levels: Pointer, steps: Pointer, *, rows: Count, width: int
 ) -> None:
     with code.loop(rows) as row:
         start = source + row * (4 * width)
@@ -57,7 +57,7 @@ def quantize_wide(
 
 @kernel
 def quantize_narrow(
-    code: Code, source: Pointer, levels: Pointer, steps: Pointer, *, rows: int, width: int, zero_level: int
+    code: Code, source: Pointer, levels: Pointer, steps: Pointer, *, rows: Count, width: int, zero_level: int
 ) -> None:
     """Each group gets the finest step at which its levels fit a byte, and its sums fit their lanes."""
     size = group_size(width, code.isa)

@@ -106,7 +106,7 @@ class Vector:
 
 @dataclass(frozen=True)
 class Index:
-    """A loop's counter, or a multiple of it."""
+    """A whole number that is known only at run time, such as a loop's counter."""
 
     builder: Any
     value: Any
@@ -116,6 +116,12 @@ class Index:
 
     def __mul__(self, factor: int) -> "Index":
         return Index(self.builder, self.builder.mul(self.value, INDEX(factor)))
+
+    def __floordiv__(self, divisor: int) -> "Index":
+        return Index(self.builder, self.builder.udiv(self.value, INDEX(divisor)))
+
+
+Count = int | Index
 
 
 @dataclass(frozen=True)
@@ -133,6 +139,9 @@ class Pointer:
     def load(self, kind: Any = FLOAT, lanes: int | None = None) -> Vector:
         register = register_of(kind, lanes or self.isa.lanes)
         return Vector(self.builder, self.builder.load(self._to(register), align=1))
+
+    def load_index(self) -> Index:
+        return Index(self.builder, self.builder.load(self._to(INDEX)))
 
     def load_several(self, count: int, kind: Any = FLOAT) -> list[Vector]:
         return [(self + index * self.isa.register_bytes).load(kind) for index in range(count)]
