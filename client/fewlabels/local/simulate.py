@@ -20,7 +20,7 @@ def simulate(
         Path,
         typer.Argument(help="A folder that holds pool/<class>/ and test/<class>/, or pool.csv and test.csv."),
     ],
-    strategy: Annotated[str, typer.Option(help="How to pick images.")] = "batchbald",
+    strategy: Annotated[str, typer.Option(help="How to pick images or texts.")] = "batchbald",
     budgets: Annotated[
         str, typer.Option(help="Numbers of labels at which to test, separated by commas.")
     ] = "20,40,70,100,200",
@@ -40,7 +40,11 @@ def simulate(
         Literal["machine-labels", "pool"], typer.Option(help="What the rate of --finish is a share of.")
     ] = "machine-labels",
     encoder: Annotated[
-        str | None, typer.Option(help="A model's name or folder.", show_default="FEWLABELS_ENCODER")
+        list[str] | None,
+        typer.Option(
+            help="A model's name or folder. For texts also a name such as tfidf, and it may be repeated.",
+            show_default="those of a new project",
+        ),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -49,7 +53,7 @@ def simulate(
 
     limit_threads()
     if encoder:
-        os.environ["FEWLABELS_ENCODER"] = encoder
+        os.environ["FEWLABELS_ENCODER"] = encoder[-1]
     from fewlabels_core.certificates.ledger import Goal
     from fewlabels_worker.simulation.report import finish_folder, simulate_folder
 
@@ -57,11 +61,14 @@ def simulate(
     logging.getLogger("fewlabels_worker").setLevel(logging.INFO)
     with plain_errors():
         if finish is not None:
-            finished = finish_folder(dataset, Goal(finish, confidence, scope), strategy, method, batch, seeds)
+            goal = Goal(finish, confidence, scope)
+            finished = finish_folder(dataset, goal, strategy, method, batch, seeds, encoder or ())
             return _print_finished(
                 asdict(finished), f"{dataset.name}: at most {100 * finish:g}% wrong", as_json
             )
-        report = simulate_folder(dataset, strategy, method, _whole_numbers(budgets), batch, seeds)
+        report = simulate_folder(
+            dataset, strategy, method, _whole_numbers(budgets), batch, seeds, encoder or ()
+        )
     if as_json:
         print(json.dumps({"budgets": report.budgets, "accuracy": report.accuracy, "mean": report.mean}))
         return
@@ -74,10 +81,11 @@ def simulate(
 
 
 def _print_finished(report: dict[str, Any], title: str, as_json: bool) -> None:
+    noun = report.pop("noun")
     if as_json:
         return print(json.dumps(report))
     table = Table("", "", title=title, show_header=False)
-    table.add_row("images", f"{report['images']:,}")
+    table.add_row(noun, f"{report['images']:,}")
     table.add_row("human decisions, median", f"{report['decisions']:,.0f}")
     table.add_row("of them spot checks, median", f"{report['audits']:,.0f}")
     table.add_row("human decisions, 90th percentile", f"{report['decisions_p90']:,.0f}")

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,11 +15,14 @@ from numpy.typing import NDArray
 from fewlabels_core.errors import BadImage, InvalidInput
 from fewlabels_core.media.decoding import decode_image, inspect_image
 from fewlabels_core.media.stretch import SAMPLE_SIZE, BandStatistics, Stretches, find_stretch, tag_of
+from fewlabels_core.pool.ingest.text_files import text_hash
 from fewlabels_core.settings import load_settings
 from fewlabels_core.text.printable import printable
+from fewlabels_ml.blocks import Embeddings
 from fewlabels_worker.runtime.decoders import Reader
 from fewlabels_worker.simulation.cache import EmbeddingCache
-from fewlabels_worker.simulation.listings import Listing, in_folders, listings_of
+from fewlabels_worker.simulation.listings import Listing, Names, in_folders, listings_of
+from fewlabels_worker.simulation.texts import embed_texts
 
 log = logging.getLogger(__name__)
 # In place of a class index: the annotator answers "none of these".
@@ -27,15 +31,18 @@ JUNK = -1
 
 @dataclass(frozen=True)
 class Split:
-    embeddings: NDArray[np.float16]
+    embeddings: Embeddings
     # A class or JUNK for each. With several labels an image, int8 [images, classes] of 1 and 0.
     classes: NDArray[Any]
+    # None for images.
+    texts: list[str] | None = None
 
     def __len__(self) -> int:
         return len(self.classes)
 
     def take(self, rows: NDArray[np.int64]) -> "Split":
-        return Split(self.embeddings[rows], self.classes[rows])
+        texts = self.texts and [self.texts[row] for row in rows]
+        return Split(self.embeddings[rows], self.classes[rows], texts)
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,10 @@ class Dataset:
     @property
     def is_multi_label(self) -> bool:
         return self.pool.classes.ndim == 2
+
+    @property
+    def noun(self) -> str:
+        return "images" if self.pool.texts is None else "texts"
 
 
 @dataclass(frozen=True, order=True)
@@ -62,31 +73,58 @@ class LabeledFile:
         return name
 
 
-def load_dataset(root: Path, cache: EmbeddingCache | None = None) -> Dataset:
+def load_dataset(
+    root: Path, cache: EmbeddingCache | None = None, text_encoders: Sequence[str] = ()
+) -> Dataset:
     """`root` holds class folders or tables. Only what the cache lacks is embedded."""
     pool, test = listings_of(root, "pool", "test")
+    if pool.is_text != test.is_text:
+        raise InvalidInput(
+            f"Only one of {pool.source} and {test.source} holds texts. Both need the same kind."
+        )
     if pool.is_multi_label != test.is_multi_label:
         raise InvalidInput(
             f"Only one of {pool.source} and {test.source} has the column labels. Both need it."
         )
     if not test.is_multi_label:  # accuracy is of images that have a class
         test = test._replace(classes={path: names for path, names in test.classes.items() if names})
-    names, splits = _embedded([pool, test], cache)
+    names, splits = _embedded([pool, test], cache, text_encoders)
     return Dataset(names, *splits)
 
 
-def load_pool(root: Path, cache: EmbeddingCache | None = None) -> Dataset:
+def load_pool(root: Path, cache: EmbeddingCache | None = None, text_encoders: Sequence[str] = ()) -> Dataset:
     """Without test images."""
-    names, [pool] = _embedded(listings_of(root, "pool"), cache)
+    names, [pool] = _embedded(listings_of(root, "pool"), cache, text_encoders)
     return Dataset(names, pool, pool.take(np.empty(0, np.int64)))
 
 
-def _embedded(listings: list[Listing], cache: EmbeddingCache | None) -> tuple[list[str], list[Split]]:
+def _embedded(
+    listings: list[Listing], cache: EmbeddingCache | None, text_encoders: Sequence[str]
+) -> tuple[list[str], list[Split]]:
     """The first is the pool."""
+    cache = cache or EmbeddingCache(load_settings())
+    if listings[0].is_text:
+        return _embedded_texts(listings, cache, text_encoders)
     parts = [_distinct_images(listing) for listing in listings]
     names = sorted({name for files in parts for file in files for name in file.class_names})
-    cache, stretches = cache or EmbeddingCache(load_settings()), _stretches(parts[0])
+    stretches = _stretches(parts[0])
     return names, [embed_split(files, names, cache, stretches, listings[0].is_multi_label) for files in parts]
+
+
+def _embedded_texts(
+    listings: list[Listing], cache: EmbeddingCache, encoders: Sequence[str]
+) -> tuple[list[str], list[Split]]:
+    """Ordered by content, as images are."""
+    for listing in listings:
+        if not any(listing.classes.values()):
+            raise InvalidInput(f"{listing.source} holds no texts that have a label.")
+    names = sorted({name for listing in listings for own in listing.classes.values() for name in own})
+    pool, *others = parts = [sorted(map(str, listing.classes), key=text_hash) for listing in listings]
+    embeddings = embed_texts(pool, [text for part in others for text in part], cache, encoders)
+    return names, [
+        Split(own, _classes([listing.classes[text] for text in texts], names, listing.is_multi_label), texts)
+        for listing, texts, own in zip(listings, parts, np.split(embeddings, [len(pool)]), strict=False)
+    ]
 
 
 def embed_split(
@@ -97,12 +135,14 @@ def embed_split(
     is_multi_label: bool = False,
 ) -> Split:
     embeddings = cache.embed([_as_shown(file, stretches) for file in files])
+    return Split(embeddings, _classes([file.class_names for file in files], class_names, is_multi_label))
+
+
+def _classes(named: list[Names], class_names: list[str], is_multi_label: bool) -> NDArray[Any]:
     if is_multi_label:
-        marks = [[name in file.class_names for name in class_names] for file in files]
-        return Split(embeddings, np.array(marks, np.int8))
+        return np.array([[name in own for name in class_names] for own in named], np.int8)
     index = {name: position for position, name in enumerate(class_names)}
-    classes = [index[file.class_name] if file.class_names else JUNK for file in files]
-    return Split(embeddings, np.array(classes, np.int64))
+    return np.array([index[own[0]] if own else JUNK for own in named], np.int64)
 
 
 def _stretches(pool: list[LabeledFile]) -> Stretches:
@@ -135,7 +175,7 @@ def _distinct_images(listing: Listing) -> list[LabeledFile]:
     """Each once, ordered by content, so that no name or folder shows in the order."""
     max_pixels = load_settings().max_image_pixels
     files: dict[str, LabeledFile] = {}
-    for path, class_names in sorted(listing.classes.items()):
+    for path, class_names in sorted((Path(path), own) for path, own in listing.classes.items()):
         try:
             data = path.read_bytes()
             bands = inspect_image(data, max_pixels).bands

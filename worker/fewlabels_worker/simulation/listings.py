@@ -1,28 +1,38 @@
-"""Which files a data set has, and their classes: from class folders, or from a table."""
+"""Which files or texts a data set has, and their classes: from class folders, or from a table."""
 
+import logging
 import os
 from collections import Counter
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
-from fewlabels_core.errors import InvalidInput, TooLarge
+from fewlabels_core.errors import BadImage, InvalidInput, TooLarge
+from fewlabels_core.imports.formats.delimited import delimited_rows
 from fewlabels_core.imports.formats.entries import Hints
 from fewlabels_core.imports.formats.reading import read_table
-from fewlabels_core.imports.formats.tables import Table
-from fewlabels_core.settings import load_settings
+from fewlabels_core.imports.formats.syntax import text_in
+from fewlabels_core.imports.formats.tables import Cells, Table
+from fewlabels_core.pool.ingest.text_files import check_text, check_text_size, read_text
+from fewlabels_core.settings import Settings, load_settings
 from fewlabels_core.text.csv_text import unescaped
 from fewlabels_core.text.look_alikes import tidy, usual_spellings
-from fewlabels_core.text.paths import is_ignored
+from fewlabels_core.text.paths import is_ignored, is_text_name
+from fewlabels_core.text.printable import printable
 
+log = logging.getLogger(__name__)
+Names = tuple[str, ...]
 _LAYOUTS = "A data set holds pool/<class>/ and test/<class>/, or pool.csv and test.csv."
-_COLUMNS = "It needs the columns file_name, and either label or labels (joined by |)."
+_COLUMNS = "It needs the columns file_name or text, and either label or labels (joined by |)."
 
 
 class Listing(NamedTuple):
     source: Path
-    classes: dict[Path, tuple[str, ...]]
+    # By an image's path, or by a text.
+    classes: dict[Path | str, Names]
     is_multi_label: bool = False
+    is_text: bool = False
 
 
 def listings_of(root: Path, *parts: str) -> list[Listing]:
@@ -47,56 +57,116 @@ def listings_of(root: Path, *parts: str) -> list[Listing]:
 def in_folders(folder: Path) -> Listing:
     if not folder.is_dir():
         raise InvalidInput(f"{folder} is not a folder, and there is no {folder.name}.csv. {_LAYOUTS}")
-    classes: dict[Path, tuple[str, ...]] = {
+    classes: dict[Path | str, Names] = {
         path: (class_folder.name,)
         for class_folder in sorted(path for path in folder.iterdir() if path.is_dir())
         for path in sorted(class_folder.rglob("*"))
         if path.is_file() and not is_ignored(path.relative_to(folder).as_posix())
     }
+    if classes and all(is_text_name(str(path)) for path in classes):
+        settings = load_settings()
+        found = ((str(path), partial(_text_in, Path(path), settings), own) for path, own in classes.items())
+        return Listing(folder, _distinct_texts(folder, found), is_text=True)
     return Listing(folder, classes)
+
+
+def _text_in(path: Path, settings: Settings) -> str:
+    check_text_size(path.stat().st_size, settings)
+    return read_text(path.read_bytes(), settings)
+
+
+def _distinct_texts(
+    source: Path, found: Iterable[tuple[str, Callable[[], str], Names]]
+) -> dict[Path | str, Names]:
+    """`found` has where each one is, a way to read it, and its classes."""
+    classes, disputed = dict[Path | str, Names](), set()
+    for place, read, named in found:
+        try:
+            text = read()
+        except (BadImage, OSError) as error:
+            log.warning("Left out %s: %s", printable(place), error)
+            continue
+        if classes.setdefault(text, named) != named:
+            disputed.add(text)
+    if disputed:
+        log.warning(
+            "%s: %d of the texts come again with other labels, and keep their first", source, len(disputed)
+        )
+    return classes
 
 
 def _in_table(path: Path) -> Listing:
     hints, most = Hints(knows_image=partial(_is_file, path)), load_settings().max_label_file_bytes
     try:
         with path.open("rb") as stream:
-            return _listed(path, read_table(stream, hints, most, [])[0])
+            return _listed_texts(path, stream) or _listed_files(path, read_table(stream, hints, most, [])[0])
     except (InvalidInput, TooLarge, OSError) as error:
         raise InvalidInput(f"{path}: {error}") from error
 
 
-def _listed(path: Path, table: Table) -> Listing:
-    files, one, several = (_column(table, title) for title in ("file_name", "label", "labels"))
-    if files is None and _column(table, "text") is not None:
-        raise InvalidInput(f"Texts are not supported, only images. {_COLUMNS}")
-    labels = several if one is None else one
-    if files is None or labels is None or None not in (one, several):
-        found = ", ".join(map(table.named, table.header)) or "no header"
-        raise InvalidInput(f"{_COLUMNS} It has {found}.")
-    classes: dict[Path, tuple[str, ...]] = {}
+def _listed_texts(path: Path, stream: IO[bytes]) -> Listing | None:
+    """None if the table is not one of texts."""
+    rows = delimited_rows(text_in(stream, Hints()), Hints())()
+    _, header = next(rows, (0, {}))
+    if (texts := _column(header, "text")) is None or _column(header, "file_name") is not None:
+        return None
+    column, settings = _LabelColumn.of(header, texts), load_settings()
+    found = (
+        (
+            f"row {row} of {path}",
+            partial(check_text, cells.get(texts, ""), settings),
+            column.names(row, cells),
+        )
+        for row, cells in rows
+    )
+    return Listing(path, _distinct_texts(path, found), column.takes_several, is_text=True)
+
+
+def _listed_files(path: Path, table: Table) -> Listing:
+    files = _column(table.header, "file_name")
+    column, classes = _LabelColumn.of(table.header, files), dict[Path | str, Names]()
     for row, cells in table.rows():
-        name, cell = unescaped(cells.get(files, "")), unescaped(cells.get(labels, ""))
-        if not name and not cell:
+        name = unescaped(cells.get(column.items, ""))
+        if not name and not unescaped(cells.get(column.labels, "")):
             continue
         if not _is_file(path, name):
             raise InvalidInput(f"Row {row} names {name!r}, which is no file in {path.parent}.")
-        if labels + 1 in cells and labels + 1 not in table.header:
+        if classes.setdefault(_beside(path, name), named := column.names(row, cells)) != named:
+            raise InvalidInput(f"Row {row} names {name!r} again, with other labels. Give each image one row.")
+    return Listing(path, classes, column.takes_several)
+
+
+class _LabelColumn(NamedTuple):
+    header: Cells
+    items: int
+    labels: int
+    takes_several: bool
+
+    @classmethod
+    def of(cls, header: Cells, items: int | None) -> "_LabelColumn":
+        one, several = _column(header, "label"), _column(header, "labels")
+        labels = several if one is None else one
+        if items is None or labels is None or None not in (one, several):
+            found = ", ".join(repr(title[:40]) for title in header.values()) or "no header"
+            raise InvalidInput(f"{_COLUMNS} It has {found}.")
+        return cls(header, items, labels, several is not None)
+
+    def names(self, row: int, cells: Cells) -> Names:
+        cell = unescaped(cells.get(self.labels, ""))
+        if self.labels + 1 in cells and self.labels + 1 not in self.header:
             raise InvalidInput(f"Row {row} has more cells than the header. Join its labels by |.")
-        if several is None and "|" in cell:
+        if not self.takes_several and "|" in cell:
             raise InvalidInput(
                 f"Row {row} has several labels, {cell!r}. Name the column labels to allow that."
             )
-        named = tuple(sorted({tidy(part) for part in cell.split("|")} - {""}))
-        if classes.setdefault(_beside(path, name), named) != named:
-            raise InvalidInput(f"Row {row} names {name!r} again, with other labels. Give each image one row.")
-    return Listing(path, classes, several is not None)
+        return tuple(sorted({tidy(part) for part in cell.split("|")} - {""}))
 
 
-def _column(table: Table, title: str) -> int | None:
+def _column(header: Cells, title: str) -> int | None:
     def plain(text: str) -> str:
         return "".join(filter(str.isalnum, text.casefold()))
 
-    found = [column for column, own in table.header.items() if plain(own) == plain(title)]
+    found = [column for column, own in header.items() if plain(own) == plain(title)]
     if len(found) > 1:
         raise InvalidInput(f"It has {len(found)} columns named {title}. Keep one.")
     return found[0] if found else None

@@ -1,7 +1,7 @@
 """From a data set's folder to accuracy by number of labels, over several seeds."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,16 +33,23 @@ class Report:
 
 
 def simulate_folder(
-    root: Path, strategy: str, method: str, budgets: list[int], batch: int, seeds: int
+    root: Path,
+    strategy: str,
+    method: str,
+    budgets: list[int],
+    batch: int,
+    seeds: int,
+    text_encoders: Sequence[str] = (),
 ) -> Report:
     _check_name("strategy", strategy, STRATEGIES)
     _check_name("method", method, METHODS)
     cache = EmbeddingCache(load_settings())
-    dataset = load_dataset(root, cache)
+    dataset = load_dataset(root, cache, text_encoders)
     _check_fit(method, dataset)
     if max(budgets) > len(dataset.pool):
         raise InvalidInput(
-            f"A budget of {max(budgets)} labels is more than the pool's {len(dataset.pool)} distinct images."
+            f"A budget of {max(budgets)} labels is more than the pool's {len(dataset.pool)} "
+            f"distinct {dataset.noun}."
         )
     simulation = Simulation(dataset, cache.device)
     runs = []
@@ -69,9 +76,11 @@ class FinishReport:
     false_certificates: int
     images: int
     runs: list[Finished]
+    # What `images` counts.
+    noun: str
 
     @classmethod
-    def of(cls, runs: list[Finished], images: int) -> "FinishReport":
+    def of(cls, runs: list[Finished], images: int, noun: str = "images") -> "FinishReport":
         decisions = [run.decisions for run in runs]
         return cls(
             decisions=float(np.median(decisions)),
@@ -81,19 +90,28 @@ class FinishReport:
             false_certificates=sum(run.wrong > run.wrong_at_most for run in runs),
             images=images,
             runs=runs,
+            noun=noun,
         )
 
 
-def finish_folder(root: Path, goal: Goal, strategy: str, method: str, batch: int, seeds: int) -> FinishReport:
+def finish_folder(
+    root: Path,
+    goal: Goal,
+    strategy: str,
+    method: str,
+    batch: int,
+    seeds: int,
+    text_encoders: Sequence[str] = (),
+) -> FinishReport:
     _check_name("strategy", strategy, STRATEGIES)
     _check_name("method", method, METHODS)
     cache = EmbeddingCache(load_settings())
-    simulation, runs = Simulation(load_pool(root, cache), cache.device), []
+    simulation, runs = Simulation(load_pool(root, cache, text_encoders), cache.device), []
     _check_fit(method, simulation.dataset)
     for seed in range(seeds):
         log.info("Run %d of %d", seed + 1, seeds)
         runs.append(finish_pool(simulation, goal, strategy, method, batch, seed))
-    return FinishReport.of(runs, len(simulation.dataset.pool))
+    return FinishReport.of(runs, len(simulation.dataset.pool), simulation.dataset.noun)
 
 
 def _check_fit(method: str, dataset: Dataset) -> None:
