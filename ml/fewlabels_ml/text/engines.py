@@ -36,11 +36,11 @@ def pretrained_network(model: TextModel) -> TextNetwork:
     return TransformerNetwork.pretrained(model)
 
 
-def candidate_engines(model: TextModel, device: torch.device) -> Candidates:
+def candidate_engines(model: TextModel | TextNetwork, device: torch.device) -> Candidates:
     """By name. The reference is always among them."""
     if device.type == "cpu" and is_plain_bert(model):
         return _bert_engines(read_bert(model))
-    network = cache(partial(pretrained_network, model))
+    network = cache(lambda: pretrained_network(model) if isinstance(model, TextModel) else model)
 
     def engine(precision: str) -> TextEngine:
         return NetworkEngine(network(), device, precision)

@@ -41,7 +41,15 @@ def load_text_encoder(
     return TextEncoder(built, model.tokenizer, side, version, chosen)
 
 
-def _engine(model: TextModel, device: torch.device, name: str, verdict: Path) -> TextEngine:
+def trained_text_encoder(network: TextNetwork, version: str, cache_dir: Path, device: str) -> TextEncoder:
+    """For a pretrained model that was trained further. It gets the same engines, after a trial of its own."""
+    chosen = torch.device(device)
+    with one_thread():
+        built = _engine(network, chosen, "auto", verdict_path(cache_dir, version, chosen))
+    return TextEncoder(built, network.tokenizer, network.blueprint.side, version, chosen)
+
+
+def _engine(model: TextModel | TextNetwork, device: torch.device, name: str, verdict: Path) -> TextEngine:
     candidates = candidate_engines(model, device)
     if name in candidates:
         return candidates[name]()

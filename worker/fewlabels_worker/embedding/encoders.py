@@ -13,7 +13,7 @@ from fewlabels_core.tables import TrainedNetwork
 from fewlabels_ml.blocks import BLOCKS_TAG, MAIN, TRAINED
 from fewlabels_ml.encoders import Encoder, EncoderUnavailable
 from fewlabels_ml.networks import Adapter, load_pretrained, network_encoder
-from fewlabels_ml.text.encoder import text_encoder
+from fewlabels_ml.text.loading import trained_text_encoder
 from fewlabels_ml.text.network import TextNetwork
 from fewlabels_worker.embedding import PART_NAMES, Embedder, NoEncoder
 from fewlabels_worker.embedding.networks import read_network
@@ -130,7 +130,9 @@ class Encoders:
         if isinstance(network, Adapter):
             return network.eval(), recipe
         if isinstance(network, TextNetwork):
-            reading = text_encoder(network, version, self._resources.device)
+            reading = trained_text_encoder(
+                network, version, self._backend.settings.cache_dir, self._resources.device
+            )
             again = cast(Callable[[], TextNetwork], partial(read_network, self._backend, network_id))
             return TextEmbedder(reading, WHOLE, version, network=again), recipe
         encoder = network_encoder(network, version, self._resources.device)

@@ -9,6 +9,7 @@ from fewlabels_ml.blocks import POOLINGS, layer_at
 from fewlabels_ml.encoders.checkpoint import Block, Linear, Norm
 from fewlabels_ml.encoders.model_files import read_tensors
 from fewlabels_ml.text.model_files import OFFSET_POSITIONS, TextModel
+from fewlabels_ml.text.network import TextNetwork
 
 _BERT = (
     *("encoder.layer", "attention.self.query", "attention.self.key", "attention.self.value"),
@@ -51,7 +52,7 @@ class BertWeights:
         return [*(block.attention_norm for block in self.blocks[1:]), self.final_norm]
 
 
-def is_plain_bert(model: TextModel) -> bool:
+def is_plain_bert(model: TextModel | TextNetwork) -> bool:
     own, config = model.blueprint.config, model.blueprint.config["model"]
     return (
         config.get("model_type") in _NAMES
@@ -63,8 +64,9 @@ def is_plain_bert(model: TextModel) -> bool:
     )
 
 
-def read_bert(model: TextModel) -> BertWeights:
-    config, stored = model.blueprint.config["model"], read_tensors(model.folder)
+def read_bert(model: TextModel | TextNetwork) -> BertWeights:
+    config = model.blueprint.config["model"]
+    stored = read_tensors(model.folder) if isinstance(model, TextModel) else model.state_dict()
     # A checkpoint with a task's head has a prefix, and an old one calls a norm's parts gamma and beta.
     prefix = next((name.removesuffix(_WORDS) for name in stored if name.endswith(_WORDS)), "")
     tensors = {
