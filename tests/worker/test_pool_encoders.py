@@ -78,7 +78,8 @@ def test_a_damaged_fit_is_replaced(site):
     sweep(site.backend)
     site.work()
     assert len(fitted(site, project) - {key}) == 1 and right_suggestions(project) >= 13
-    assert [damage.loss for damage in site.rows(Damage)] == []
+    [damage] = site.rows(Damage)
+    assert "Older models that rest on it cannot be exported" in damage.loss
 
 
 def test_a_warm_start_copies_the_fit(site):

@@ -1,5 +1,7 @@
 """The loop and its pages' routes, in a project of texts."""
 
+import re
+
 import pytest
 
 from fewlabels_core.backups.needs import needed_keys
@@ -135,7 +137,7 @@ def test_review_and_disagreements_show_the_text(site, project):
     teach(project, 36)
     wrong, disputed = [image.id for image in project.images() if image.name.startswith("weather")][:2]
     ok(project.answer((wrong, "cooking")))
-    assert (wrong, texts[wrong]) in [(one["id"], one["text"]) for one in project.settled("suspects")["items"]]
+    assert (wrong, texts[wrong]) in [(one["id"], one["text"]) for one in project.settled("review")["items"]]
     [disputed] = add_texts(project, {"both": "rain at the stadium"}).values()
     for name in ("weather", "football"):
         ok(project.answer((disputed, name), client=site.annotator(name, project)))
@@ -166,3 +168,40 @@ def test_the_real_encoder_suggests_from_the_class_names_and_says_why(site):
     item = next(item for item in items if item["suggestion"])
     pieces = ok(explained(project, item["id"], topic_of(item)))["pieces"]
     assert max(pieces, key=lambda piece: piece["weight"])["text"].lower() in TOPICS[topic_of(item)]
+
+
+@pytest.mark.slow
+def test_a_pool_of_texts_is_certified_and_its_report_speaks_of_texts(site):
+    project = text_project(site, 400, auto_train=False)
+    teach(project, 30)
+    made = ok(site.admin.post(f"{project.path}/certificates", json={"error_rate": 0.1, "scope": "pool"}))
+    path = f"/certificates/{made['id']}"
+    for _ in range(40):
+        site.work()
+        if items := project.lease(10):
+            ok(project.answer(*[(item["id"], topic_of(item)) for item in items]))
+    assert ok(site.admin.get(path))["state"] == "certified"
+    by_model = [row for row in project.export(provenance=True) if row["source"] == "model"]
+    assert len(by_model) > 200 and sum(not row["file_name"].startswith(row["label"]) for row in by_model) < 40
+    shown = re.sub(r"(?s)<(style|script).*?</\1>", "", site.admin.get(f"{path}/report").text)
+    assert "texts drawn at random" in shown and "image" not in shown.lower()
+
+
+def test_several_labels_and_a_tree(site):
+    project = text_project(site, 45, task="multi-label", classes=[*TOPICS, "indoors"])
+    ok(
+        site.admin.patch(
+            f"/classes/{project.classes['cooking']}", json={"parent_id": project.classes["indoors"]}
+        )
+    )
+    first = sorted(project.images(), key=lambda image: image.number)[:24]
+    labels = [
+        {"image_id": one.id, "class_ids": [project.classes[one.name.partition("/")[0]]]} for one in first
+    ]
+    ok(site.admin.post(f"{project.path}/labels", json={"labels": labels}))
+    site.work()
+    [told] = ok(predicted(project, "Simmer the soup with garlic, onion and butter."))["predictions"]
+    assert "cooking" in told["labels"] and told["probabilities"]["indoors"] > 0.5
+    item = next(item for item in project.lease(21) if topic_of(item) == "cooking")
+    pieces = ok(explained(project, item["id"], "indoors"))["pieces"]
+    assert max(pieces, key=lambda piece: piece["weight"])["text"].lower() in TOPICS["cooking"]
