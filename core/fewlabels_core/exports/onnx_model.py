@@ -1,4 +1,4 @@
-"""Runs an exported ONNX file on image files, without torch."""
+"""Runs an exported ONNX file on image files or texts, without torch."""
 
 import json
 import os
@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from tokenizers import Tokenizer
 
 from fewlabels_core.catalog import AS_CLASS
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.media.decoding import decode_image
 from fewlabels_core.media.stretch import stretches_of
 from fewlabels_core.runtime.limits import usable_cores
-from fewlabels_core.tables.project_parts import MULTI_LABEL
+from fewlabels_core.tables.project_parts import IMAGE, MULTI_LABEL, TEXT, Media
 from fewlabels_core.taxonomy.readout import Readout
 
 # Its telemetry begins with the import.
@@ -37,6 +38,9 @@ class OnnxClassifier:
             self.has_outcomes = "outcomes" in metadata
             self._side = max(_DECODED_SIDE, int(metadata.get("source_side", 0)))
             self._stretches = stretches_of(json.loads(metadata.get("stretches", "[]")))
+            tokenizers = json.loads(metadata.get("tokenizers", "{}"))
+            self._tokenizers = {name: Tokenizer.from_str(each) for name, each in tokenizers.items()}
+            self.media: Media = TEXT if tokenizers else IMAGE
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise InvalidInput(f"{path} is not a model.onnx that fewlabels exported.") from error
 
@@ -44,7 +48,18 @@ class OnnxClassifier:
         return self.judge(data)[0]
 
     def judge(self, data: bytes) -> tuple[NDArray[np.float32], int]:
-        """The probabilities, and a place in OUTCOMES. A model of format 1 always names a class."""
-        pixels = np.asarray(decode_image(data, self._side, self._stretches))
-        outputs = self._session.run(None, {"pixels": pixels[None]})
+        """From an image's file or a text in UTF-8, the probabilities and a place in OUTCOMES.
+
+        A model of format 1 always names a class.
+        """
+        outputs = self._session.run(None, self._tokens(data) if self.media == TEXT else self._pixels(data))
         return outputs[0][0], int(outputs[1][0]) if self.has_outcomes else AS_CLASS
+
+    def _pixels(self, data: bytes) -> dict[str, NDArray[np.uint8]]:
+        return {"pixels": np.asarray(decode_image(data, self._side, self._stretches))[None]}
+
+    def _tokens(self, data: bytes) -> dict[str, NDArray[np.int64]]:
+        return {
+            name: np.array(each.encode(data.decode(), add_special_tokens=False).ids, np.int64)
+            for name, each in self._tokenizers.items()
+        }

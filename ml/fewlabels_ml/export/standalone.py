@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import asdict
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
@@ -11,6 +12,9 @@ from fewlabels_ml.blocks import MAIN
 from fewlabels_ml.encoders.tiles import TileBackground, cut_tiles, pool_tiles
 from fewlabels_ml.export.head import PortableHead
 from fewlabels_ml.networks import Network
+from fewlabels_ml.text.network import TextNetwork
+
+Encoder = TypeVar("Encoder", bound=nn.Module)
 
 
 class Frame(NamedTuple):
@@ -43,24 +47,55 @@ class FramedNetwork(nn.Module):
         return pool_tiles(self.network.embed(tiles, self.blocks), self.frame.tiles, background)
 
 
-class Standalone(nn.Module):
-    """Takes RGB bytes of the frame's region, [images, height, width, 3]. Gives [images, classes]."""
-
+class _Parts(nn.Module, Generic[Encoder]):
     def __init__(
-        self, encoders: Mapping[str, FramedNetwork], adapters: Mapping[str, Network], head: PortableHead
+        self, encoders: Mapping[str, Encoder], adapters: Mapping[str, Network], head: PortableHead
     ) -> None:
         """An adapter takes the main encoder's embeddings. What the head does not read is left out."""
         super().__init__()
         self.encoders = {name: encoders[name] for name in sorted(head.encoders & encoders.keys())}
         self.adapters = {name: adapters[name] for name in sorted(head.encoders & adapters.keys())}
         self.encoder, self.adapter = nn.ModuleDict(self.encoders), nn.ModuleDict(self.adapters)
+        self.head = head
+        self.eval().requires_grad_(False)
+
+    def judge_embedded(self, embedded: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+        """From each encoder's embeddings."""
+        embeddings = dict(zip(self.encoders, embedded, strict=True))
+        embeddings |= {name: adapter.embed(embeddings[MAIN]) for name, adapter in self.adapters.items()}
+        judged: tuple[Tensor, Tensor] = self.head(embeddings)
+        return judged
+
+
+class TextStandalone(_Parts[TextNetwork]):
+    """Takes a list of texts. Gives [texts, classes]."""
+
+    def forward(self, texts: Sequence[str]) -> Tensor:
+        return self.judge(texts)[0]
+
+    def judge(self, texts: Sequence[str]) -> tuple[Tensor, Tensor]:
+        """The probabilities, and each text's outcome: 0 for a class, 1 for none of them, 2 for unsure."""
+        if isinstance(texts, str):
+            raise ValueError("expected a list of texts, got one text")
+        return self.judge_embedded([each.embed(texts) for each in self.encoders.values()])
+
+    def described(self) -> dict[str, Any]:
+        return {name: {"blueprint": asdict(each.blueprint)} for name, each in self.encoders.items()}
+
+
+class Standalone(_Parts[FramedNetwork]):
+    """Takes RGB bytes of the frame's region, [images, height, width, 3]. Gives [images, classes]."""
+
+    def __init__(
+        self, encoders: Mapping[str, FramedNetwork], adapters: Mapping[str, Network], head: PortableHead
+    ) -> None:
+        super().__init__(encoders, adapters, head)
         # A trained network keeps the region that it learned on, which the project may have left since.
         lefts, tops, rights, bottoms = zip(
             *(each.frame.region for each in self.encoders.values()), strict=True
         )
         region = min(lefts), min(tops), max(rights), max(bottoms)
-        self.head, self.frame = head, encoders[MAIN].frame._replace(region=region)
-        self.eval().requires_grad_(False)
+        self.frame = encoders[MAIN].frame._replace(region=region)
 
     def forward(self, pixels: Tensor) -> Tensor:
         return self.judge(pixels)[0]
@@ -74,12 +109,18 @@ class Standalone(nn.Module):
 
     def judge_squares(self, squares: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """One for each encoder."""
-        embeddings = {
-            name: each(square) for (name, each), square in zip(self.encoders.items(), squares, strict=True)
+        pairs = zip(self.encoders.values(), squares, strict=True)
+        return self.judge_embedded([each(square) for each, square in pairs])
+
+    def described(self) -> dict[str, Any]:
+        return {
+            name: {
+                "blueprint": asdict(each.network.blueprint),
+                "blocks": each.blocks,
+                "frame": each.frame._asdict(),
+            }
+            for name, each in self.encoders.items()
         }
-        embeddings |= {name: adapter.embed(embeddings[MAIN]) for name, adapter in self.adapters.items()}
-        judged: tuple[Tensor, Tensor] = self.head(embeddings)
-        return judged
 
 
 def _cropped(pixels: Tensor, shown: Sequence[float], wanted: Sequence[float]) -> Tensor:

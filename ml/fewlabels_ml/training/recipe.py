@@ -35,6 +35,8 @@ class Recipe:
     offline: bool = False
     mutual_information: bool = False
     lora_rank: int = 8
+    # Of a text network's layers, from the first. They need no backward pass.
+    frozen_share: float = 0.0
 
     def __post_init__(self) -> None:
         if self.seconds is None and self.steps is None:

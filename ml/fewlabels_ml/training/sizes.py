@@ -35,10 +35,12 @@ class TextSizes(NamedTuple):
     unlabeled_ratio: int
     # The most that a run holds.
     texts: int
+    frozen_share: float
 
 
 def default_text_sizes(device: str) -> TextSizes:
-    return TextSizes(64, 3, 100_000) if torch.device(device).type == "cuda" else TextSizes(32, 1, 20_000)
+    on_cuda = torch.device(device).type == "cuda"
+    return TextSizes(64, 3, 100_000, 0.0) if on_cuda else TextSizes(16, 1, 20_000, 0.5)
 
 
 def enough_steps(texts: int, batch_size: int) -> int:

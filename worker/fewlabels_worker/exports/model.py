@@ -9,21 +9,20 @@ import numpy as np
 from fewlabels_core.errors import Conflict
 from fewlabels_core.exports.onnx_model import OnnxClassifier
 from fewlabels_core.jobs.kinds import Version
-from fewlabels_core.projects.encoders import network_in, parts_in, vector_files
+from fewlabels_core.projects.encoders import parts_in, vector_files
 from fewlabels_core.projects.framing import Framing
 from fewlabels_core.storage import job_folder
 from fewlabels_core.tables import FeatureSnapshot, ModelVersion, TrainedNetwork
+from fewlabels_core.tables.project_parts import IMAGE, TEXT
 from fewlabels_core.taxonomy.readout import Readout
-from fewlabels_ml.export import Frame, FramedNetwork, Standalone, save_onnx, save_safetensors
+from fewlabels_ml.export import save_onnx, save_safetensors
 from fewlabels_ml.export.head import portable_head
-from fewlabels_ml.networks import load_backbone
-from fewlabels_worker.embedding import Embedder
 from fewlabels_worker.embedding.encoders import Encoders
-from fewlabels_worker.embedding.networks import read_network
 from fewlabels_worker.embedding.originals import images_by_number, readers_of
 from fewlabels_worker.embedding.shards import read_shards
 from fewlabels_worker.embedding.tile_backgrounds import background_without_removed
 from fewlabels_worker.exports.model_card import model_card
+from fewlabels_worker.exports.standalone import standalone_of
 from fewlabels_worker.models.evaluation import AuditSample, audit_predictions
 from fewlabels_worker.models.new_images import accuracy_on_new_images
 from fewlabels_worker.models.project_state import ProjectState, read_state
@@ -33,6 +32,12 @@ from fewlabels_worker.runtime.run import Run
 
 FILES = ONNX, SAFETENSORS, CARD = "model.onnx", "model.safetensors", "README.md"
 MOST_AUDITS = 500
+_OTHER_ENCODER = {
+    IMAGE: "This model was made with another encoder or framing. Set FEWLABELS_ENCODER, or the project's "
+    "framing, back to export it.",
+    TEXT: "This model was made with another encoder. Set FEWLABELS_SENTENCE_ENCODER, or whichever setting "
+    "named it, back to export it.",
+}
 
 
 def export_model(run: Run[Version]) -> None:
@@ -53,7 +58,7 @@ def _write_files(run: Run[Version]) -> tuple[dict[str, Any], dict[str, Any] | No
         classes = [named.name for named in project.outputs_of(version)]
     if vector_files(parts_in(snapshot.encoder_version)):
         raise Conflict(
-            "This model reads your own vectors, which no exported file could compute for a new picture. "
+            "This model reads your own vectors, which no exported file could compute for anything new. "
             "Export the pool's predictions, or choose encoders without the vectors."
         )
     state, model = read_state(run, (version.network_id, snapshot.id)), read_model(blobs, version)
@@ -63,16 +68,13 @@ def _write_files(run: Run[Version]) -> tuple[dict[str, Any], dict[str, Any] | No
         version.network_id, Framing.of(project.model.framing), snapshot.encoder_version
     )
     if embedder.version != snapshot.encoder_version:
-        raise Conflict(
-            "This model was made with another encoder or framing. Set FEWLABELS_ENCODER, or the project's "
-            "framing, back to export it."
-        )
+        raise Conflict(_OTHER_ENCODER[project.pool.media])
     left = without_removed(run, project, model, snapshot.id)
     if len(measuring := np.flatnonzero(np.isin(left.rows, audits.rows))) == len(left.rows):
-        raise Conflict("Every image that this model knows has been removed, but for those that measure it.")
+        item = project.pool.media
+        raise Conflict(f"Every {item} that this model knows has been removed, but for those that measure it.")
     main = replace(embedder, background=background_without_removed(run, project, embedder))
-    encoders = {name: _framed(run, each) for name, each in main.parts.items()}
-    standalone = Standalone(encoders, embedder.adapters, portable_head(left.model, left.space, measuring))
+    standalone = standalone_of(run, main, portable_head(left.model, left.space, measuring))
     stretches = embedder.framing.stretches
     facts = {"stretches": json.dumps([*map(asdict, stretches)])} if stretches else {}
     readout, on_new = Readout.of(state.project, version), None
@@ -128,13 +130,3 @@ def _spot_checks_of(version: ModelVersion, state: ProjectState) -> AuditSample:
         known = list(map(int, version.audit_predictions or ()))
         checks = checks.take(np.isin(state.pool.numbers[checks.rows], known))
     return checks.take(slice(MOST_AUDITS))
-
-
-def _framed(run: Run, embedder: Embedder) -> FramedNetwork:
-    encoder, framing, settings = embedder.encoder, embedder.framing, run.backend.settings
-    if network_id := network_in(encoder.version):
-        network = read_network(run.backend, network_id)
-    else:
-        network = load_backbone(str(embedder.source), settings.cache_dir, encoder.input_size)
-    frame = Frame(framing.canvas_side(encoder.input_size), framing.region, framing.tiles)
-    return FramedNetwork(network, len(encoder.blocks[: embedder.blocks]), frame, embedder.background)

@@ -1,23 +1,26 @@
 """The short description that travels with an exported model."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
+from fewlabels_core.catalog import POOL_ENCODERS
 from fewlabels_core.media.stretch import Stretch
+from fewlabels_core.projects.encoders import parts_in, shown
 from fewlabels_core.projects.framing import EVERYTHING
 from fewlabels_core.settings import model_name
 from fewlabels_core.tables import ModelVersion, Project, TrainedNetwork
 from fewlabels_core.taxonomy.readout import APPLIES, Readout
 from fewlabels_core.taxonomy.tree import NO_PARENT, SURE
-from fewlabels_ml.export import Frame, Standalone
-from fewlabels_worker.embedding import Embedder
+from fewlabels_core.text.wording import worded
+from fewlabels_ml.export import Frame, Standalone, TextStandalone
+from fewlabels_worker.embedding import PART_NAMES, Embedder
 
 _CARD = """\
 # {project}, model {number}
 
 An image classifier exported from fewlabels. Made on {date} by `{method}`, from {labels:,} labels.
 
-- Networks: {backbones}{framing}. Their licences apply to these files too.
+- Networks: {networks}. Their licences apply to these files too.
 - Classes: {class_count:,}, [listed below](#classes) and in the files' metadata.
 
 ## Accuracy
@@ -28,16 +31,15 @@ An image classifier exported from fewlabels. Made on {date} by `{method}`, from 
 
 ```python
 import json, numpy, onnxruntime
-from PIL import Image, ImageOps
+{imports}
 
 session = onnxruntime.InferenceSession("model.onnx")
 metadata = session.get_modelmeta().custom_metadata_map
 classes, outcomes = json.loads(metadata["classes"]), json.loads(metadata["outcomes"])
-image = ImageOps.exif_transpose(Image.open("photo.jpg")).convert("RGB")
-[probabilities], [outcome] = session.run(None, {{"pixels": numpy.asarray(image)[None]}})
+{running}
 {reading}
 
-The input is upright RGB bytes of any size; the file crops and scales them itself.
+{inputs}
 `model.safetensors` holds the same model for PyTorch: see `fewlabels_ml.export.load_standalone`.
 {stretches}
 ## Limits
@@ -47,12 +49,27 @@ The input is upright RGB bytes of any size; the file crops and scales them itsel
 - {none}
 - The accuracy holds for images like the project's, and measures agreement with the people who labeled them.
   An `unsure` answer counts there as its likeliest class.
-- It holds feature vectors of {anchors:,} of the project's images, but no pictures or file names.
+- It holds feature vectors of {anchors:,} of the project's images, but {lacks}
 
 ## Classes
 
 {classes}
 """
+_RUNS_A_PICTURE = """\
+image = ImageOps.exif_transpose(Image.open("photo.jpg")).convert("RGB")
+[probabilities], [outcome] = session.run(None, {"pixels": numpy.asarray(image)[None]})"""
+_RUNS_A_TEXT = """\
+tokenizers = {name: Tokenizer.from_str(each) for name, each in json.loads(metadata["tokenizers"]).items()}
+
+text = "Put your own text here."
+tokens = {name: each.encode(text, add_special_tokens=False).ids for name, each in tokenizers.items()}
+[probabilities], [outcome] = session.run(None, {name: numpy.int64(ids) for name, ids in tokens.items()})"""
+_TAKES_A_TEXT = """\
+The input is one text's tokens under each tokenizer. The file reads a long text in windows, to its end."""
+_HAS_NO_TEXTS = "neither the texts nor their names.\n  Such vectors can give away much of what a text says."
+_HAS_WORDS = """
+- An encoder that was fitted on the pool lists the pool's words, names and numbers among them. That includes
+  the words of texts that were removed since."""
 _ONE_CLASS = """\
 print(classes[probabilities.argmax()], probabilities.max(), outcomes[outcome])
 ```
@@ -98,44 +115,87 @@ green and the first again. The metadata `stretches` holds the same, with bands f
 _MARKUP = re.compile(r"[&<>\\`*\[\]{}|~^$#@:]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.", re.IGNORECASE)
 
 
+class _OfTheMedium(NamedTuple):
+    networks: str
+    imports: str
+    running: str
+    inputs: str
+    lacks: str
+    stretches: str = ""
+
+
 def model_card(
     project: Project,
     version: ModelVersion,
     trained: TrainedNetwork | None,
     readout: Readout,
-    standalone: Standalone,
+    standalone: Standalone | TextStandalone,
     measured: dict[str, Any],
     embedder: Embedder,
 ) -> str:
-    networks = {name: each.network.blueprint for name, each in standalone.encoders.items()}
     parts = dict(standalone.head.named_buffers())
     own = trained.recipe.get("student", trained.recipe.get("backbone", "")) if trained else ""
-    names = {name: part.source or own for name, part in embedder.parts.items()}
-    stretches = embedder.framing.stretches
+    if isinstance(standalone, TextStandalone):
+        about = _of_texts(standalone, embedder, trained.recipe.get("backbone_model", own) if trained else "")
+    else:
+        about = _of_images(standalone, embedder, own)
     classes, is_tree = [named.name for named in project.outputs_of(version)], not readout.taxonomy.is_flat
-    return _CARD.format(
-        reading=_SEVERAL_LABELS if readout.is_multi_label else _ONE_CLASS + _TREE * is_tree,
-        probabilities=_APART if readout.is_multi_label else _SHARED,
+    says_none = _CAN_SAY_NONE if "none" in parts else _NEVER_SAYS_NONE
+    sentences = {
+        "reading": _SEVERAL_LABELS if readout.is_multi_label else _ONE_CLASS + _TREE * is_tree,
+        "probabilities": _APART if readout.is_multi_label else _SHARED,
+        "accuracy": _accuracy(measured["accuracy"], measured["accuracy_on_new_images"]),
+        "unsure": _CAN_BE_UNSURE if "limits" in parts else _IS_NEVER_UNSURE,
+        "none": _NONE_APPLIES if readout.is_multi_label else says_none,
+    }
+    return worded(_CARD, project.pool.media).format(
+        **{name: worded(each, project.pool.media) for name, each in sentences.items()},
+        **about._asdict(),
         project=_as_text(project.name),
         number=version.number,
         date=version.created_at.date(),
         method=trained.method if trained else version.method,
         labels=version.label_count,
-        backbones="; ".join(
-            f"{_as_text(model_name(names[name]))}, at {each.side} pixels" for name, each in networks.items()
-        ),
-        framing=_framing(standalone.frame),
-        stretches=_DEEP_IMAGES + "".join(map(_stretch, stretches)) if stretches else "",
         class_count=len(classes),
         classes=_class_table(classes, readout.parents.tolist() if is_tree else []),
-        accuracy=_accuracy(measured["accuracy"], measured["accuracy_on_new_images"]),
-        unsure=_CAN_BE_UNSURE if "limits" in parts else _IS_NEVER_UNSURE,
-        none=_NONE_APPLIES
-        if readout.is_multi_label
-        else _CAN_SAY_NONE
-        if "none" in parts
-        else _NEVER_SAYS_NONE,
         anchors=standalone.head.pool_items,
+    )
+
+
+def _of_images(standalone: Standalone, embedder: Embedder, backbone: str) -> _OfTheMedium:
+    names = {name: _as_text(model_name(part.source or backbone)) for name, part in embedder.parts.items()}
+    networks = (
+        f"{names[name]}, at {each.network.blueprint.side} pixels"
+        for name, each in standalone.encoders.items()
+    )
+    stretches = embedder.framing.stretches
+    return _OfTheMedium(
+        networks="; ".join(networks) + _framing(standalone.frame),
+        imports="from PIL import Image, ImageOps",
+        running=_RUNS_A_PICTURE,
+        inputs="The input is upright RGB bytes of any size; the file crops and scales them itself.",
+        lacks="no pictures or file names.",
+        stretches=_DEEP_IMAGES + "".join(map(_stretch, stretches)) if stretches else "",
+    )
+
+
+def _of_texts(standalone: TextStandalone, embedder: Embedder, backbone: str) -> _OfTheMedium:
+    chosen = dict(zip(PART_NAMES, shown(parts_in(embedder.version)), strict=False))
+    fitted = {name for name in standalone.encoders if chosen.get(name) in POOL_ENCODERS}
+
+    def described(name: str) -> str:
+        if name in fitted:
+            return f"{chosen[name]}, fitted on the pool"
+        source = embedder.parts[name].source
+        window = f"in windows of {standalone.encoders[name].blueprint.side} tokens"
+        return f"{_as_text(model_name(source or backbone))}, {'' if source else 'trained further, '}{window}"
+
+    return _OfTheMedium(
+        networks="; ".join(map(described, standalone.encoders)),
+        imports="from tokenizers import Tokenizer",
+        running=_RUNS_A_TEXT,
+        inputs=_TAKES_A_TEXT,
+        lacks=_HAS_NO_TEXTS + _HAS_WORDS * bool(fitted),
     )
 
 

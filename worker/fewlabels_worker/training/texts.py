@@ -2,10 +2,11 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -14,13 +15,12 @@ from numpy.typing import NDArray
 from fewlabels_core.errors import Unavailable
 from fewlabels_core.jobs.kinds import Training
 from fewlabels_core.pool.texts import texts_by_number
-from fewlabels_core.settings import MULTILINGUAL, SENTENCE
+from fewlabels_core.settings import MULTILINGUAL, SENTENCE, model_name
 from fewlabels_core.tables import TrainedNetwork
 from fewlabels_core.training.methods import DEFAULT_MINUTES, TEXT_METHODS, is_quick, own_text_backbone
 from fewlabels_ml.encoders import EncoderUnavailable
 from fewlabels_ml.networks.adapter import ADAPTER_VIEWS
-from fewlabels_ml.text.encoder import text_encoder
-from fewlabels_ml.text.loading import load_text_network
+from fewlabels_ml.text.loading import load_text_encoder, load_text_network
 from fewlabels_ml.text.network import TextNetwork
 from fewlabels_ml.training import Examples
 from fewlabels_ml.training.registry import needs_labels
@@ -33,6 +33,7 @@ from fewlabels_worker.runtime.stages import report_stage
 from fewlabels_worker.training.choices import Choices
 from fewlabels_worker.training.examples import gather_examples
 
+Model = TypeVar("Model")
 _CHUNK = 256
 _TRANSLATING_SHARE, _MOST_PARAPHRASES = 0.4, 4096
 
@@ -40,14 +41,16 @@ _TRANSLATING_SHARE, _MOST_PARAPHRASES = 0.4, 4096
 class Texts:
     def choices(self, run: Run[Training], state: ProjectState) -> Choices:
         project, method = state.project, run.params.method
-        options: dict[str, Any] = {"backbone": own_text_backbone(project) or SENTENCE}
+        backbone = run.params.backbone or own_text_backbone(project) or SENTENCE
+        # What "sentence" stands for may change, and the model card must name it.
+        source = model_name(run.backend.settings.offered_text_encoders.get(backbone, backbone))
+        options: dict[str, Any] = {"backbone": backbone, "backbone_model": source}
         if project.pool.grouping:
             options["grouping"] = project.pool.grouping
         if run.params.network_id:
             with run.backend.read() as session:
-                options["backbone"] = session.get_one(TrainedNetwork, run.params.network_id).recipe[
-                    "backbone"
-                ]
+                earlier = session.get_one(TrainedNetwork, run.params.network_id).recipe
+            options |= {name: earlier[name] for name in ("backbone", "backbone_model")}
         asked = run.params.model_dump(exclude_unset=True)
         if not is_quick(method):
             sizes, takes = default_text_sizes(run.resources.device), TEXT_METHODS[method].options
@@ -59,6 +62,7 @@ class Texts:
                 "steps": enough_steps(count, asked.get("batch_size", sizes.batch_size)),
                 "batch_size": sizes.batch_size,
                 "unlabeled_ratio": sizes.unlabeled_ratio,
+                "frozen_share": sizes.frozen_share,
                 "teacher": teacher,
             }
         return Choices(options | asked)
@@ -70,13 +74,7 @@ class Texts:
         return options
 
     def backbone(self, run: Run, choices: Choices, name: str) -> TextNetwork:
-        settings = run.backend.settings
-        if (source := settings.offered_text_encoders.get(name)) is None:
-            raise Unavailable(f"The backbone {name} is no longer offered in FEWLABELS_LANGUAGE_MODELS.")
-        try:
-            return load_text_network(source, settings.cache_dir)
-        except EncoderUnavailable as error:
-            raise Unavailable(f"{error} FEWLABELS_LANGUAGE_MODELS can name a folder with a model.") from error
+        return _loaded(run, name, load_text_network)
 
     def examples(
         self, run: Run[Training], state: ProjectState, choices: Choices, side: int
@@ -90,9 +88,19 @@ class Texts:
     def second_view(
         self, run: Run, state: ProjectState, choices: Choices, numbers: Rows
     ) -> NDArray[np.float16]:
-        network = self.backbone(run, choices, choices.options["backbone"])
-        encoder = text_encoder(network, "second", run.resources.device)
+        load = partial(load_text_encoder, device=run.resources.device)
+        encoder = _loaded(run, choices.options["backbone"], load)
         return np.concatenate([encoder.embed(texts) for texts in _in_chunks(run, numbers)])
+
+
+def _loaded(run: Run, name: str, load: Callable[[str, Path], Model]) -> Model:
+    settings = run.backend.settings
+    if (source := settings.offered_text_encoders.get(name)) is None:
+        raise Unavailable(f"The backbone {name} is no longer offered in FEWLABELS_LANGUAGE_MODELS.")
+    try:
+        return load(source, settings.cache_dir)
+    except EncoderUnavailable as error:
+        raise Unavailable(f"{error} FEWLABELS_LANGUAGE_MODELS can name a folder with a model.") from error
 
 
 def _in_chunks(run: Run, numbers: Rows) -> Iterator[list[str]]:

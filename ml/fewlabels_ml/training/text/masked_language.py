@@ -1,5 +1,3 @@
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -30,18 +28,17 @@ class MaskedLanguage(OnTexts):
     def setup(self) -> None:
         super().setup()
         tokenizer = self.network.tokenizer
-        self.body: Any = self.network.body
         before, after = special_ends(tokenizer)
         self.ends = len(before), len(after)
         named = (tokenizer.token_to_id(token) for token in _MASK_TOKENS)
         self.mask_id = next(known for known in (*named, *before, *after) if known is not None)
-        table = self.body.get_input_embeddings()
+        table = self.transformer.get_input_embeddings()
         counts = self._token_counts(table.num_embeddings)
         if not counts.any():
             raise TrainingFailed("The backbone's tokenizer finds no word in these texts.")
         self.vocabulary = nn.Buffer(counts.nonzero()[:, 0])
         width = table.embedding_dim
-        self.transform = nn.Sequential(nn.Linear(self.body.config.hidden_size, width), nn.GELU())
+        self.transform = nn.Sequential(nn.Linear(self.transformer.config.hidden_size, width), nn.GELU())
         self.gain = nn.Linear(width, width)
         nn.init.zeros_(self.gain.weight), nn.init.zeros_(self.gain.bias)
         # With those at zero it starts by guessing from the counts, and sends no noise into the network.
@@ -64,7 +61,7 @@ class MaskedLanguage(OnTexts):
                 for part in padded([windows[place] for place in batch])
             )
             shown, is_hidden = self.hidden(ids, mask)
-            states.append(self.body(input_ids=shown, attention_mask=mask).last_hidden_state[is_hidden])
+            states.append(self.transformer(input_ids=shown, attention_mask=mask).last_hidden_state[is_hidden])
             answers.append(torch.searchsorted(self.vocabulary, ids[is_hidden]))
         total = cross_entropy(self.logits(torch.cat(states)), torch.cat(answers), reduction="sum")
         return {"masked": total / max(1, sum(map(len, answers)))}
@@ -87,7 +84,7 @@ class MaskedLanguage(OnTexts):
         def standard(vectors: Tensor) -> Tensor:
             return layer_norm(vectors.float(), vectors.shape[-1:])
 
-        tokens = standard(self.body.get_input_embeddings()(self.vocabulary))
+        tokens = standard(self.transformer.get_input_embeddings()(self.vocabulary))
         likeness = self.gain(standard(self.transform(standard(states)))) @ tokens.T
         logits: Tensor = likeness.float() / tokens.shape[1] ** 0.5 + self.bias
         return logits

@@ -1,10 +1,12 @@
 """What the methods that train a text network have in common."""
 
 from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from fewlabels_ml.text.network import TextNetwork
 from fewlabels_ml.text.windows import Window, cut_windows
@@ -20,11 +22,13 @@ class OnTexts(Method):
         super().setup()
         assert self.examples.texts is not None
         self.texts = unpacked(self.examples.texts)
+        self.transformer: Any = self.network.body
+        _freeze_first_layers(self.transformer, self.recipe.frozen_share)
 
     @property
     def tokens_at_once(self) -> int:
         """A processor pays for every token of padding, so it reads windows of like length together."""
-        return 512 if self.network.device.type == "cpu" else 32_768
+        return 256 if self.network.device.type == "cpu" else 32_768
 
     def passages(self, rows: Tensor) -> list[str]:
         return [random_passage(self.texts[row]) for row in rows.tolist()]
@@ -45,7 +49,7 @@ class LabeledTexts(OnTexts, Supervised):
     def setup(self) -> None:
         super().setup()
         # They are most of a small model's weights, and the words that no label has would be left behind.
-        self.network.body.get_input_embeddings().requires_grad_(False)  # type: ignore[operator, union-attr]
+        self.transformer.get_input_embeddings().requires_grad_(False)
 
     def drawn(self, count: int) -> Tensor:
         """The rows of a labeled batch."""
@@ -53,3 +57,14 @@ class LabeledTexts(OnTexts, Supervised):
 
     def classes_of(self, rows: Tensor) -> Tensor:
         return self.target_classes[rows.to(self.target_classes.device)]
+
+
+def _freeze_first_layers(transformer: nn.Module, share: float) -> None:
+    """With all that comes before them. One that shares a single layer, as ALBERT does, stays as it is."""
+    layers = max(
+        (each for each in transformer.modules() if isinstance(each, nn.ModuleList)), key=len, default=[]
+    )
+    if frozen := int(share * len(layers)):
+        first_learning = next(layers[frozen].parameters())
+        for weights in takewhile(lambda each: each is not first_learning, transformer.parameters()):
+            weights.requires_grad_(False)
