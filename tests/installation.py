@@ -159,6 +159,18 @@ class ProjectUnderTest:
         )
         return ok(sent, 201)["results"]
 
+    def send_table(self, data, name="tickets.csv", **options):
+        file = (name, data.encode() if isinstance(data, str) else data)
+        return self.admin.post(f"{self.path}/tables", files={"file": file}, data=options)
+
+    def load_table(self, data, name="tickets.csv", **options):
+        """The result of its import."""
+        job = ok(self.send_table(data, name, **options), 202)
+        self.installation.work("import-table")
+        job = self.installation.job(job["id"])
+        assert job["state"] == "done", job["error"]
+        return job["result"]
+
     def images(self):
         """Their rows, in key order."""
         return sorted(self.installation.rows(Image, project_id=self.id), key=lambda image: image.random_key)

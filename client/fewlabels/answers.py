@@ -49,6 +49,7 @@ class Encoder(TypedDict):
 
 class FieldImport(TypedDict):
     id: str
+    project_id: str
     name: str
     images: int
     fields: list[str]
@@ -149,6 +150,15 @@ class Streamed(TypedDict):
     queued: bool
     reason: Literal["unsure", "informative", "uninformative", "over-budget", "duplicate"]
     image_id: str | None
+
+
+class TextTable(TypedDict):
+    id: str
+    name: str
+    format: str
+    text_column: str
+    row_count: int
+    uploaded_at: str
 
 
 class Token(TypedDict):
@@ -280,7 +290,12 @@ class EventImage(TypedDict):
 
 
 class ExportOptions(TypedDict):
-    format: NotRequired[Literal["csv", "xlsx", "jsonl", "label-studio", "folders", "imagefolder"]]
+    format: NotRequired[
+        Literal[
+            "csv", "xlsx", "jsonl", "parquet", "label-studio", "folders", "imagefolder", "table", "dataset"
+        ]
+    ]
+    table: NotRequired[str | None]
     layout: NotRequired[Literal["joined", "one-hot", "pairs"]]
     level: NotRequired[int | None]
     machine_labels: NotRequired[bool]

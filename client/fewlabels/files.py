@@ -9,6 +9,7 @@ from fewlabels.transport import OnBytes
 
 BATCH_FILES = 200
 BATCH_BYTES = 50 * 2**20
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".json", ".jsonl", ".ndjson", ".parquet")
 EXPORTED_MODEL_FILES = ("model.onnx", "model.safetensors", "README.md")
 # Each with its name.
 Files = list[tuple[str, bytes]]
@@ -26,6 +27,10 @@ def named_files(paths: Sequence[Path]) -> Iterator[tuple[str, Path]]:
         yield from ((_text(file.relative_to(shared)), file) for file in _walk(folder))
     shared = os.path.commonpath([file.parent for file in loose]) if loose else ""
     yield from ((_text(file.relative_to(shared)), file) for file in loose)
+
+
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in TABLE_SUFFIXES and path.is_file()
 
 
 def _text(path: Path) -> str:

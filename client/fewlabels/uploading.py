@@ -15,8 +15,11 @@ _MAX_FOLDER_LETTERS = 500_000
 
 
 def upload_options(labels_from_folders: bool, fields: Mapping[str, str] | None) -> Json:
-    pairs = [f"{name}={value}" for name, value in (fields or {}).items()]
-    return {"labels_from_folders": labels_from_folders} | ({"field": pairs} if pairs else {})
+    return {"labels_from_folders": labels_from_folders} | ({"field": field_pairs(fields)} if fields else {})
+
+
+def field_pairs(fields: Mapping[str, str] | None) -> list[str]:
+    return [f"{name}={value}" for name, value in (fields or {}).items()]
 
 
 def upload_files(
@@ -31,7 +34,7 @@ def upload_files(
     refused: list[FileResult] = []
     parts = batches(
         files,
-        lambda name, reason: refused.append(_refusal(name, reason)),
+        lambda name, reason: refused.append(refusal(name, reason)),
         min(BATCH_FILES, limits["max_files_per_request"]),
         min(BATCH_BYTES, limits["max_upload_bytes"] // 2),
         limits["max_image_bytes"],
@@ -73,9 +76,9 @@ def _send_new(
     except ApiError as error:
         if error.status != 413:
             raise
-        sent = iter([_refusal(name, str(error)) for name, _ in needed])
+        sent = iter([refusal(name, str(error)) for name, _ in needed])
     return [result or next(sent) for result in known]
 
 
-def _refusal(name: str, reason: str) -> FileResult:
+def refusal(name: str, reason: str) -> FileResult:
     return {"name": name, "status": "rejected", "id": None, "reason": reason}

@@ -38,12 +38,14 @@ WHO_MAY = {
         list_encoders import_vectors list_stretches choose_stretch find_stretches preview_stretch
         create_project_token list_project_tokens list_events get_days
         create_webhook list_webhooks change_webhook skip_webhook_event delete_webhook list_deliveries
-        add_texts pin_export list_pinned_exports download_pinned_export delete_pinned_export""",
+        preview_table
+        add_texts upload_table list_tables pin_export list_pinned_exports download_pinned_export delete_pinned_export""",
 }
 # These admit the caller, and then find no model, worker or file, or a certificate that has ended.
 LACKING = {
-    409: """add_texts predict roll_back dismiss_model export_predictions check_linked_folder add_search_examples
-        cancel_certificate accept_certificate revoke_certificate stream_image get_certificate_report""",
+    409: """add_texts upload_table predict roll_back dismiss_model export_predictions check_linked_folder add_search_examples
+        cancel_certificate accept_certificate revoke_certificate stream_image get_certificate_report
+        preview_table""",
     404: """get_model promote_model export_model download_job_file
         delete_note settle_note undo_import undo_class_change undo_field_import choose_stretch
         change_webhook skip_webhook_event delete_webhook list_deliveries
@@ -115,7 +117,7 @@ class World:
             return {"files": {"file": b"file_name,label"}}
         if name == "stream_image":
             return {"files": {"file": pool(1)[0]}}
-        if name in ("import_fields", "import_vectors"):
+        if name in ("import_fields", "import_vectors", "upload_table", "preview_table"):
             return {"files": {"file": b"file_name,camera"}}
         if name == "upload_archive":
             return {"files": {"file": ("a.zip", zipped(pool(1)))}}
@@ -187,13 +189,13 @@ def test_every_route_admits_its_roles_and_no_other(site, role):
 # What a token that is limited to a project may call. The first are for any scope.
 BY_SCOPE = {
     "": "who_am_i list_projects get_limits get_status",
-    "upload": "upload_images offer_images upload_archive add_texts add_refused_files",
+    "upload": "upload_images offer_images upload_archive add_texts upload_table add_refused_files",
     "predict": "predict predict_texts",
     "upload predict": "stream_image",
     "label": """get_project lease_images renew_leases release_leases record_labels display thumbnail
         count_unrefined lease_unrefined get_text explain""",
     "read": """get_project list_events get_days get_report get_quality get_accuracy_by get_drift
-        list_images get_image get_text display thumbnail original list_fields
+        list_images get_image get_text display thumbnail original list_fields list_tables
         export_labels get_export_contents export_predictions list_pinned_exports download_pinned_export
         list_models get_model export_model get_job download_job_file
         list_certificates get_certificate get_certificate_report""",

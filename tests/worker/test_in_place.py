@@ -18,7 +18,7 @@ from fewlabels_core.maintenance.deletion import purge
 from fewlabels_core.pool.ingest import files, folders
 from fewlabels_core.storage import disk_space as space
 from fewlabels_core.tables import Project
-from fewlabels_worker.imports import images as imports
+from fewlabels_worker.imports import progress
 from tests.installation import ProjectUnderTest, ok, on, refused
 from tests.pictures import COLOURS, picture, pool, write_folder, zipped
 
@@ -192,7 +192,7 @@ def test_the_data_folder_may_not_lie_in_it(site, folder, tmp_path):
 
 def test_a_long_import_takes_turns_with_the_embedding(site, folder, monkeypatch):
     monkeypatch.setattr(files, "BATCH_FILES", 5)
-    monkeypatch.setattr(imports, "TURN_SECONDS", 0)
+    monkeypatch.setattr(progress, "TURN_SECONDS", 0)
     Pools(folder, [], False, False, True).load(site.backend)
     assert site.work("import-folder", "embed")[:3] == ["import-folder", "embed", "import-folder"]
     [job] = [job for job in ok(site.admin.get("/jobs"))["items"] if job["kind"] == "import-folder"]

@@ -32,7 +32,7 @@ RELEASED = {
     "train": '{"method": "head", "minutes": 1.5, "promote": "always", "seed": 0}',
 }
 # A new job with a required input adds an example here.
-EXAMPLES = {**RELEASED, "explain": '{"number": 0, "position": 0}'}
+EXAMPLES = {**RELEASED, "import-table": '{"table_id": "a"}', "explain": '{"number": 0, "position": 0}'}
 
 every_kind = pytest.mark.parametrize("kind", KINDS.values(), ids=list(KINDS))
 

@@ -6,7 +6,8 @@ from fewlabels.client.labels import Labels
 from fewlabels.client.models import Models
 from fewlabels.client.people import People, Role
 from fewlabels.client.pool import Pool
-from fewlabels.client.projects import OtherClasses, Projects, Task
+from fewlabels.client.projects import Media, OtherClasses, Projects, Task
+from fewlabels.client.texts import Texts
 from fewlabels.transport import DEFAULT_URL, ApiError, Json
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "ExportFormat",
     "Json",
     "Layout",
+    "Media",
     "OtherClasses",
     "Role",
     "Scope",
@@ -23,5 +25,5 @@ __all__ = [
 ]
 
 
-class Client(Projects, Pool, Labels, Certificates, Models, Exports, People):
+class Client(Projects, Pool, Texts, Labels, Certificates, Models, Exports, People):
     """`Client(url, token)` talks to a running server."""

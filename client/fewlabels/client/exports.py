@@ -12,7 +12,9 @@ from fewlabels import answers
 from fewlabels.client.base import Base
 from fewlabels.transport import Json, OnBytes
 
-ExportFormat = Literal["csv", "xlsx", "jsonl", "label-studio", "folders", "imagefolder"]
+ExportFormat = Literal[
+    "csv", "xlsx", "jsonl", "parquet", "label-studio", "folders", "imagefolder", "table", "dataset"
+]
 Layout = Literal["joined", "one-hot", "pairs"]
 
 
@@ -33,6 +35,8 @@ class Exports(Base):
         params: Json = {"verbatim": True, "machine_labels": machine_labels, "split": split, "layout": layout}
         params |= {} if level is None else {"level": level}
         response = self._http.request("GET", f"/projects/{project_id}/export", params=params)
+        # A text can be longer than the module's usual limit.
+        csv.field_size_limit(max(csv.field_size_limit(), len(response.text)))
         return list(csv.DictReader(io.StringIO(response.text, newline="")))
 
     def save_export(

@@ -9,6 +9,7 @@ from fewlabels.client.base import Base
 from fewlabels.transport import Json
 
 Task = Literal["single-label", "multi-label"]
+Media = Literal["image", "text"]
 OtherClasses = Literal["absent", "unknown"]
 
 
@@ -27,16 +28,17 @@ class Projects(Base):
         classes: Sequence[str] = (),
         *,
         task: Task | None = None,
+        media: Media | None = None,
         start_from: str | None = None,
         verbatim: bool = False,
     ) -> answers.Project:
         """Creates a project. `start_from` is the id of a project whose model it begins from.
 
         With the `task` "multi-label" an image may have several classes. Classes whose names look alike, such
-        as `Aa` and `AA`, need `verbatim`.
+        as `Aa` and `AA`, need `verbatim`. With the `media` "text" it holds texts.
         """
         body: Json = {"name": name, "classes": list(classes), "start_from_project": start_from or None}
-        body |= {"verbatim": verbatim, "task": task}
+        body |= {"verbatim": verbatim, "task": task} | ({"media": media} if media else {})
         return cast(answers.Project, self.call("POST", "/projects", body))
 
     def set_task(

@@ -10,9 +10,15 @@ import typer
 
 from fewlabels.answers import LabelClass
 from fewlabels.client import Client
-from fewlabels.commands.reading import Encoding, Sheet
 from fewlabels.terminal.commands import Commands
-from fewlabels.terminal.options import JsonOption, ProjectOption, find_id, find_project
+from fewlabels.terminal.options import (
+    EncodingOption,
+    JsonOption,
+    ProjectOption,
+    SheetOption,
+    find_id,
+    find_project,
+)
 from fewlabels.terminal.output import print_outcome
 
 classes = Commands(help="List a project's classes, and arrange them in a tree.", no_args_is_help=True)
@@ -51,8 +57,8 @@ def import_classes(
     columns: Annotated[
         str | None, typer.Option(help="The levels' columns from the top down, separated by commas.")
     ] = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
+    sheet: SheetOption = None,
+    encoding: EncodingOption = None,
     verbatim: Annotated[
         bool, typer.Option("--verbatim", help="Allow class names that look alike, such as Aa and AA.")
     ] = False,

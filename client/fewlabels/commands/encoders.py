@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from fewlabels.client import Client
-from fewlabels.commands.reading import Encoding, IgnoreFolders
+from fewlabels.commands.reading import IgnoreFolders
 from fewlabels.local.encoders import download
 from fewlabels.terminal.commands import Commands
-from fewlabels.terminal.options import JsonOption, ProjectOption, find_project
+from fewlabels.terminal.options import EncodingOption, JsonOption, ProjectOption, find_project, items_of
 from fewlabels.terminal.output import print_outcome, print_table
 
 _MEANWHILE = "The pool is embedded in the background, and labeling goes on."
@@ -60,12 +60,12 @@ def import_vectors(
     alone: Annotated[bool, typer.Option("--alone", help="Use no encoder beside them.")] = False,
     skip_unknown: Annotated[bool, typer.Option("--skip-unknown", help="Skip rows with no image.")] = False,
     ignore_folders: IgnoreFolders = False,
-    encoding: Encoding = None,
+    encoding: EncodingOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Give a project's images your own vectors, beside its encoders or in their place."""
     result = client.import_vectors(
-        find_project(client, project),
+        project_id := find_project(client, project),
         file,
         names,
         name_column=name_column,
@@ -76,5 +76,6 @@ def import_vectors(
         encoding=encoding,
     )
     skipped = f" Skipped {result['skipped']:,} rows." if result["skipped"] else ""
-    said = f"{result['images']:,} images got a vector of {result['width']:,} numbers.{skipped} {_MEANWHILE}"
+    held = items_of(client, project_id)
+    said = f"{result['images']:,} {held} got a vector of {result['width']:,} numbers.{skipped} {_MEANWHILE}"
     print_outcome(as_json, result, said)

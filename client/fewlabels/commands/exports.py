@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from fewlabels.client import Client, ExportFormat, Layout
+from fewlabels.files import TABLE_SUFFIXES
 from fewlabels.terminal.options import (
     ForceOption,
     JsonOption,
@@ -14,6 +15,7 @@ from fewlabels.terminal.options import (
     SplitOption,
     check_target,
     find_project,
+    items_of,
 )
 from fewlabels.terminal.output import follow, print_outcome, progress_bar
 
@@ -21,9 +23,11 @@ _FORMAT_OF_SUFFIX: dict[str, ExportFormat] = {
     ".csv": "csv",
     ".xlsx": "xlsx",
     ".jsonl": "jsonl",
+    ".parquet": "parquet",
     ".json": "label-studio",
     ".zip": "folders",
 }
+_SUFFIXES_OF_TABLE = {"csv": (".csv", ".tsv"), "jsonl": (".jsonl", ".ndjson", ".json")}
 
 
 def export(
@@ -32,6 +36,9 @@ def export(
     project: ProjectOption,
     format: Annotated[
         ExportFormat | None, typer.Option(help="What to write.", show_default="by the file's extension")
+    ] = None,
+    table: Annotated[
+        str | None, typer.Option(help="For the format table: which, if several were uploaded.")
     ] = None,
     layout: Annotated[
         Layout | None,
@@ -74,9 +81,10 @@ def export(
         raise typer.BadParameter(
             "predictions have a column for each class of every level, and no other layout"
         )
-    chosen = (format, layout, level, split, pin, provenance, metadata, verbatim, not machine_labels)
+    chosen = (format, table, layout, level, split, pin, provenance, metadata, verbatim, not machine_labels)
     if pinned and any(chosen):
         raise typer.BadParameter("a pinned export comes as it was made, so it takes no other option")
+    format = format or ("table" if table else None)
     if (format := format or _FORMAT_OF_SUFFIX.get(file.suffix.lower())) is None and not pinned:
         raise typer.BadParameter(f"give --format, or end the name with {', '.join(_FORMAT_OF_SUFFIX)}")
     if predictions and format not in ("csv", "jsonl"):
@@ -85,12 +93,17 @@ def export(
     options: dict[str, Any] = {"machine_labels": machine_labels, "verbatim": verbatim, "pictures": pictures}
     options |= {"provenance": provenance, "metadata": metadata, "format": format}
     options |= {"split": split, "near_copies": near_copies} if split else {}
-    options |= {name: value for name, value in (("layout", layout), ("level", level)) if value}
+    options |= {
+        name: value for name, value in (("layout", layout), ("level", level), ("table", table)) if value
+    }
+    if format == "table":
+        _check_suffix(client, project_id, table, file)
     if predictions:
         job = client.export_predictions(project_id, "csv" if format == "csv" else "jsonl", verbatim=verbatim)
         job = follow(client, job, "Predicting")
         if waiting := job["result"]["not_embedded"]:
-            remark = f" {waiting:,} rows are empty, because their images are still being embedded."
+            held = items_of(client, project_id)
+            remark = f" {waiting:,} rows are empty, because their {held} are still being embedded."
     elif pin:
         made = client.pin_export(project_id, pin, **options)
         pinned, remark = (
@@ -107,3 +120,14 @@ def export(
     size = file.stat().st_size
     saved = {"file": str(file), "format": format, "bytes": size}
     print_outcome(as_json, saved, f"Saved {file} ({size:,} bytes).{remark}")
+
+
+def _check_suffix(client: Client, project_id: str, wanted: str | None, file: Path) -> None:
+    """A table comes in the format in which it was uploaded, whatever the file is called."""
+    tables = sorted(client.tables(project_id), key=lambda table: table["uploaded_at"], reverse=True)
+    named = [table for table in tables if wanted in (None, table["id"], table["name"])]
+    suffix = file.suffix.lower()
+    if len({table["name"] for table in named}) == 1 and suffix in TABLE_SUFFIXES:
+        own = named[0]["format"]
+        if suffix not in _SUFFIXES_OF_TABLE.get(own, (f".{own}",)):
+            raise typer.BadParameter(f"the table comes as it was uploaded, so end the name with .{own}")

@@ -7,8 +7,15 @@ from typing import Annotated
 import typer
 
 from fewlabels.client import Client
-from fewlabels.commands.reading import Encoding, FileColumn, IgnoreFolders, Sheet, Verbatim
-from fewlabels.terminal.options import JsonOption, ProjectOption, find_project
+from fewlabels.commands.reading import FileColumn, IgnoreFolders, Verbatim
+from fewlabels.terminal.options import (
+    EncodingOption,
+    JsonOption,
+    ProjectOption,
+    SheetOption,
+    find_project,
+    items_of,
+)
 from fewlabels.terminal.output import Exit, print_imports, print_outcome, progress_bar
 
 
@@ -23,15 +30,15 @@ def import_fields(
     date_order: Annotated[
         str | None, typer.Option(help="day-first or month-first, for a captured_at like 01/02/2026.")
     ] = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
+    sheet: SheetOption = None,
+    encoding: EncodingOption = None,
     ignore_folders: IgnoreFolders = False,
     verbatim: Verbatim = False,
     as_json: JsonOption = False,
 ) -> None:
     """Give images the values of a table's columns, such as camera, batch or captured_at."""
     result = client.import_fields(
-        find_project(client, project),
+        project_id := find_project(client, project),
         file,
         dry_run=dry_run,
         file_column=file_column,
@@ -43,7 +50,10 @@ def import_fields(
     )
     lines = [f"row {found['row']}, {found['name']}: {found['reason']}" for found in result["problems"]]
     verb = "would get" if dry_run else "got"
-    lines += [*result["notes"], f"{result['images']:,} images {verb} {', '.join(result['fields'])}."]
+    lines += [
+        *result["notes"],
+        f"{result['images']:,} {items_of(client, project_id)} {verb} {', '.join(result['fields'])}.",
+    ]
     if result["id"]:
         lines.append(f"To take it back: fewlabels undo-field-import {result['id']}")
     print_outcome(as_json, result, *lines)
@@ -53,10 +63,12 @@ def import_fields(
 
 def field_imports(client: Client, project: ProjectOption, as_json: JsonOption = False) -> None:
     """List the tables of fields, and the uploads that changed known images' fields, newest first."""
-    found = list(client.field_imports(find_project(client, project)))
+    found = list(client.field_imports(project_id := find_project(client, project)))
     if as_json:
         return print(json.dumps(found))
-    print_imports(found, ("fields", "images"), lambda one: (", ".join(one["fields"]), one["images"]))
+    print_imports(
+        found, ("fields", items_of(client, project_id)), lambda one: (", ".join(one["fields"]), one["images"])
+    )
 
 
 def delete_field(
@@ -67,8 +79,8 @@ def delete_field(
 ) -> None:
     """Take a field off every image."""
     with progress_bar("Deleting"):
-        deleted = client.delete_field(find_project(client, project), name)
-    said = f"Took {name} off {deleted['images']:,} images."
+        deleted = client.delete_field(project_id := find_project(client, project), name)
+    said = f"Took {name} off {deleted['images']:,} {items_of(client, project_id)}."
     print_outcome(as_json, deleted, said, f"To take it back: fewlabels undo-field-import {deleted['id']}")
 
 
@@ -80,5 +92,6 @@ def undo_field_import(
     """Put back the values that one table of fields replaced. Newer values stay."""
     with progress_bar("Undoing"):
         undone = client.undo_field_import(import_id)
-    said = f"Took back the fields from {undone['name']} on {undone['images']:,} images."
+    held = items_of(client, undone["project_id"])
+    said = f"Took back the fields from {undone['name']} on {undone['images']:,} {held}."
     print_outcome(as_json, undone, said)

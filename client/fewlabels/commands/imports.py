@@ -8,8 +8,8 @@ import typer
 
 from fewlabels.answers import ImportResult
 from fewlabels.client import Client
-from fewlabels.commands.reading import Encoding, FileColumn, IgnoreFolders, Sheet, Verbatim
-from fewlabels.terminal.options import JsonOption, ProjectOption, find_project
+from fewlabels.commands.reading import FileColumn, IgnoreFolders, Verbatim
+from fewlabels.terminal.options import EncodingOption, JsonOption, ProjectOption, SheetOption, find_project
 from fewlabels.terminal.output import Exit, print_imports, print_outcome, progress_bar
 
 _LISTED = 50
@@ -50,8 +50,8 @@ def import_labels(
     applies_column: Annotated[
         str | None, typer.Option(help="With several labels: the column that says yes or no to a row's class.")
     ] = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
+    sheet: SheetOption = None,
+    encoding: EncodingOption = None,
     ignore_folders: IgnoreFolders = False,
     verbatim: Verbatim = False,
     as_json: JsonOption = False,

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from fewlabels.client import Client, OtherClasses, Task
+from fewlabels.client import Client, Media, OtherClasses, Task
 from fewlabels.terminal.commands import Commands
-from fewlabels.terminal.options import JsonOption, ProjectOption, TaskOption, find_project
+from fewlabels.terminal.options import JsonOption, ProjectOption, TaskOption, find_project, items_of
 from fewlabels.terminal.output import print_outcome, print_table
 from fewlabels_core.text.printable import printable
 
@@ -21,7 +21,8 @@ def list_projects(client: Client, as_json: JsonOption = False) -> None:
     if as_json:
         return print(json.dumps(found))
     rows = [(p["id"], p["name"], len(p["classes"]), p["images"], p["labeled"]) for p in found]
-    print_table([("id", "name", "classes", "images", "labeled"), *rows])
+    held = " or ".join(sorted({f"{project['media']}s" for project in found})) or "images"
+    print_table([("id", "name", "classes", held, "labeled"), *rows])
 
 
 @projects.command("create")
@@ -30,6 +31,7 @@ def create_project(
     name: str,
     classes: Annotated[str, typer.Option(help="Class names, separated by commas.")] = "",
     task: TaskOption = None,
+    media: Annotated[Media | None, typer.Option(help="What it holds.", show_default="image")] = None,
     verbatim: Annotated[
         bool, typer.Option("--verbatim", help="Allow class names that look alike, such as Aa and AA.")
     ] = False,
@@ -39,7 +41,7 @@ def create_project(
     """Create a project, and print its id."""
     names = [named for named in classes.split(",") if named.strip()]
     source = find_project(client, start_from) if start_from else None
-    created = client.create_project(name, names, task=task, start_from=source, verbatim=verbatim)
+    created = client.create_project(name, names, task=task, media=media, start_from=source, verbatim=verbatim)
     print_outcome(as_json, created, created["id"])
 
 
@@ -69,7 +71,7 @@ def delete_project(
     """Delete a project for good, with its images, labels and models."""
     found = client.project(find_project(client, project))
     if not yes:
-        held = f"{found['images']:,} images and {found['labeled']:,} labels"
+        held = f"{found['images']:,} {found['media']}s and {found['labeled']:,} labels"
         typer.confirm(f"Delete {found['name']!r} with its {held}, for good?", abort=True, err=True)
     client.delete_project(found["id"])
     print_outcome(as_json, {"id": found["id"]}, f"Deleted {found['name']!r}.")
@@ -83,7 +85,7 @@ def status(client: Client, project: ProjectOption, as_json: JsonOption = False) 
         return print(json.dumps({**now, "accuracy": accuracy}))
     model = f"{now['model_version']}{', catching up' if now['model_stale'] else ''}"
     rows: list[tuple[str, Any]] = [
-        ("images", f"{now['images']:,} ({now['embedded']:,} embedded)"),
+        (items_of(client, project_id), f"{now['images']:,} ({now['embedded']:,} embedded)"),
         ("labeled", now["labeled"]),
         ("none of these", now["none_of_these"]),
         ("machine-labeled", now["machine_labeled"]),

@@ -4,9 +4,7 @@ from typing import Annotated
 
 import typer
 
-FileColumn = Annotated[str | None, typer.Option(help="The images' column, by title or number from 1.")]
-Sheet = Annotated[str | None, typer.Option(help="Which sheet of a workbook to read.")]
-Encoding = Annotated[str | None, typer.Option(help="The file's encoding if not UTF-8, such as cp1252.")]
+FileColumn = Annotated[str | None, typer.Option(help="The column with names or texts, by title or number.")]
 IgnoreFolders = Annotated[
     bool, typer.Option("--ignore-folders", help="Match a row even if its folders are not the image's.")
 ]

@@ -77,4 +77,8 @@ def export_folder(
         parts = asyncio.run(parts_for(backend, project_id, options))
         rows = Rows(backend, project_id, machine_labels, metadata, parts, level)
         count = write_class_folders(rows, target.expanduser().resolve(), links, pictures, show)
-    print_outcome(as_json, {"folder": str(target), "images": count}, f"{count:,} images are in {target}.")
+    print_outcome(
+        as_json,
+        {"folder": str(target), "images": count},
+        f"{count:,} {rows.project.pool.media}s are in {target}.",
+    )

@@ -1,4 +1,4 @@
-"""A project's labeled images for PyTorch."""
+"""A project's labeled images or texts for PyTorch."""
 
 import csv
 import math
@@ -10,7 +10,7 @@ import torch
 from PIL import Image
 from torch.utils.data import Dataset
 
-Transform = Callable[[Image.Image], Any]
+Transform = Callable[[Any], Any]
 
 
 class LabeledImages(Dataset[tuple[Any, Any]]):
@@ -78,3 +78,33 @@ class MultiLabeledImages(LabeledImages):
                 while name is not None:
                     targets[at, self._indexes[name]], name = 1, self._parents[name]
         return targets
+
+
+class LabeledTexts(LabeledImages):
+    """Pairs of a string, or what `transform` makes of it, and an index into `classes`."""
+
+    def __getitem__(self, index: int) -> tuple[Any, Any]:
+        text = self.rows[index]["text"]
+        return self.transform(text) if self.transform else text, self.targets[index]
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} labeled texts of {len(self.classes):,} classes>"
+
+    def _read(self) -> list[dict[str, Any]]:
+        import pyarrow.parquet
+
+        parts = sorted(self.folder.glob("*.parquet"))
+        return [row for part in parts for row in pyarrow.parquet.read_table(part).to_pylist()]
+
+
+class MultiLabeledTexts(LabeledTexts, MultiLabeledImages):
+    """With the targets of `MultiLabeledImages`."""
+
+
+# The export's format and the class that reads it, by medium and by whether it is multi-label.
+KINDS: dict[tuple[str, bool], tuple[str, type[LabeledImages]]] = {
+    ("image", False): ("folders", LabeledImages),
+    ("image", True): ("imagefolder", MultiLabeledImages),
+    ("text", False): ("dataset", LabeledTexts),
+    ("text", True): ("dataset", MultiLabeledTexts),
+}

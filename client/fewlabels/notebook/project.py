@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fewlabels import answers
-from fewlabels.client import ApiError, Client, OtherClasses, Scope, Task
-from fewlabels.files import EXPORTED_MODEL_FILES
+from fewlabels.client import ApiError, Client, Media, OtherClasses, Scope, Task
+from fewlabels.files import EXPORTED_MODEL_FILES, is_table
 from fewlabels.notebook.adding import add_table, tally
 from fewlabels.notebook.model import Model
 from fewlabels.notebook.progress import finished, progress
-from fewlabels.notebook.sources import Source
+from fewlabels.notebook.sources import Source, TextSource
+from fewlabels.notebook.texts import add_table_file, add_texts, usual_column
 
 if TYPE_CHECKING:
     import pandas
@@ -29,12 +30,12 @@ _COLUMNS = ["file_name", "label", "source", "confidence", "answer", "sha256"]
 
 
 class Project:
-    def __init__(self, client: Client, url: str, project_id: str, name: str) -> None:
-        self.client, self.id, self.name, self._url = client, project_id, name, url
+    def __init__(self, client: Client, url: str, project_id: str, name: str, media: Media = "image") -> None:
+        self.client, self.id, self.name, self.media, self._url = client, project_id, name, media, url
 
     def __repr__(self) -> str:
         status = self.status()
-        return f"<project {self.name!r}: {status['done']:,} of {status['images']:,} images labeled>"
+        return f"<project {self.name!r}: {status['done']:,} of {status['images']:,} {self.media}s labeled>"
 
     def status(self) -> answers.Status:
         """The counts, and the state of the model."""
@@ -56,6 +57,7 @@ class Project:
         images: Any,
         *,
         image: str | None = None,
+        text: str | None = None,
         label: str | Sequence[str] | None = None,
         fields: Sequence[str] = (),
         labels_from_folders: bool = False,
@@ -65,15 +67,28 @@ class Project:
 
         `image`, `label` and `fields` name columns. Labels are taken only from the column that `label` names.
         It may hold lists, or `label` may list a column of 1 and 0 for each class. `complete` is an import's.
+
+        A text project also takes a table's file. `text` names the column, and the others are fields.
         """
+        if (image if self.media == "text" else text) is not None:
+            raise ValueError(
+                f'This project holds {self.media}s. For texts, make one with `media="text"`, and use `text=`.'
+            )
         if not isinstance(images, str | Path):
             if labels_from_folders:
                 raise ValueError("`labels_from_folders` goes with a folder. Name a column with `label=`.")
             columns = [fields] if isinstance(fields, str) else fields
+            if self.media == "text":
+                return add_texts(self.client, self.id, images, text, label, columns, complete)
             return tally(add_table(self.client, self.id, Source(images, image), label, columns, complete))
-        if image or label or fields:
-            raise ValueError("`image`, `label` and `fields` name columns, and a folder has none.")
         path = Path(images).expanduser().resolve(strict=True)
+        if self.media == "text" and is_table(path):
+            if fields:
+                raise ValueError("All the other columns of a file become fields. Leave `fields` out.")
+            labels = label if isinstance(label, str | None) else ",".join(label)
+            return add_table_file(self.client, self.id, path, text_column=text, label_column=labels)
+        if image or text or label or fields:
+            raise ValueError("`image`, `text`, `label` and `fields` name columns, and a folder has none.")
         with progress("Uploading", " files") as show:
             return tally(
                 self.client.upload(self.id, path, labels_from_folders=labels_from_folders, on_progress=show)
@@ -108,6 +123,7 @@ class Project:
         like: Any = None,
         *,
         image: str | None = None,
+        text: str | None = None,
         split: Sequence[float] = (),
         machine_labels: bool = True,
         level: int | None = None,
@@ -127,12 +143,16 @@ class Project:
         if is_multi_label:
             records = list(map(_with_lists, records))
             fields = [f"field={name}" if name == "labels" else name for name in fields]
-        labels = pandas.DataFrame(records, columns=own + fields)
+        labels = pandas.DataFrame(records, columns=own + ["text"] * (self.media == "text") + fields)
         if like is None:
             return labels
-        source = Source(like, image)
+        source: Source | TextSource = (
+            TextSource(like, text or usual_column(self.client, self.id, like))
+            if self.media == "text"
+            else Source(like, image)
+        )
         rows, by_hash = source.frame(), labels.drop_duplicates("sha256").set_index("sha256")
-        found = by_hash.reindex([picture.sha256 for picture in source.pictures()])
+        found = by_hash.reindex(source.hashes())
         for name in ("label", "source", "confidence", *own[len(_COLUMNS) :]):
             rows[f"fewlabels_{name}" if name in rows else name] = found[name].to_numpy()
         return rows
@@ -146,33 +166,33 @@ class Project:
         level: int | None = None,
         folder: Path | str | None = None,
     ) -> "LabeledImages":
-        """A torch `Dataset` of the images that have a class, saved in `folder` or until Python ends.
+        """A torch `Dataset` of the images or texts that have a class, saved in `folder` or until Python ends.
 
         A multi-label project's has the answered images, and a target has 1, 0 or NaN for each class.
         """
-        from fewlabels.notebook.data_set import LabeledImages, MultiLabeledImages
+        from fewlabels.notebook.data_set import KINDS
 
         target, project = _empty_folder(folder), self.client.project(self.id)
         is_multi_label = project["task"] == "multi-label"
-        format = "imagefolder" if is_multi_label else "folders"
+        format, kind = KINDS[self.media, is_multi_label]
         archive = self._download(target / "download", format, split, machine_labels, level)
         with zipfile.ZipFile(archive) as packed:
             packed.extractall(target)
         archive.unlink()
         parents = _parents(self.client.project(self.id)["classes"], level)
-        return (MultiLabeledImages if is_multi_label else LabeledImages)(target, parents, transform)
+        return kind(target, parents, transform)
 
     def model(self, folder: Path | str | None = None) -> Model:
         """The model, once it has learned from every label. It is saved in `folder`, or until Python ends."""
         target = _empty_folder(folder)
-        with progress("Looking at the images", " images") as show:
+        with progress(f"Looking at the {self.media}s", f" {self.media}s") as show:
             while (status := self.status())["model_stale"]:
                 if status["order"] != "embedding" and status["notice"] and status["order"] != "ranked":
                     raise ApiError(status["notice"], 409)
                 show(status["embedded"], status["images"])
                 time.sleep(0.3)
         if status["model_version"] is None:
-            raise ApiError("This project has no model yet. Label some images first.", 409)
+            raise ApiError(f"This project has no model yet. Label some {self.media}s first.", 409)
         job = finished(
             self.client, self.client.export_model(self.id, status["model_version"]), "Exporting the model"
         )

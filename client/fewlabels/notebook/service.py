@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from fewlabels.client import DEFAULT_URL, ApiError, Client, Task
+from fewlabels.client import DEFAULT_URL, ApiError, Client, Media, Task
 from fewlabels.notebook.project import Project
 
 
@@ -15,10 +15,12 @@ class Service:
     def __repr__(self) -> str:
         return f"<fewlabels at {self.url}>"
 
-    def project(self, name: str, classes: Sequence[str] = (), *, task: Task | None = None) -> Project:
+    def project(
+        self, name: str, classes: Sequence[str] = (), *, task: Task | None = None, media: Media | None = None
+    ) -> Project:
         """The project with this name or id, made if there is none. It gets the classes that it lacks.
 
-        The `task` "multi-label" lets an image have several classes.
+        The `task` "multi-label" lets an image have several classes. With the `media` "text" it holds texts.
         """
         if isinstance(classes, str):
             raise TypeError('Give the classes as a list, such as ["cat", "dog"].')
@@ -30,10 +32,12 @@ class Service:
         if found and task not in (None, found[0]["task"]):
             advice = "Choose another name, or change that with `set_task`"
             raise ApiError(f"The project {name!r} is {found[0]['task']}. {advice}.", 409)
+        if found and media not in (None, found[0]["media"]):
+            raise ApiError(f"The project {name!r} holds {found[0]['media']}s. Choose another name.", 409)
         if found and (lacking := [n for n in names if n not in {c["name"] for c in found[0]["classes"]}]):
             self.client.ensure_classes(found[0]["id"], lacking)
-        [project] = found or [self.client.create_project(name, names, task=task)]
-        return Project(self.client, self.url, project["id"], project["name"])
+        [project] = found or [self.client.create_project(name, names, task=task, media=media)]
+        return Project(self.client, self.url, project["id"], project["name"], project["media"])
 
     def stop(self) -> None:
         """Ends the service, if `start` began it in this process. Everything stays in its data folder."""

@@ -1,4 +1,4 @@
-"""Reads a DataFrame, a Hugging Face data set or a list as image files, with the values beside them."""
+"""Reads a DataFrame, a Hugging Face data set or a list as image files or texts, and their values."""
 
 import hashlib
 import io
@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fewlabels.client.texts import text_hash
 from fewlabels.files import named_files
 
 if TYPE_CHECKING:
@@ -35,44 +36,15 @@ class Picture(NamedTuple):
         return hashlib.sha256(self.data).hexdigest() if isinstance(self.data, bytes) else None
 
 
-class Source:
-    """`image` names the column with paths, bytes, PIL images or arrays."""
+class Columns:
+    """A DataFrame or a data set, of which `column` has the images or the texts."""
 
-    def __init__(self, given: Any, image: str | None = None) -> None:
-        import pandas
-
-        if isinstance(given, dict):
-            raise TypeError(f"Choose one of its parts: {', '.join(map(repr, given))}.")
-        self._is_data_set = hasattr(given, "cast_column")
-        if self._is_data_set:
-            kinds = {name: type(feature).__name__ for name, feature in given.features.items()}
-            self.column = _chosen(list(kinds), image, [name for name in kinds if kinds[name] == "Image"])
-            if kinds[self.column] == "Image":  # its files as they are, not decoded and saved again
-                given = given.cast_column(self.column, type(given.features[self.column])(decode=False))
-            self._table = given.with_format(None)
-        elif isinstance(given, pandas.DataFrame):
-            self._table, self.column = given, _chosen(list(given.columns), image, [])
-        else:
-            self._table, self.column = (
-                pandas.DataFrame({"image": pandas.Series(_cells(given), dtype=object)}),
-                "image",
-            )
+    _table: Any
+    _is_data_set: bool
+    column: str
 
     def __len__(self) -> int:
         return len(self._table)
-
-    def pictures(self) -> Iterator[Picture]:
-        """A path is named from the folder that all share. Anything else is named by its bytes."""
-        paths = [path for cell in self._table[self.column] if (path := _path_in(cell))]
-        shared = os.path.commonpath([path.parent for path in paths]) if paths else ""
-        for cell in self._table[self.column]:
-            path = _path_in(cell)
-            try:
-                data, suffix = (path.read_bytes(), "") if path else _encoded(cell)
-            except OSError as error:
-                yield Picture(str(path or cell), error)
-            else:
-                yield Picture(path.relative_to(shared).as_posix() if path else _hashed(data) + suffix, data)
 
     def values(self, column: str) -> list[str]:
         """As text, which is empty where there is none."""
@@ -101,6 +73,98 @@ class Source:
         feature = self._table.features[column] if self._is_data_set else None
         inner = feature[0] if isinstance(feature, list) else getattr(feature, "feature", feature)
         return cells, getattr(inner, "names", None)
+
+
+class TextSource(Columns):
+    """`text` names the column."""
+
+    def __init__(self, given: Any, text: str | None = None) -> None:
+        import pandas
+
+        if isinstance(given, dict):
+            raise TypeError(f"Choose one of its parts: {', '.join(map(repr, given))}.")
+        self._is_data_set = hasattr(given, "cast_column")
+        if not (self._is_data_set or isinstance(given, pandas.DataFrame)):
+            cells = (
+                given
+                if isinstance(given, pandas.Series)
+                else [given]
+                if isinstance(given, str)
+                else list(given)
+            )
+            given, text = pandas.Series(cells, dtype=object).to_frame("text"), "text"
+        self._table = given.with_format(None) if self._is_data_set else given
+        self._titles = list(given.column_names if self._is_data_set else given.columns)
+        likely = [title for title in self._titles if str(title).lower() == "text"]
+        if text is None and len(likely := likely or list(filter(self._holds_strings, self._titles))) != 1:
+            listed = ", ".join(map(repr, self._titles))
+            raise ValueError(f"Name the texts' column with `text=`. There are: {listed}.")
+        self.column = _chosen(self._titles, text, likely)
+
+    def texts(self) -> list[str]:
+        """Empty where there is none."""
+        if any(
+            isinstance(cell, bytes | Path | dict) or hasattr(cell, "save")
+            for cell in self._table[self.column]
+        ):
+            raise TypeError("This project holds texts. Give strings, or a folder of .txt files.")
+        return self.values(self.column)
+
+    def hashes(self) -> list[str | None]:
+        return [text_hash(text) if text.strip() else None for text in self.texts()]
+
+    def plain_columns(self, without: Sequence[str]) -> dict[str, list[str]]:
+        """Those with one value in a row."""
+        others = [title for title in self._titles if title not in without]
+        return {title: self.values(title) for title in others if not any(map(_is_list, self._table[title]))}
+
+    def frame(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame(self._table.to_dict() if self._is_data_set else self._table).copy()
+
+    def _holds_strings(self, title: str) -> bool:
+        return any(isinstance(cell, str) for cell in self._table[title])
+
+
+class Source(Columns):
+    """`image` names the column with paths, bytes, PIL images or arrays."""
+
+    def __init__(self, given: Any, image: str | None = None) -> None:
+        import pandas
+
+        if isinstance(given, dict):
+            raise TypeError(f"Choose one of its parts: {', '.join(map(repr, given))}.")
+        self._is_data_set = hasattr(given, "cast_column")
+        if self._is_data_set:
+            kinds = {name: type(feature).__name__ for name, feature in given.features.items()}
+            self.column = _chosen(list(kinds), image, [name for name in kinds if kinds[name] == "Image"])
+            if kinds[self.column] == "Image":  # its files as they are, not decoded and saved again
+                given = given.cast_column(self.column, type(given.features[self.column])(decode=False))
+            self._table = given.with_format(None)
+        elif isinstance(given, pandas.DataFrame):
+            self._table, self.column = given, _chosen(list(given.columns), image, [])
+        else:
+            self._table, self.column = (
+                pandas.DataFrame({"image": pandas.Series(_cells(given), dtype=object)}),
+                "image",
+            )
+
+    def hashes(self) -> list[str | None]:
+        return [picture.sha256 for picture in self.pictures()]
+
+    def pictures(self) -> Iterator[Picture]:
+        """A path is named from the folder that all share. Anything else is named by its bytes."""
+        paths = [path for cell in self._table[self.column] if (path := _path_in(cell))]
+        shared = os.path.commonpath([path.parent for path in paths]) if paths else ""
+        for cell in self._table[self.column]:
+            path = _path_in(cell)
+            try:
+                data, suffix = (path.read_bytes(), "") if path else _encoded(cell)
+            except OSError as error:
+                yield Picture(str(path or cell), error)
+            else:
+                yield Picture(path.relative_to(shared).as_posix() if path else _hashed(data) + suffix, data)
 
     def frame(self) -> "pandas.DataFrame":
         """Its rows. Those of a data set come without their images."""

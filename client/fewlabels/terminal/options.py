@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
-from fewlabels.client import Client, Task
+from fewlabels.client import Client, Media, Task
 from fewlabels.terminal.output import Failure
 
 TOKEN_VARIABLES = ["FEWLABELS_TOKEN", "FEWLABELS_ADMIN_TOKEN"]
@@ -36,8 +36,24 @@ LevelOption = Annotated[
 ]
 TaskOption = Annotated[
     Task | None,
-    typer.Option(help="Multi-label lets an image have several classes.", show_default="single-label"),
+    typer.Option(
+        help="Multi-label lets an image or a text have several classes.", show_default="single-label"
+    ),
 ]
+MediaOption = Annotated[
+    Media | None, typer.Option(help="What a new project holds.", show_default="by the files' names")
+]
+TextColumnOption = Annotated[
+    str | None, typer.Option(help="A table's column with the texts, by title or number from 1, unless plain.")
+]
+NameColumnOption = Annotated[
+    str | None, typer.Option(help="The column that names its rows, or none.", show_default="one such as id")
+]
+HeaderOption = Annotated[
+    Literal["true", "false"] | None, typer.Option(help="Whether its first row holds titles, unless plain.")
+]
+SheetOption = Annotated[str | None, typer.Option(help="Which sheet of a workbook to read.")]
+EncodingOption = Annotated[str | None, typer.Option(help="The file's encoding if not UTF-8, such as cp1252.")]
 PasswordOption = Annotated[
     str,
     typer.Option(
@@ -60,12 +76,17 @@ def check_target(file: Path, force: bool) -> None:
         raise Failure(f"There is no folder {file.parent}.")
 
 
-def find_project(client: Client, wanted: str, create: bool | None = None) -> str:
+def find_project(client: Client, wanted: str, create: bool | None = None, media: Media | None = None) -> str:
     """`create` is None for a command that cannot."""
     projects = list(client.projects())
     if create and not any(wanted in (project["id"], project["name"]) for project in projects):
-        return client.create_project(wanted)["id"]
+        return client.create_project(wanted, media=media)["id"]
     return find_id("project", projects, wanted, "" if create is None else " Add --create to create it.")
+
+
+def items_of(client: Client, project_id: str) -> str:
+    """`images` or `texts`."""
+    return next((f"{one['media']}s" for one in client.projects() if one["id"] == project_id), "images")
 
 
 def find_id(noun: str, known: Iterable[Mapping[str, Any]], wanted: str, advice: str = "") -> str:

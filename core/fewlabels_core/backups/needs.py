@@ -76,7 +76,7 @@ def needed_keys(connection: Connection) -> Iterator[str]:
         if own not in in_place and media_type != TEXT_TYPE:
             yield original_key(sha256)
     yield from (key for _, key in rows("embedding_shards", "blob_key"))
-    yield from (key for _, key in rows("pinned_exports", "blob_key"))
+    yield from (key for table in ("pinned_exports", "text_tables") for _, key in rows(table, "blob_key"))
     yield from (key for _, key in rows("model_versions", "weights_key") if key)
     for project_id, snapshot_id, encoder_version in rows("feature_snapshots", "id", "encoder_version"):
         yield graph_key(project_id, snapshot_id)

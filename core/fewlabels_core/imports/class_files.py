@@ -14,7 +14,7 @@ from fewlabels_core.imports.formats.entries import Hints
 from fewlabels_core.imports.formats.json_records import list_records, object_records, objects
 from fewlabels_core.imports.formats.json_tables import json_table, sole_object
 from fewlabels_core.imports.formats.ranks import Ranks, rank_columns
-from fewlabels_core.imports.formats.reading import is_zip, syntax_of, text_in
+from fewlabels_core.imports.formats.syntax import is_zip, syntax_of, text_in
 from fewlabels_core.imports.formats.tables import Cells, Row, filled
 from fewlabels_core.imports.formats.text import Text
 from fewlabels_core.imports.formats.titles import key

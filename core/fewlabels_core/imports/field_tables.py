@@ -8,7 +8,7 @@ from typing import IO
 from fewlabels_core.backend import Backend
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.imports.formats.dates import DateOrder, Dates
-from fewlabels_core.imports.formats.entries import Entry, Hints
+from fewlabels_core.imports.formats.entries import Entry, FindText, Hints
 from fewlabels_core.imports.formats.image_columns import ImageColumns, name_columns, with_folders
 from fewlabels_core.imports.formats.reading import read_table
 from fewlabels_core.imports.formats.table_entries import too_wide
@@ -16,11 +16,13 @@ from fewlabels_core.imports.formats.tables import Row, Table
 from fewlabels_core.imports.formats.titles import key, label_word
 from fewlabels_core.imports.matching import Refusal, match_all
 from fewlabels_core.imports.pool_names import Match, PoolImage, PoolNames, pool_images
+from fewlabels_core.imports.pool_texts import text_finder
 from fewlabels_core.pool.fields import CAPTURED_AT, field_name, field_value, with_names
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import Project
 from fewlabels_core.text.csv_text import has_inner_marks, unescaped
 from fewlabels_core.text.look_alikes import likeness, tidy, usual_spellings
+from fewlabels_core.text.wording import errors_worded, worded_around_quotes
 
 # With more rows than this and hardly a value twice, a column holds ids, in which case may count.
 _FEW_ROWS = 20
@@ -53,12 +55,22 @@ def read_fields(backend: Backend, project_id: str, stream: IO[bytes], options: F
     with backend.read() as session:
         project, known = get_project(session, project_id), pool_images(session, project_id)
     if not known:
-        raise InvalidInput("The pool is empty. Upload the images first, then their fields.")
-    return fields_in(stream, project, known, options, backend.settings.max_label_file_bytes)
+        raise InvalidInput(f"The pool is empty. Upload the {project.pool.media}s first, then their fields.")
+    limit = backend.settings.max_label_file_bytes
+    with errors_worded(media := project.pool.media):
+        found = fields_in(stream, project, known, options, limit, text_finder(backend, project, known))
+    found.notes = [worded_around_quotes(note, media) for note in found.notes]
+    found.problems = [(row, name, worded_around_quotes(cause, media)) for row, name, cause in found.problems]
+    return found
 
 
 def fields_in(
-    stream: IO[bytes], project: Project, known: Sequence[PoolImage], options: FieldOptions, max_bytes: int
+    stream: IO[bytes],
+    project: Project,
+    known: Sequence[PoolImage],
+    options: FieldOptions,
+    max_bytes: int,
+    find_text: FindText | None = None,
 ) -> FieldTable:
     pool, found = PoolNames(known, options.ignore_folders), FieldTable()
     hints = Hints(
@@ -68,6 +80,7 @@ def fields_in(
         knows_image=pool.knows,
         names_folders=pool.names_folders,
         as_folder=pool.as_folder,
+        find_text=find_text,
     )
     table, syntax = read_table(stream, hints, max_bytes, found.notes)
     if not table.header:
@@ -89,7 +102,7 @@ def fields_in(
     with_names(project, found.names)
     is_exact = options.verbatim or (images.hash is not None and bool(table.titled(["source"])))
     readers = {
-        column: _reader(
+        column: field_reader(
             name, [plain(cells[column]) for _, cells in rows if column in cells], options, is_exact
         )
         for column, name in columns.items()
@@ -123,12 +136,8 @@ def _matched(
     plain: Callable[[str], str],
 ) -> Iterator[tuple[Row, str, Match | Refusal]]:
     entries = [
-        Entry(
-            row,
-            "blank",
-            images.name(cells),
-            sha256=images.sha256(cells) if images.goes_by_hash else "",
-            places=images.places_of(cells, table, hints),
+        images.entry(
+            Entry(row, "blank", images.name(cells), sha256=images.sha256(cells)), cells, table, hints
         )
         for row, cells in rows
     ]
@@ -136,7 +145,7 @@ def _matched(
     return zip(rows, (entry.name or entry.sha256 for entry in entries), matches, strict=True)
 
 
-def _reader(name: str, cells: list[str], options: FieldOptions, is_exact: bool) -> Callable[[str], str]:
+def field_reader(name: str, cells: list[str], options: FieldOptions, is_exact: bool) -> Callable[[str], str]:
     counts = Counter(cells)
     if name == CAPTURED_AT:
         return Dates(counts, options.date_order).iso
@@ -145,19 +154,23 @@ def _reader(name: str, cells: list[str], options: FieldOptions, is_exact: bool) 
     return lambda cell: field_value(name, usual.get(cell, cell))
 
 
+def field_title(title: str, known: Sequence[str]) -> str:
+    """The field that a column means. `known` are the project's."""
+    if title not in known:
+        title = next((name for name in reversed(known) if likeness(name) == likeness(title)), tidy(title))
+    return field_name(CAPTURED_AT if key(title) == key(CAPTURED_AT) else title)
+
+
 def _field_columns(
     table: Table, images: ImageColumns, plain: Callable[[str], str], known: Sequence[str], notes: list[str]
 ) -> dict[int, str]:
-    alike = {likeness(name): name for name in known}
     columns: dict[int, str] = {}
     left_out, last = [], table.last_column()
     for column in table.columns:
         if column in (images.file, images.hash) or column > last:
             continue
         try:
-            title = plain(table.title(column))
-            title = title if title in known else alike.get(likeness(title), tidy(title))
-            columns[column] = field_name(CAPTURED_AT if key(title) == key(CAPTURED_AT) else title)
+            columns[column] = field_title(plain(table.title(column)), known)
         except InvalidInput as error:
             left_out.append(f"Column {column + 1} is left out. {error}")
     if len(set(columns.values())) < len(columns):

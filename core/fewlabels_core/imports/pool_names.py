@@ -10,6 +10,7 @@ from urllib.parse import unquote, unquote_plus
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from fewlabels_core.imports.formats.entries import UNKNOWN_TEXT
 from fewlabels_core.tables import Image, ImagePath
 from fewlabels_core.text.paths import clean_path, folder_of, loosely
 
@@ -100,6 +101,10 @@ class PoolNames:
         """`spellings` are the ways to read one name, the likeliest first. It must lie in all `places`."""
         if image_id := self._by_hash.get(sha256 or spellings[0].lower()):
             return Match(image_id, True)
+        if sha256 == UNKNOWN_TEXT:
+            raise NoMatch(
+                "unknown text: the pool has none that reads the same; give file_column to go by name"
+            )
         if sha256:
             raise NoMatch("unknown image: none in the pool has this sha256; give file_column to go by name")
         if not spellings[0]:

@@ -50,6 +50,12 @@ class FolderImport(Import):
     is_watched: bool = False
 
 
+class TableImport(Params):
+    table_id: str
+    label_column: str | None = None
+    fields: dict[str, str] = Field(default_factory=dict)
+
+
 class Share(Params):
     encoder_version: str
 
@@ -96,6 +102,7 @@ IMPORT_ARCHIVE = JobKind(
 IMPORT_FOLDER = JobKind(
     "import-folder", "embed", "imports.images:import_folder", "Load a folder", FolderImport
 )
+IMPORT_TABLE = JobKind("import-table", "embed", "imports.tables:import_table", "Load a table", TableImport)
 GROUP = Routine("group", "embed", "imports.groups:group_images", "Group the pool")
 EMBED = JobKind("embed", "embed", "embedding.embed:embed_pool", "Let the model look at the pool")
 HELP_EMBED = Routine("help-embed", "embed", "embedding.embed:help_embed", "Help to look at the pool", Share)

@@ -15,6 +15,7 @@ from fewlabels_core.tables import (
     PinnedExport,
     PoolAnalysis,
     Project,
+    TextTable,
     TrainedNetwork,
 )
 
@@ -30,6 +31,7 @@ def files_of(session: Session, project: Project) -> set[str]:
         *session.scalars(select(ModelVersion.weights_key).filter_by(**own).distinct()),
         *session.scalars(select(PoolAnalysis.blob_key).filter_by(**own)),
         *session.scalars(select(PinnedExport.blob_key).filter_by(**own)),
+        *session.scalars(select(TextTable.blob_key).filter_by(**own)),
         Framing.of(project.model.framing).tile_background,
         *fitted_files([*Framing.of(project.model.framing).encoders, *(project.model.next_encoders or ())]),
         *fitted_files(name for version in set(encoder_of.values()) for name in parts_in(version)),

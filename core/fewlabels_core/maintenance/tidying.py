@@ -19,6 +19,7 @@ from fewlabels_core.tables import (
     PinnedExport,
     Project,
     ProjectModel,
+    TextTable,
     now,
 )
 
@@ -43,6 +44,7 @@ def _delete_unnamed_files(backend: Backend) -> None:
     old = [stored.key for stored in backend.blobs.listing(PROJECTS) if stored.is_old]
     with backend.read() as session:
         named = {*session.scalars(select(EmbeddingShard.blob_key).union_all(select(PinnedExport.blob_key)))}
+        named.update(session.scalars(select(TextTable.blob_key)))
         named.update(session.scalars(select(ModelVersion.weights_key).where(ModelVersion.weights_key > "")))
         for version in session.scalars(select(EmbeddingShard.encoder_version).distinct()):
             named |= vector_files(parts_in(version)) | fitted_files(parts_in(version))
@@ -57,6 +59,6 @@ def _delete_unnamed_files(backend: Backend) -> None:
     folders = {
         f"{project_folder(project_id)}/{kind}"
         for project_id in ids
-        for kind in ("embeddings", "encoders", "models", "vectors", "certificates", "pinned")
+        for kind in ("embeddings", "encoders", "models", "vectors", "certificates", "pinned", "tables")
     }
     backend.blobs.delete_files(key for key in old if key.rpartition("/")[0] in folders and key not in named)

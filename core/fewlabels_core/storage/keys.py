@@ -13,6 +13,7 @@ _ROLES = {
     "backdrops/": "tile background",
     "inherited/": "warm-start model",
     "pinned/": "pinned export",
+    "/tables/": "uploaded table",
     "digests/": "analysis",
     "/granted-": "machine labels",
     "/cover-": "certificate's ledger",
@@ -56,9 +57,14 @@ def pinned_key(project_id: str, pin_id: str, sha256: str) -> str:
     return f"{project_folder(project_id)}/pinned/{pin_id}-{sha256}"
 
 
+def table_key(project_id: str, sha256: str) -> str:
+    return f"{project_folder(project_id)}/tables/{sha256}"
+
+
 def promised_hash(key: str) -> str | None:
     """The SHA-256 that a file must have, if its key says so."""
-    return key[-64:] if key.startswith(f"{IMAGES}/") or role_of(key) == "pinned export" else None
+    is_named = key.startswith(f"{IMAGES}/") or role_of(key) in ("pinned export", "uploaded table")
+    return key[-64:] if is_named else None
 
 
 def project_of(key: str) -> str | None:

@@ -44,11 +44,12 @@ class TextTable(Base):
     id: Mapped[Id]
     project_id: Mapped[ProjectId] = mapped_column(index=True)
     name: Mapped[str]
-    format: Mapped[str]
     sha256: Mapped[str]
     blob_key: Mapped[str]
-    # How it is read: its encoding, its sheet, and the columns with the texts and their names.
+    # How it is read: a `Reading`.
     reading: Mapped[dict[str, Any]]
-    # Null until all its rows have been gone through.
+    # Null until the whole file has been read.
     row_count: Mapped[int | None]
+    # Whether an import has gone through all its rows.
+    is_loaded: Mapped[bool] = mapped_column(default=False)
     uploaded_at: Mapped[CreatedAt]

@@ -6,18 +6,18 @@ from sqlalchemy import select
 
 from fewlabels_core.database.prepared import Link, Prepared, given
 from fewlabels_core.errors import Forbidden, NotFound
-from fewlabels_core.jobs.kinds import IMPORT_ARCHIVE
+from fewlabels_core.jobs.kinds import IMPORT_ARCHIVE, IMPORT_TABLE
 from fewlabels_core.tables import Certificate, Image, Job
 from fewlabels_core.tables.accounts import Role, TokenScope
 
 _ANY_SCOPE = "who_am_i list_projects get_limits get_status"
 _ROUTES: dict[TokenScope, str] = {
-    "upload": "upload_images offer_images upload_archive add_texts add_refused_files get_job",
+    "upload": "upload_images offer_images upload_archive add_texts upload_table add_refused_files get_job",
     "predict": "predict predict_texts",
     "label": """get_project lease_images count_unrefined lease_unrefined renew_leases release_leases
         record_labels display thumbnail get_text explain""",
     "read": """get_project list_events get_days get_report get_quality get_accuracy_by get_drift
-        list_images get_image get_text display thumbnail original list_fields
+        list_images get_image get_text display thumbnail original list_fields list_tables
         export_labels get_export_contents export_predictions list_pinned_exports download_pinned_export
         list_models get_model export_model get_job download_job_file
         list_certificates get_certificate get_certificate_report""",
@@ -33,11 +33,14 @@ _OWNER_OF = {
     f"{noun}_id": Prepared(select(table.project_id).where(table.id == given("id")))
     for noun, table in (("image", Image), ("job", Job), ("certificate", Certificate))
 }
-# With labels from folders, its result would tell of the labels that were there.
+# With labels, its result would tell of the labels that were there.
 _IS_PLAIN_UPLOAD = Prepared(
     select(Job.id)
-    .filter_by(id=given("id"), kind=IMPORT_ARCHIVE.name, user_id=given("user"))
-    .where(~Job.params["labels_from_folders"].as_boolean())
+    .filter_by(id=given("id"), user_id=given("user"))
+    .where(
+        (Job.kind == IMPORT_ARCHIVE.name) & ~Job.params["labels_from_folders"].as_boolean()
+        | (Job.kind == IMPORT_TABLE.name) & Job.params["label_column"].as_string().is_(None)
+    )
 )
 
 

@@ -1,5 +1,6 @@
-"""Exports with the images: each one that has a class, once."""
+"""Exports for training: each image or text that has a class, once."""
 
+import io
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -8,7 +9,8 @@ from fewlabels_core.text.class_folders import folders_for
 from fewlabels_core.text.csv_text import csv_lines
 from fewlabels_server.exports.loader_table import loader_table, typed_tables
 from fewlabels_server.exports.pictures import FileNames, Pictures, picture_of
-from fewlabels_server.exports.rows import COLUMNS, Row, Rows
+from fewlabels_server.exports.rows import COLUMNS, TEXT_COLUMN, Row, Rows
+from fewlabels_server.exports.tables import arrow_types
 
 Member = tuple[str, bytes]
 MANIFEST = "labels.csv"
@@ -23,9 +25,8 @@ def with_a_class(rows: Rows) -> Iterator[Row]:
 
 def require_one_class(rows: Rows) -> None:
     if rows.project.is_multi_label:
-        raise Conflict(
-            "Class folders cannot hold several labels an image. Export an imagefolder, or a table."
-        )
+        held, other = ("a text", "a dataset") if rows.project.is_text else ("an image", "an imagefolder")
+        raise Conflict(f"Class folders cannot hold several labels {held}. Export {other}, or a table.")
 
 
 def class_folders(rows: Rows, wanted: Pictures, verbatim: bool) -> Iterator[Member]:
@@ -71,6 +72,29 @@ def image_folder(rows: Rows, wanted: Pictures, verbatim: bool) -> Iterator[Membe
     else:
         for part, table in typed_tables(rows.metadata_columns, records).items():
             yield f"{part}/metadata.parquet", table
+    yield "classes.txt", "".join(f"{name}\n" for name in indexes).encode()
+
+
+def text_data_set(rows: Rows) -> Iterator[Member]:
+    """A Parquet file for each part, which is how `datasets` finds its splits."""
+    import pyarrow
+    import pyarrow.parquet
+
+    indexes, several, records = rows.class_indexes, rows.project.is_multi_label, defaultdict(list)
+    for row in unchanged(rows):
+        named = list(row.labels), [indexes[name] for name in row.labels]
+        label = named if several else (each[0] for each in named)
+        records[row.part or "train"].append((*label, *row[2 : len(COLUMNS)], row.file_name, *row.metadata))
+    label_types = [pyarrow.list_(each) if several else each for each in (pyarrow.string(), pyarrow.int64())]
+    others = [*COLUMNS[2:], "file_name", *rows.metadata_columns]
+    schema = pyarrow.schema(
+        zip(("label", "label_index", *others), (*label_types, *arrow_types(rows, others)), strict=True)
+    )
+    for part, some in records.items():
+        table = pyarrow.table(list(map(list, zip(*some, strict=True))), schema=schema)
+        first = [TEXT_COLUMN, *(name for name in schema.names if name != TEXT_COLUMN)]
+        pyarrow.parquet.write_table(table.select(first), written := io.BytesIO())
+        yield f"{part}.parquet", written.getvalue()
     yield "classes.txt", "".join(f"{name}\n" for name in indexes).encode()
 
 

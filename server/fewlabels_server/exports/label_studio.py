@@ -1,4 +1,4 @@
-"""Label Studio tasks, for a project with `<Image name="image">` and `<Choices name="choice">`."""
+"""Label Studio tasks, for `<Choices name="choice">` with `<Image name="image">` or `<Text name="text">`."""
 
 import json
 from collections.abc import Iterator
@@ -18,14 +18,20 @@ def as_tasks(rows: Rows) -> Iterator[bytes]:
 
 
 def _task(rows: Rows, row: Row) -> dict[str, Any]:
-    image = f"/data/local-files/?d={quote(row.file_name)}"
-    data = {"image": image, "file_name": row.file_name, "sha256": row.sha256, "source": row.source or ""}
+    # A text comes with the metadata.
+    data = {} if rows.project.is_text else {"image": f"/data/local-files/?d={quote(row.file_name)}"}
+    data |= {"file_name": row.file_name, "sha256": row.sha256, "source": row.source or ""}
     # So that a choice which someone takes away is not read as "none of these".
     data["answer"] = row.answer or ""
     data |= {
         name: str(v) for name, v in zip(rows.metadata_columns, row.metadata, strict=True) if v is not None
     }
-    choice = {"from_name": "choice", "to_name": "image", "type": "choices", "value": {"choices": row.labels}}
+    choice = {
+        "from_name": "choice",
+        "to_name": rows.project.pool.media,
+        "type": "choices",
+        "value": {"choices": row.labels},
+    }
     result = [choice] if row.label else []
     task: dict[str, Any] = {"data": data, "annotations": [], "predictions": []}
     if row.source == "model":

@@ -12,6 +12,7 @@ from fewlabels_core.pool.linked.places import Prefix, stored_folder
 from fewlabels_core.pool.originals import original_path
 from fewlabels_core.storage import original_key
 from fewlabels_core.storage.disk_space import require_room
+from fewlabels_core.text.wording import worded
 from fewlabels_server.exports.data_sets import MANIFEST, ClassFolderLayout, require_one_class, unchanged
 from fewlabels_server.exports.pictures import Pictures, converted_picture
 from fewlabels_server.exports.rows import Rows
@@ -37,8 +38,11 @@ def write_class_folders(
     if linked and linked.holds(target):
         raise InvalidInput("Nothing is written to a folder that is indexed in place. Choose one outside it.")
     if not (images := list(unchanged(rows))):
-        raise Conflict("No image has a class yet.")
-    require_files(backend, images)
+        raise Conflict(worded("No image has a class yet.", rows.project.pool.media))
+    if rows.project.is_text:
+        links = "none"
+    else:
+        require_files(backend, images)
     if links != "none" and (backend.settings.s3_url or isinstance(linked, Prefix)):
         keys = [original_key(row.sha256) for row in images]
         if isinstance(linked, Prefix) or len(backend.blobs.missing(keys)) < len(keys):

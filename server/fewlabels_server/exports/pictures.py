@@ -1,4 +1,4 @@
-"""An image as a file in an export: its bytes, under a name that every file system and loader accepts."""
+"""An image or a text as a file in an export, under a name that every file system and loader accepts."""
 
 import io
 import re
@@ -11,6 +11,7 @@ from fewlabels_core.pool.missing import mark_gone
 from fewlabels_core.pool.originals import FileGone, read_original
 from fewlabels_core.pool.renditions import LARGE_PIXELS, fits_a_jpeg
 from fewlabels_core.pool.stretches import project_stretches
+from fewlabels_core.pool.texts import TEXT_TYPE, texts_by_id
 from fewlabels_core.text.csv_text import SIGN
 from fewlabels_core.text.paths import RESERVED_NAME, caseless, shortened
 from fewlabels_server.exports.rows import Row, Rows
@@ -28,6 +29,7 @@ _LOADABLE = {
 }
 _RAW = "3fr arw cr2 cr3 crw dng erf iiq kdc mef mos mrw nef nrw orf pef raf rw2 rwl sr2 srf srw x3f"
 _EXTENSIONS = _LOADABLE | {
+    TEXT_TYPE: (".txt",),
     "image/gif": (".gif",),
     "image/avif": (".avif",),
     "image/heif": (".heic", ".heif"),
@@ -46,12 +48,17 @@ _UNSAFE = re.compile(rf"""[\\:*?"<>|\[\]]|^[\s']|^{SIGN}|;(?=[\s']*{SIGN})""")
 
 def picture_of(rows: Rows, row: Row, wanted: Pictures) -> tuple[bytes, str]:
     """The bytes and their media type."""
+    if row.media_type == TEXT_TYPE:
+        with rows.backend.read() as session:
+            return texts_by_id(session, [row.id])[row.id].encode(), TEXT_TYPE
     data = _original(rows.backend, row)
     return _converted(rows, row, data, wanted) or (data, row.media_type)
 
 
 def converted_picture(rows: Rows, row: Row, wanted: Pictures) -> tuple[bytes, str] | None:
-    """None if the original will do."""
+    """None if the original's file will do. A text has none."""
+    if row.media_type == TEXT_TYPE:
+        return picture_of(rows, row, wanted)
     return None if wanted == "original" else _converted(rows, row, _original(rows.backend, row), wanted)
 
 
@@ -94,7 +101,8 @@ class FileNames:
         stem, extension = name, extensions[0]
         if name.lower().endswith(extensions):
             stem, extension = name[: name.rindex(".")], name[name.rindex(".") :]
-        stem = shortened(f"_{stem}" if RESERVED_NAME.match(stem) else stem)
+        # A text's name can be anything, and loaders pass over hidden files.
+        stem = shortened(f"_{stem}" if RESERVED_NAME.match(stem) or stem[:1] in "." else stem)
         mark, tries = "", 0
         while caseless(path := f"{folder}/{stem}{mark}{extension}") in self._taken:
             tries += 1

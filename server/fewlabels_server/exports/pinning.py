@@ -12,9 +12,9 @@ from fewlabels_core.exports.splitting import Parts
 from fewlabels_core.projects import changing_project, reading_project
 from fewlabels_core.storage.integrity import DamagedFile, intact_path
 from fewlabels_core.storage.keys import pinned_key
-from fewlabels_core.tables import PinnedExport, new_id
+from fewlabels_core.tables import PinnedExport, TextTable, new_id
 from fewlabels_server.exports.schemas import NewPinnedExport, PinnedExportView
-from fewlabels_server.exports.service import FILE_TYPES, export
+from fewlabels_server.exports.service import FILE_TYPES, export, table_type
 from fewlabels_server.schemas import Page, PageRequest
 
 
@@ -26,9 +26,8 @@ def require_free_name(backend: Backend, project_id: str, name: str) -> None:
 def pin(backend: Backend, project_id: str, body: NewPinnedExport, parts: Parts | None) -> PinnedExportView:
     made, digest = export(backend, project_id, body, parts), hashlib.sha256()
     backend.blobs.require_room(made.image_bytes)
-    row = PinnedExport(
-        id=new_id(), project_id=project_id, name=body.name, options=body.model_dump(exclude={"name"})
-    )
+    options = body.model_dump(exclude={"name"}) | {"table": made.table_id}
+    row = PinnedExport(id=new_id(), project_id=project_id, name=body.name, options=options)
     with backend.blobs.staging([row.id]) as staged:
         with staged[row.id].open("wb") as file:
             for chunk in made.chunks:
@@ -57,9 +56,10 @@ def pinned_file(backend: Backend, project_id: str, name: str) -> tuple[Path, str
     """With a name to save it under, and its media type."""
     with reading_project(backend, project_id) as (session, _):
         row = _existing(session, project_id, name)
+        table = session.get_one(TextTable, table_id) if (table_id := row.options.get("table")) else None
     if (path := intact_path(backend.blobs, row.blob_key)) is None:
         raise DamagedFile(row.blob_key)
-    ending, media_type = FILE_TYPES[row.options["format"]]
+    ending, media_type = table_type(table) if table else FILE_TYPES[row.options["format"]]
     return path, f"{name}-{ending}", media_type
 
 

@@ -29,10 +29,12 @@ _FILE: dict[int | str, dict[str, Any]] = {
 async def export_labels(backend: TheBackend, project_id: str, options: Options) -> StreamingResponse:
     """CSV has a row for each path: `file_name,label,source,confidence,sha256`. Never a bare prediction.
 
-    A certified label has the source `model`, and a confidence.
+    A certified label has the source `model`, and a confidence. A text project adds `text` and the fields.
     """
     parts = await parts_for(backend, project_id, options)
-    name, media_type, chunks, _ = await run_in_threadpool(service.export, backend, project_id, options, parts)
+    name, media_type, chunks, *_ = await run_in_threadpool(
+        service.export, backend, project_id, options, parts
+    )
     return StreamingResponse(chunks, media_type=media_type, headers=attachment(name))
 
 

@@ -1,27 +1,31 @@
 """What every export is made from: a row for each path, with the label that stands and where it came from."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, null, select
 
 from fewlabels_core.analyses import NOTHING
 from fewlabels_core.backend import Backend
 from fewlabels_core.certificates.certificates import in_force, labels_granted_by, provenance_of
 from fewlabels_core.exports.splitting import NO_PART, PARTS, Parts
 from fewlabels_core.pool.fields import CAPTURED_AT, fields_by_image
+from fewlabels_core.pool.text_names import GIVEN_ORDER, name_ranges
+from fewlabels_core.pool.texts import texts_by_id
 from fewlabels_core.projects import get_project
 from fewlabels_core.storage.arrays import padded
-from fewlabels_core.tables import Image, ImagePath, Label, LabelBatch, LabelEvent, LabelImport, User
+from fewlabels_core.tables import Image, ImagePath, Label, LabelBatch, LabelEvent, LabelImport, TextName, User
 from fewlabels_core.taxonomy import JOINER, Taxonomy, read_taxonomy
 from fewlabels_core.taxonomy.label_sets import LabelSet, positions_in
+from fewlabels_core.text.csv_text import Prose
 
 Layout = Literal["joined", "one-hot", "pairs"]
 # The column with the classes that a multi-label project's label leaves open.
 UNKNOWN = "unknown"
-_IMAGES_PER_CHUNK, _CELLS_PER_CHUNK = 5000, 1_000_000
+TEXT_COLUMN = "text"
+_IMAGES_PER_CHUNK, _TEXTS_PER_CHUNK, _CELLS_PER_CHUNK = 5000, 1000, 1_000_000
 
 
 class Row(NamedTuple):
@@ -76,8 +80,9 @@ class Rows:
         parts: Parts | None = None,
         level: int | None = None,
         layout: Layout = "joined",
+        with_text: bool = False,
     ) -> None:
-        """`parts` are a split's, by image number."""
+        """`parts` are a split's, by image number. `with_text` adds the texts, if any, and their fields."""
         self.backend, self._with_metadata, self._level, self._layout = backend, with_metadata, level, layout
         with backend.read() as session:
             self.project = get_project(session, project_id)
@@ -89,35 +94,69 @@ class Rows:
         }
         self._machine = labels_granted_by(backend.blobs, self.project, self._certificates)
         self.parts = None if parts is None else padded(parts, self.project.pool.image_count, NO_PART)
+        self._with_text = with_text and self.project.is_text
         own = ["split"] * (parts is not None) + [UNKNOWN] * self.project.is_multi_label
-        fields = [CAPTURED_AT, "group", *self.project.pool.field_names] if with_metadata else []
+        text = [TEXT_COLUMN] * self._with_text
+        self._fields = self.project.pool.field_names if with_metadata or text else []
+        fields = [*([CAPTURED_AT, "group"] if with_metadata else ()), *self._fields]
         # No field can have "=" in its name.
-        fields = [f"field={name}" if name.lower() in own else name for name in fields]
+        fields = text + [f"field={name}" if name.lower() in own + text else name for name in fields]
         taken = {name.lower() for name in (*WITH_PROVENANCE, *own, *fields)}
         classes = [f"class={name}" if name.lower() in taken else name for name in self.class_indexes]
-        self.metadata_columns = [*own, *(classes if layout == "one-hot" else ()), *fields]
+        classes = classes if layout == "one-hot" else []
+        self.metadata_columns, self.whole_numbers = [*own, *classes, *fields], [*classes, "group"]
 
     def chunks(self) -> Iterator[list[Row]]:
         """A transaction for each: one held open for a download would stop SQLite from trimming its log."""
-        size, query = self.project.pool.image_count, _query(self.project.id)
         step = min(_IMAGES_PER_CHUNK, _CELLS_PER_CHUNK // (1 + len(self.metadata_columns)))
-        for first in range(0, size, step):
-            with self.backend.read() as session:
-                self._taxonomy = read_taxonomy(session, self.project.id)
-                found = session.execute(
-                    query.where(Image.number.between(first, min(first + step, size) - 1))
-                ).all()
-                wanted = [record.id for record in found if self._with_metadata]
-                fields = fields_by_image(session, self.project, wanted)
-            label_of, worded = cache(self._taxonomy.label), cache(self._worded)
-            rows = [
-                self._completed(row, worded(label), record, fields.get(record.id))
-                for record in found
-                for row, label in [self._row(label_of, *record[3:])]
-            ]
+        for query in self._queries(step):
+            rows = self._fetched(query)
             if self._layout == "pairs":
                 rows = [row._replace(label=name) for row in rows for name in row.labels or (None,)]
             yield rows
+
+    def by_hash(self, hashes: Collection[str]) -> tuple[dict[str, Row], set[str]]:
+        """The rows of those that are in the pool, and the hashes of those that were removed."""
+        with self.backend.read() as session:
+            # By hash alone, as in an upload: PostgreSQL may not have counted the pool yet.
+            found = select(Image.id, Image.sha256, Image.project_id, Image.number).where(
+                Image.sha256.in_(hashes)
+            )
+            ids = {
+                sha256: image_id
+                for image_id, sha256, owner, number in session.execute(found)
+                if owner == self.project.id and number < self.project.pool.image_count
+            }
+        query = _query(Image.name, null()).where(Image.id.in_(ids.values()))
+        rows = {row.sha256: row for row in self._fetched(query)}
+        return rows, ids.keys() - rows.keys()
+
+    def _queries(self, step: int) -> Iterator[Select[*tuple[Any, ...]]]:
+        if self.project.is_text:
+            query = _query(TextName.path, TextName.fields).join(TextName, TextName.image_id == Image.id)
+            # Those that came since have no place in the arrays.
+            query = query.where(Image.number < self.project.pool.image_count).order_by(*GIVEN_ORDER)
+            step = min(step, _TEXTS_PER_CHUNK)
+            yield from (query.where(some) for some in name_ranges(self.backend, self.project.id, step))
+            return
+        query = _query(ImagePath.path, null()).join(ImagePath, ImagePath.image_id == Image.id)
+        query = query.where(Image.project_id == self.project.id).order_by(Image.number, ImagePath.path)
+        for first in range(0, size := self.project.pool.image_count, step):
+            yield query.where(Image.number.between(first, min(first + step, size) - 1))
+
+    def _fetched(self, query: Select[*tuple[Any, ...]]) -> list[Row]:
+        with self.backend.read() as session:
+            self._taxonomy = read_taxonomy(session, self.project.id)
+            found = session.execute(query).all()
+            ids = list({record.id for record in found})
+            fields = fields_by_image(session, self.project, ids if self._fields else [])
+            texts = texts_by_id(session, ids) if self._with_text else {}
+        label_of, worded = cache(self._taxonomy.label), cache(self._worded)
+        return [
+            self._completed(row, worded(label), record, fields.get(record.id, {}), texts.get(record.id))
+            for record in found
+            for row, label in [self._row(label_of, *record[4:])]
+        ]
 
     def _worded(self, label: LabelSet) -> _Worded:
         taxonomy, classes = self._taxonomy, self._taxonomy.down_to(self._level)
@@ -129,8 +168,16 @@ class Rows:
             cells += [label.yes >> at & 1 if label.known >> at & 1 else None for at in self._shown]
         return _Worded(tuple(taxonomy.names(label.only(classes))), tuple(cells))
 
-    def _completed(self, row: Row, worded: _Worded, record: Any, fields: dict[str, str] | None) -> Row:
-        metadata = () if fields is None else (*record[1:3], *map(fields.get, self.project.pool.field_names))
+    def _completed(
+        self, row: Row, worded: _Worded, record: Any, fields: dict[str, str], text: str | None
+    ) -> Row:
+        # A row that repeats a text keeps the values that it came with.
+        own = fields | (record.own_fields or {})
+        metadata = (
+            *(record[1:3] if self._with_metadata else ()),
+            *(own.get(name) or None for name in self._fields),
+        )
+        metadata = metadata if text is None else (Prose(text), *metadata)
         metadata, part = (*worded.cells, *metadata), None
         if self.parts is not None:
             place = self.parts[record.number]
@@ -189,12 +236,13 @@ class Rows:
         ), label
 
 
-def _query(project_id: str) -> Select[*tuple[Any, ...]]:
+def _query(path: Any, own_fields: Any) -> Select[*tuple[Any, ...]]:
+    """It has yet to be joined to the table of `path`."""
     decided = (LabelEvent.project_id == Label.project_id) & (LabelEvent.number == Label.event_number)
     return (
-        select(Image.id, Image.captured_at, Image.group_number)
+        select(Image.id, Image.captured_at, Image.group_number, own_fields.label("own_fields"))
         .add_columns(
-            ImagePath.path, Image.name, Image.sha256, Image.number, Image.media_type, Image.byte_size
+            path.label("path"), Image.name, Image.sha256, Image.number, Image.media_type, Image.byte_size
         )
         .add_columns(
             Label.kind, Label.class_id, Label.multi_hot, Label.source, User.name, LabelEvent.created_at
@@ -207,12 +255,10 @@ def _query(project_id: str) -> Select[*tuple[Any, ...]]:
         )
         .add_columns(LabelImport.name, LabelEvent.abstention)
         .select_from(Image)
-        .join(ImagePath)
         .outerjoin(Label, Label.image_id == Image.id)
         .outerjoin(LabelEvent, decided)
         .outerjoin(User, User.id == LabelEvent.user_id)
         .outerjoin(LabelBatch, LabelBatch.id == LabelEvent.batch_id)
         .outerjoin(LabelImport, LabelImport.id == LabelBatch.import_id)
-        .where(Image.project_id == project_id, Image.state != "removed")
-        .order_by(Image.number, ImagePath.path)
+        .where(Image.state != "removed")
     )

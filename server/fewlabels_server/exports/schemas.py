@@ -9,12 +9,22 @@ from fewlabels_server.exports.pictures import Pictures
 from fewlabels_server.exports.rows import Layout
 from fewlabels_server.schemas import Body, Level, View
 
-Format = Literal["csv", "xlsx", "jsonl", "label-studio", "folders", "imagefolder"]
+Format = Literal[
+    "csv", "xlsx", "jsonl", "parquet", "label-studio", "folders", "imagefolder", "table", "dataset"
+]
 _VERBATIM = "Do not put `'` before CSV cells that a spreadsheet would run as formulas."
 
 
 class ExportOptions(Body):
-    format: Format = Field("csv", description="`folders` and `imagefolder` are zips with the images.")
+    format: Format = Field(
+        "csv",
+        description="`folders` is a zip with a folder for each class. For Hugging Face `datasets`, "
+        "`imagefolder` is a zip of images and `dataset` one of texts. `table` is an uploaded table of texts "
+        "with its labels.",
+    )
+    table: str | None = Field(
+        None, description="For the format `table`, if there are several: its id, or its name for the newest."
+    )
     layout: Layout = Field(
         "joined",
         description="For tables. `joined` has an image's classes in `label`, joined by `|`. `one-hot` adds "
@@ -23,8 +33,13 @@ class ExportOptions(Body):
     level: Level = None
     machine_labels: bool = Field(True, description="False leaves certified labels out.")
     verbatim: bool = Field(False, description=_VERBATIM)
-    provenance: bool = Field(False, description="Adds who answered, when and how to CSV and xlsx.")
-    metadata: bool = Field(False, description="Adds the capture time, the group and each field.")
+    provenance: bool = Field(
+        False, description="Adds who answered, when and how to a table. JSON Lines always has it."
+    )
+    metadata: bool = Field(
+        False,
+        description="Adds the capture time, the group and each field. Texts come with their fields anyway.",
+    )
     pictures: Pictures = Field(
         "loadable",
         description="In zips. `loadable`: the original, unless a loader would see it otherwise than "
@@ -44,8 +59,15 @@ class ExportOptions(Body):
 
     @model_validator(mode="after")
     def _layout_fits(self) -> Self:
-        if self.layout != "joined" and self.format not in ("csv", "xlsx", "jsonl"):
-            raise ValueError(f"the layout {self.layout} goes with the formats csv, xlsx and jsonl")
+        is_added = (self.format, self.layout) == ("table", "one-hot")
+        if (
+            self.layout != "joined"
+            and not is_added
+            and self.format not in ("csv", "xlsx", "jsonl", "parquet")
+        ):
+            raise ValueError(f"the layout {self.layout} goes with the formats csv, xlsx, jsonl and parquet")
+        if self.table and self.format != "table":
+            raise ValueError("the option table goes with the format table")
         return self
 
     @property

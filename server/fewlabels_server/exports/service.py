@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -6,16 +6,23 @@ from sqlalchemy import select
 from fewlabels_core.backend import Backend
 from fewlabels_core.errors import Conflict
 from fewlabels_core.exports.splitting import PARTS, Parts
+from fewlabels_core.imports.texts.reading import Reading
 from fewlabels_core.jobs.kinds import EXPORT_PREDICTIONS, Table
 from fewlabels_core.pool.missing import gone_among, mark_gone
+from fewlabels_core.pool.texts import texts_by_id
 from fewlabels_core.projects import get_project
 from fewlabels_core.storage import original_key
-from fewlabels_core.tables import Image, ModelVersion, User
+from fewlabels_core.tables import Image, ModelVersion, TextTable, User
+from fewlabels_core.tables.project_parts import IMAGE, TEXT
+from fewlabels_core.text.wording import worded
 from fewlabels_server.exports import data_sets, tables
 from fewlabels_server.exports.label_studio import as_tasks
+from fewlabels_server.exports.own_formats import table_chunks
+from fewlabels_server.exports.own_table import Additions, additions, chosen_table
 from fewlabels_server.exports.pictures import missing_files
 from fewlabels_server.exports.rows import COLUMNS, WITH_PROVENANCE, Row, Rows
 from fewlabels_server.exports.schemas import ExportContents, ExportOptions, PredictionsRequest
+from fewlabels_server.exports.sheets import MAX_CELL_LENGTH, MAX_SHEET_ROWS
 from fewlabels_server.exports.zip_stream import zip_chunks
 from fewlabels_server.jobs.schemas import JobView
 
@@ -24,11 +31,19 @@ FILE_TYPES = {
     "csv": ("labels.csv", "text/csv"),
     "xlsx": ("labels.xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
     "jsonl": ("labels.jsonl", "application/jsonl"),
+    "parquet": ("labels.parquet", "application/vnd.apache.parquet"),
     "label-studio": ("label-studio.json", "application/json"),
     "folders": ("folders.zip", "application/zip"),
     "imagefolder": ("imagefolder.zip", "application/zip"),
+    "dataset": ("dataset.zip", "application/zip"),
 }
-_ZIPS = ("folders", "imagefolder")
+_ZIPS = ("folders", "imagefolder", "dataset")
+# The formats that a medium lacks, and why.
+_UNSUITED = {
+    (TEXT, "imagefolder"): "An imagefolder holds images. For Hugging Face `datasets`, export a dataset.",
+    (IMAGE, "dataset"): "A dataset holds texts. For Hugging Face `datasets`, export an imagefolder.",
+    (IMAGE, "table"): "Only a text project keeps the tables that it was given. Export CSV or xlsx.",
+}
 _LISTED_MISSING = 5
 # So much can be checked before a download begins, without a browser or a proxy giving up.
 READ_AHEAD_BYTES = 2**29
@@ -40,10 +55,17 @@ class Export(NamedTuple):
     chunks: Iterator[bytes]
     # Of the originals, for a zip.
     image_bytes: int
+    # Of the one that it gives back.
+    table_id: str | None = None
 
 
 def export(backend: Backend, project_id: str, options: ExportOptions, parts: Parts | None) -> Export:
     rows, size = _rows(backend, project_id, options, parts), 0
+    if options.format == "table":
+        table, added = _own_table(rows, options)
+        ending, media_type = table_type(table)
+        name = f"{table.name.rpartition('.')[0] or table.name}-{ending}"
+        return Export(name, media_type, table_chunks(rows, table, added, options.verbatim), 0, table.id)
     if options.format in (*_ZIPS, "xlsx"):
         # Once the first byte is sent, a failure can only break the download off.
         size = _checked_contents(rows, options, READ_AHEAD_BYTES).image_bytes
@@ -51,10 +73,38 @@ def export(backend: Backend, project_id: str, options: ExportOptions, parts: Par
     return Export(f"{rows.project.name}-{ending}", media_type, _chunks(rows, options), size)
 
 
-def _rows(backend: Backend, project_id: str, options: ExportOptions, parts: Parts | None) -> Rows:
+def table_type(table: TextTable) -> tuple[str, str]:
+    """As in `FILE_TYPES`."""
+    reading = Reading(**table.reading)
+    if reading.dialect and reading.dialect.separator == "\t":
+        return "labeled.tsv", "text/tab-separated-values"
+    media_type = "application/json" if reading.format == "json" else FILE_TYPES[reading.format][1]
+    return f"labeled.{reading.format}", media_type
+
+
+def _own_table(rows: Rows, options: ExportOptions) -> tuple[TextTable, Additions]:
+    with rows.backend.read() as session:
+        table = chosen_table(session, rows.project.id, options.table)
+    return table, additions(rows, table, WITH_PROVENANCE if options.provenance else COLUMNS)
+
+
+def _rows(
+    backend: Backend, project_id: str, options: ExportOptions, parts: Parts | None, is_counting: bool = False
+) -> Rows:
+    with_text = options.format not in ("folders", "table") and not is_counting
+    with_metadata = options.metadata and not is_counting
     rows = Rows(
-        backend, project_id, options.machine_labels, options.metadata, parts, options.level, options.layout
+        backend,
+        project_id,
+        options.machine_labels,
+        with_metadata,
+        parts,
+        options.level,
+        options.layout,
+        with_text,
     )
+    if cause := _UNSUITED.get((rows.project.pool.media, options.format)):
+        raise Conflict(cause)
     if options.format == "folders":
         data_sets.require_one_class(rows)
     return rows
@@ -69,33 +119,38 @@ def _chunks(rows: Rows, options: ExportOptions) -> Iterator[bytes]:
             return tables.as_workbook(rows, columns)
         case "jsonl":
             return tables.as_json_lines(rows)
+        case "parquet":
+            return tables.as_parquet(rows, columns)
         case "label-studio":
             return as_tasks(rows)
         case "folders":
             return zip_chunks(data_sets.class_folders(rows, options.pictures, options.verbatim))
         case "imagefolder":
             return zip_chunks(data_sets.image_folder(rows, options.pictures, options.verbatim))
+        case _:
+            return zip_chunks(data_sets.text_data_set(rows))
 
 
 def contents(
     backend: Backend, project_id: str, options: ExportOptions, parts: Parts | None
 ) -> ExportContents:
-    return _checked_contents(
-        _rows(backend, project_id, options.model_copy(update={"metadata": False}), parts), options
-    )
+    return _checked_contents(_rows(backend, project_id, options, parts, is_counting=True), options)
+
+
+def _held(rows: Rows, options: ExportOptions) -> Iterable[Row]:
+    if options.format == "table":
+        empty = Row("", None, None, None, "")
+        return (row or empty for row in _own_table(rows, options)[1].rows.values())
+    if options.format in _ZIPS:
+        return data_sets.with_a_class(rows)
+    return rows.images() if options.format == "label-studio" else rows
 
 
 def _checked_contents(rows: Rows, options: ExportOptions, read_bytes: int = 0) -> ExportContents:
     is_zip, pictures = options.format in _ZIPS, list[Row]()
     count = labeled = by_machine = size = 0
     parts = dict.fromkeys(PARTS if rows.parts is not None else (), 0)
-    for row in (
-        data_sets.with_a_class(rows)
-        if is_zip
-        else rows.images()
-        if options.format == "label-studio"
-        else rows
-    ):
+    for row in _held(rows, options):
         count, labeled, by_machine = (
             count + 1,
             labeled + bool(row.label),
@@ -105,15 +160,30 @@ def _checked_contents(rows: Rows, options: ExportOptions, read_bytes: int = 0) -
             parts[row.part] += 1
         if is_zip:
             size += row.byte_size
-            pictures.append(row)
+            pictures += [] if rows.project.is_text else [row]
+        elif options.format == "xlsx" and rows.project.is_text and row.byte_size > MAX_CELL_LENGTH:
+            _require_a_fit(rows.backend, row)
     require_files(rows.backend, pictures, read_bytes)
     if is_zip and not count:
-        raise Conflict("No image has a class yet, so the zip would be empty.")
-    if options.format == "xlsx" and count >= tables.MAX_SHEET_ROWS:
+        raise Conflict(
+            worded("No image has a class yet, so the zip would be empty.", rows.project.pool.media)
+        )
+    if options.format == "xlsx" and count >= MAX_SHEET_ROWS:
         raise Conflict(f"{count:,} rows do not fit on a spreadsheet. Export CSV or JSON Lines.")
     return ExportContents(
         rows=count, labeled=labeled, machine_labeled=by_machine, image_bytes=size, parts=parts
     )
+
+
+def _require_a_fit(backend: Backend, row: Row) -> None:
+    with backend.read() as session:
+        text = texts_by_id(session, [row.id])[row.id]
+    # A spreadsheet counts an emoji twice.
+    if len(text.encode("utf-16-le")) > 2 * MAX_CELL_LENGTH:
+        raise Conflict(
+            f"A spreadsheet's cell holds {MAX_CELL_LENGTH:,} characters, and would cut {row.name!r} short. "
+            "Export CSV, JSON Lines or Parquet."
+        )
 
 
 def require_files(backend: Backend, rows: list[Row], read_bytes: int = 0) -> None:
@@ -134,6 +204,8 @@ def export_predictions(backend: Backend, caller: User, project_id: str, body: Pr
         project = get_project(session, project_id)
         version = session.get(ModelVersion, (project.id, project.model.model_version or 0))
         if version is None or version.weights_key is None:
-            raise Conflict("This project has no model yet. Label some images first.")
+            raise Conflict(
+                worded("This project has no model yet. Label some images first.", project.pool.media)
+            )
         job = EXPORT_PREDICTIONS.enqueue(session, project_id, Table(**body.model_dump()), caller.id)
         return JobView.model_validate(job)

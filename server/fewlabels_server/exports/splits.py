@@ -104,6 +104,6 @@ def _require_progress(pool: PoolView, job: Job | None) -> None:
     elif pool.freshness["notice"] or (job and job.state in ("failed", "cancelled")):
         cause = "A job that it needs has stopped, as the list of jobs tells"
     elif job and (job.seconds_left or 0) > PATIENCE_SECONDS:
-        cause = f"The model needs about {(job.seconds_left or 0) / 60:.0f} more minutes to look at the images"
+        cause = f"The model needs about {(job.seconds_left or 0) / 60:.0f} more minutes to look at the pool"
     if cause:
         raise Conflict(f"A split keeps groups and near-copies together. {cause}. {_WAY_OUT}")

@@ -39,6 +39,7 @@ class SidecarResult(View):
 
 class FieldImportView(View):
     id: str
+    project_id: str
     name: str
     images: int = Field(validation_alias="image_count")
     fields: list[str] = Field(validation_alias="field_names")

@@ -420,6 +420,50 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/projects/{project_id}/tables": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Tables
+         * @description Those that an export can give back, newest first.
+         */
+        get: operations["list_tables"];
+        put?: never;
+        /**
+         * Upload Table
+         * @description Adds a text for each row. The job's result counts the rows by status, and has problems and notes.
+         */
+        post: operations["upload_table"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project_id}/tables/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Preview Table
+         * @description Its columns with their first cells, and which of them an upload would take. Nothing is stored.
+         */
+        post: operations["preview_table"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects/{project_id}/stretches": {
         parameters: {
             query?: never;
@@ -2010,7 +2054,7 @@ export interface paths {
          * Export Labels
          * @description CSV has a row for each path: `file_name,label,source,confidence,sha256`. Never a bare prediction.
          *
-         *     A certified label has the source `model`, and a confidence.
+         *     A certified label has the source `model`, and a confidence. A text project adds `text` and the fields.
          */
         get: operations["export_labels"];
         put?: never;
@@ -3717,11 +3761,16 @@ export interface components {
         ExportOptions: {
             /**
              * Format
-             * @description `folders` and `imagefolder` are zips with the images.
+             * @description `folders` is a zip with a folder for each class. For Hugging Face `datasets`, `imagefolder` is a zip of images and `dataset` one of texts. `table` is an uploaded table of texts with its labels.
              * @default csv
              * @enum {string}
              */
-            format?: "csv" | "xlsx" | "jsonl" | "label-studio" | "folders" | "imagefolder";
+            format?: "csv" | "xlsx" | "jsonl" | "parquet" | "label-studio" | "folders" | "imagefolder" | "table" | "dataset";
+            /**
+             * Table
+             * @description For the format `table`, if there are several: its id, or its name for the newest.
+             */
+            table?: string | null;
             /**
              * Layout
              * @description For tables. `joined` has an image's classes in `label`, joined by `|`. `one-hot` adds a column for each class: 1, 0, or empty if unknown. `pairs` has a row for each image and class.
@@ -3748,13 +3797,13 @@ export interface components {
             verbatim?: boolean;
             /**
              * Provenance
-             * @description Adds who answered, when and how to CSV and xlsx.
+             * @description Adds who answered, when and how to a table. JSON Lines always has it.
              * @default false
              */
             provenance?: boolean;
             /**
              * Metadata
-             * @description Adds the capture time, the group and each field.
+             * @description Adds the capture time, the group and each field. Texts come with their fields anyway.
              * @default false
              */
             metadata?: boolean;
@@ -3781,6 +3830,8 @@ export interface components {
         FieldImportView: {
             /** Id */
             id: string;
+            /** Project Id */
+            project_id: string;
             /** Name */
             name: string;
             /** Images */
@@ -5005,11 +5056,16 @@ export interface components {
         NewPinnedExport: {
             /**
              * Format
-             * @description `folders` and `imagefolder` are zips with the images.
+             * @description `folders` is a zip with a folder for each class. For Hugging Face `datasets`, `imagefolder` is a zip of images and `dataset` one of texts. `table` is an uploaded table of texts with its labels.
              * @default csv
              * @enum {string}
              */
-            format?: "csv" | "xlsx" | "jsonl" | "label-studio" | "folders" | "imagefolder";
+            format?: "csv" | "xlsx" | "jsonl" | "parquet" | "label-studio" | "folders" | "imagefolder" | "table" | "dataset";
+            /**
+             * Table
+             * @description For the format `table`, if there are several: its id, or its name for the newest.
+             */
+            table?: string | null;
             /**
              * Layout
              * @description For tables. `joined` has an image's classes in `label`, joined by `|`. `one-hot` adds a column for each class: 1, 0, or empty if unknown. `pairs` has a row for each image and class.
@@ -5036,13 +5092,13 @@ export interface components {
             verbatim?: boolean;
             /**
              * Provenance
-             * @description Adds who answered, when and how to CSV and xlsx.
+             * @description Adds who answered, when and how to a table. JSON Lines always has it.
              * @default false
              */
             provenance?: boolean;
             /**
              * Metadata
-             * @description Adds the capture time, the group and each field.
+             * @description Adds the capture time, the group and each field. Texts come with their fields anyway.
              * @default false
              */
             metadata?: boolean;
@@ -5595,6 +5651,13 @@ export interface components {
             /** Next Cursor */
             next_cursor: string | null;
         };
+        /** Page[TextTableView] */
+        Page_TextTableView_: {
+            /** Items */
+            items: components["schemas"]["TextTableView"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
         /** Page[TokenView] */
         Page_TokenView_: {
             /** Items */
@@ -5878,6 +5941,21 @@ export interface components {
              * @default false
              */
             verbatim?: boolean;
+        };
+        /** PreviewColumn */
+        PreviewColumn: {
+            /**
+             * Value
+             * @description What names it as `text_column`, `name_column` or `label_column`.
+             */
+            value: string;
+            /** Title */
+            title: string;
+            /**
+             * Cells
+             * @description The beginnings of its first 4 cells.
+             */
+            cells: string[];
         };
         /** Progress */
         Progress: {
@@ -6930,6 +7008,21 @@ export interface components {
              */
             examples: string[];
         };
+        /** TablePreview */
+        TablePreview: {
+            /**
+             * Columns
+             * @description The first 200.
+             */
+            columns: components["schemas"]["PreviewColumn"][];
+            /**
+             * Text Column
+             * @description Null if the table leaves that open.
+             */
+            text_column: string | null;
+            /** Name Column */
+            name_column: string | null;
+        };
         /** Target */
         Target: {
             /**
@@ -6968,6 +7061,71 @@ export interface components {
              * @default 0.1
              */
             missed_share?: number;
+        };
+        /** TextTableUpload */
+        TextTableUpload: {
+            /**
+             * Field
+             * @description NAME=VALUE, such as `camera=north`, for every image; may be repeated.
+             * @default []
+             */
+            field?: string[];
+            /**
+             * Domain
+             * @description Where they come from, such as a site. It is the field `domain`.
+             */
+            domain?: string | null;
+            /**
+             * File
+             * Format: binary
+             * @description CSV, TSV, xlsx, JSON Lines, a JSON list or Parquet.
+             */
+            file: string;
+            /**
+             * Text Column
+             * @description A title, or a number from 1. Needed unless it is plain.
+             */
+            text_column?: string | null;
+            /**
+             * Name Column
+             * @description What names a row, or `none`. By default one such as `id`, or else the row's number.
+             */
+            name_column?: string | null;
+            /**
+             * Label Column
+             * @description Imports its labels, as an import of labels would. Left out, none are imported.
+             */
+            label_column?: string | null;
+            /**
+             * Header
+             * @description Whether the first row holds titles, if that is not plain.
+             */
+            header?: boolean | null;
+            /** Sheet */
+            sheet?: string | null;
+            /**
+             * Encoding
+             * @description If not UTF-8, such as `cp1252` or `shift_jis`.
+             */
+            encoding?: string | null;
+        };
+        /** TextTableView */
+        TextTableView: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Format */
+            format: string;
+            /** Text Column */
+            text_column: string;
+            /** Row Count */
+            row_count: number;
+            /**
+             * Uploaded At
+             * Format: date-time
+             */
+            uploaded_at: string;
         };
         /** TextView */
         TextView: {
@@ -8418,6 +8576,111 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["UploadResults"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_tables: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before */
+                cursor?: string | null;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_TextTableView_"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    upload_table: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["TextTableUpload"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobView"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    preview_table: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": components["schemas"]["TextTableUpload"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TablePreview"];
                 };
             };
             /** @description What went wrong */
@@ -11310,8 +11573,10 @@ export interface operations {
     export_labels: {
         parameters: {
             query?: {
-                /** @description `folders` and `imagefolder` are zips with the images. */
-                format?: "csv" | "xlsx" | "jsonl" | "label-studio" | "folders" | "imagefolder";
+                /** @description `folders` is a zip with a folder for each class. For Hugging Face `datasets`, `imagefolder` is a zip of images and `dataset` one of texts. `table` is an uploaded table of texts with its labels. */
+                format?: "csv" | "xlsx" | "jsonl" | "parquet" | "label-studio" | "folders" | "imagefolder" | "table" | "dataset";
+                /** @description For the format `table`, if there are several: its id, or its name for the newest. */
+                table?: string | null;
                 /** @description For tables. `joined` has an image's classes in `label`, joined by `|`. `one-hot` adds a column for each class: 1, 0, or empty if unknown. `pairs` has a row for each image and class. */
                 layout?: "joined" | "one-hot" | "pairs";
                 /** @description Of the tree of classes, from 1 at the top. Left out: the deepest. */
@@ -11320,9 +11585,9 @@ export interface operations {
                 machine_labels?: boolean;
                 /** @description Do not put `'` before CSV cells that a spreadsheet would run as formulas. */
                 verbatim?: boolean;
-                /** @description Adds who answered, when and how to CSV and xlsx. */
+                /** @description Adds who answered, when and how to a table. JSON Lines always has it. */
                 provenance?: boolean;
-                /** @description Adds the capture time, the group and each field. */
+                /** @description Adds the capture time, the group and each field. Texts come with their fields anyway. */
                 metadata?: boolean;
                 /** @description In zips. `loadable`: the original, unless a loader would see it otherwise than annotators did. `decoded`: a PNG of what annotators and the model saw. */
                 pictures?: "loadable" | "original" | "decoded";
@@ -11348,6 +11613,7 @@ export interface operations {
                     "text/csv": unknown;
                     "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": unknown;
                     "application/jsonl": unknown;
+                    "application/vnd.apache.parquet": unknown;
                     "application/json": unknown;
                     "application/zip": unknown;
                 };
@@ -11366,8 +11632,10 @@ export interface operations {
     get_export_contents: {
         parameters: {
             query?: {
-                /** @description `folders` and `imagefolder` are zips with the images. */
-                format?: "csv" | "xlsx" | "jsonl" | "label-studio" | "folders" | "imagefolder";
+                /** @description `folders` is a zip with a folder for each class. For Hugging Face `datasets`, `imagefolder` is a zip of images and `dataset` one of texts. `table` is an uploaded table of texts with its labels. */
+                format?: "csv" | "xlsx" | "jsonl" | "parquet" | "label-studio" | "folders" | "imagefolder" | "table" | "dataset";
+                /** @description For the format `table`, if there are several: its id, or its name for the newest. */
+                table?: string | null;
                 /** @description For tables. `joined` has an image's classes in `label`, joined by `|`. `one-hot` adds a column for each class: 1, 0, or empty if unknown. `pairs` has a row for each image and class. */
                 layout?: "joined" | "one-hot" | "pairs";
                 /** @description Of the tree of classes, from 1 at the top. Left out: the deepest. */
@@ -11376,9 +11644,9 @@ export interface operations {
                 machine_labels?: boolean;
                 /** @description Do not put `'` before CSV cells that a spreadsheet would run as formulas. */
                 verbatim?: boolean;
-                /** @description Adds who answered, when and how to CSV and xlsx. */
+                /** @description Adds who answered, when and how to a table. JSON Lines always has it. */
                 provenance?: boolean;
-                /** @description Adds the capture time, the group and each field. */
+                /** @description Adds the capture time, the group and each field. Texts come with their fields anyway. */
                 metadata?: boolean;
                 /** @description In zips. `loadable`: the original, unless a loader would see it otherwise than annotators did. `decoded`: a PNG of what annotators and the model saw. */
                 pictures?: "loadable" | "original" | "decoded";
@@ -11541,6 +11809,7 @@ export interface operations {
                     "text/csv": unknown;
                     "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": unknown;
                     "application/jsonl": unknown;
+                    "application/vnd.apache.parquet": unknown;
                     "application/json": unknown;
                     "application/zip": unknown;
                 };

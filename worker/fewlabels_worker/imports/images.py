@@ -1,9 +1,7 @@
 """Imports an uploaded archive, or a folder that the command line named."""
 
-import copy
 import json
 import random
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -16,17 +14,14 @@ from fewlabels_core.pool.ingest.files import Ingest, until_error
 from fewlabels_core.pool.ingest.folders import folder_files
 from fewlabels_core.pool.ingest.records import IncomingFile
 from fewlabels_core.pool.linked.files import set_states
-from fewlabels_core.pool.linked.places import Folder, open_folder
+from fewlabels_core.pool.linked.places import DiskFolder, Folder, open_folder
 from fewlabels_core.pool.linked.scanning import scan
 from fewlabels_core.storage import job_folder
 from fewlabels_core.text.class_folders import ClassFolders
+from fewlabels_worker.imports import progress
 from fewlabels_worker.runtime.run import Run
 
-MAX_LISTED_PROBLEMS = 1000
-_STATUSES = ("added", "repaired", "duplicate", "ignored", "rejected")
-_NOTHING_YET: dict[str, Any] = dict.fromkeys((*_STATUSES, "labeled"), 0) | {"problems": []}
 _NAMES_BETWEEN_CHECKS = 1000
-TURN_SECONDS = 8
 
 
 def import_archive(run: Run[ArchiveImport]) -> None:
@@ -45,18 +40,17 @@ def import_archive(run: Run[ArchiveImport]) -> None:
             yield file.name
 
     # A tar has no index, so the number of files is estimated from the bytes read.
-    rest = islice(archive, _files_counted(earlier), None)
+    rest = islice(archive, progress.counted(earlier), None)
     for _ in _import(run, rest, names(), lambda done: round(done / (archive.fraction_read or 1)), earlier):
         pass
     blobs.delete(job_folder(run.job_id))
 
 
 def import_folder(run: Run[FolderImport]) -> None:
-    """Takes turns with the embedding: a large folder is read for hours, and labeling should not wait."""
     root, in_place = open_folder(run.backend.settings, run.params.folder), run.params.in_place
-    if in_place:
+    if in_place or not isinstance(root, DiskFolder):
         root.require()
-    elif not root.path("").is_dir():
+    elif not root.root.is_dir():
         raise NotFound(f"The folder {root} is no longer there.")
     blobs, key = run.backend.blobs, f"{job_folder(run.job_id)}/listing"
     with run.backend.read() as session:
@@ -67,15 +61,12 @@ def import_folder(run: Run[FolderImport]) -> None:
     if listing is None:
         listing, earlier = _list(run, root, in_place)
         blobs.put_many({key: json.dumps(listing).encode()})
-    turn_ends = time.monotonic() + TURN_SECONDS
     names, passed = listing["names"], listing["passed_over"]
-    files = folder_files(root, names[_files_counted(earlier) - passed :], in_place, listing["known"])
-    for _ in _import(run, files, names, lambda _done: passed + len(names), earlier):
-        if time.monotonic() > turn_ends:
-            with run.publish() as session:
-                if run.others_are_waiting(session):
-                    return run.continue_later(session)
-    blobs.delete(job_folder(run.job_id))
+    files = folder_files(root, names[progress.counted(earlier) - passed :], in_place, listing["known"])
+    if not progress.has_given_way(
+        run, _import(run, files, names, lambda _done: passed + len(names), earlier)
+    ):
+        blobs.delete(job_folder(run.job_id))
 
 
 def _list(run: Run[FolderImport], root: Folder, in_place: bool) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -91,11 +82,7 @@ def _list(run: Run[FolderImport], root: Folder, in_place: bool) -> tuple[dict[st
     if not run.params.labels_from_folders:
         wanted = [name for name in names if name not in known]
         names, known, passed = wanted, {}, len(names) - len(wanted)
-    return {"names": names, "known": known, "passed_over": passed}, _NOTHING_YET | {"duplicate": passed}
-
-
-def _files_counted(result: dict[str, Any] | None) -> int:
-    return sum(result.get(status, 0) for status in _STATUSES) if result else 0
+    return {"names": names, "known": known, "passed_over": passed}, {"duplicate": passed}
 
 
 def _import(
@@ -109,21 +96,6 @@ def _import(
     folders = ClassFolders.of_paths(names) if run.params.labels_from_folders else None
     fields = run.params.fields
     ingest = Ingest(run.backend, run.project_id, run.user_id, folders, run.publish, fields, gently=run.gently)
-    result = copy.deepcopy(_NOTHING_YET | (earlier or {}))
-    done = first = _files_counted(result)
-    started = time.monotonic()
-    for outcomes in ingest.batches(files):
-        done += len(outcomes)
-        for outcome in outcomes:
-            result[outcome.status] += 1
-            result["labeled"] += outcome.labeled
-            has_room = len(result["problems"]) < MAX_LISTED_PROBLEMS
-            if outcome.reason and outcome.status != "ignored" and has_room:
-                result["problems"].append({"name": outcome.name, "reason": outcome.reason})
-        with run.publish() as session:
-            run.report(session, done, total_given(done), (done - first) / (time.monotonic() - started))
-            run.job(session).result = copy.deepcopy(result)
-        yield
-    with run.publish() as session:
-        run.report(session, done, done, None)
-        run.finish(session, result)
+    result = progress.result_so_far(earlier)
+    yield from progress.reported(run, ingest.batches(files), total_given, result)
+    progress.finish(run, result)

@@ -17,6 +17,7 @@ _CONSEQUENCES = {
     "warm-start model": "New arrivals get no suggestions from it. To have them,",
     "analysis": "The gallery lacks the outliers by density. Train `flow` again, or",
     "pinned export": "Nobody can fetch it. Delete it, or",
+    "uploaded table": "Its texts are safe, but no export can give it back. Upload it again, or",
     "machine labels": "They cannot be shown or exported. Revoke the certificate, or",
     "certificate's ledger": "Its spot checks cannot be judged. Revoke the certificate, or",
 }

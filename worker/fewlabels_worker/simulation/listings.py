@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from fewlabels_core.errors import BadImage, InvalidInput, TooLarge
-from fewlabels_core.imports.formats.delimited import delimited_rows
+from fewlabels_core.imports.formats.grids import Opening, open_grid
+from fewlabels_core.imports.texts.reading import TableOptions, find_reading
+from fewlabels_core.imports.texts.rows import TextRows
+from itertools import islice
 from fewlabels_core.imports.formats.entries import Hints
 from fewlabels_core.imports.formats.reading import read_table
-from fewlabels_core.imports.formats.syntax import text_in
-from fewlabels_core.imports.formats.tables import Cells, Table
+from fewlabels_core.imports.formats.tables import Cells, Table, filled
 from fewlabels_core.pool.ingest.text_files import check_text, check_text_size, read_text
 from fewlabels_core.settings import Settings, load_settings
 from fewlabels_core.text.csv_text import unescaped
@@ -23,6 +25,8 @@ from fewlabels_core.text.printable import printable
 
 log = logging.getLogger(__name__)
 Names = tuple[str, ...]
+# A title or a note may stand above the header.
+_HEADER_ROWS = 20
 _LAYOUTS = "A data set holds pool/<class>/ and test/<class>/, or pool.csv and test.csv."
 _COLUMNS = "It needs the columns file_name or text, and either label or labels (joined by |)."
 
@@ -106,18 +110,22 @@ def _in_table(path: Path) -> Listing:
 
 def _listed_texts(path: Path, stream: IO[bytes]) -> Listing | None:
     """None if the table is not one of texts."""
-    rows = delimited_rows(text_in(stream, Hints()), Hints())()
-    _, header = next(rows, (0, {}))
+    settings = load_settings()
+    most = settings.max_label_file_bytes
+    with open_grid(stream, Opening(), most, "text") as grid:
+        top = [cells for _, cells in islice(grid.rows(), _HEADER_ROWS)]
+    header = next((cells for cells in top if _is_header(cells)), {})
     if (texts := _column(header, "text")) is None or _column(header, "file_name") is not None:
         return None
-    column, settings = _LabelColumn.of(header, texts), load_settings()
+    reading = find_reading(stream, TableOptions(header[texts].strip(), header=True), most)
+    with reading.opened(stream, most) as grid:
+        rows = list(table := TextRows(grid, reading))
+    if faulty := next((row for row in rows if row.fault), None):
+        raise InvalidInput(f"Row {faulty.number}: {faulty.fault}.")
+    column = _LabelColumn.of(table.header, reading.text_column)
     found = (
-        (
-            f"row {row} of {path}",
-            partial(check_text, cells.get(texts, ""), settings),
-            column.names(row, cells),
-        )
-        for row, cells in rows
+        (f"row {row} of {path}", partial(check_text, text, settings), column.names(row, filled(cells.items())))
+        for row, text, cells, _ in rows
     )
     return Listing(path, _distinct_texts(path, found), column.takes_several, is_text=True)
 
@@ -162,11 +170,16 @@ class _LabelColumn(NamedTuple):
         return tuple(sorted({tidy(part) for part in cell.split("|")} - {""}))
 
 
-def _column(header: Cells, title: str) -> int | None:
-    def plain(text: str) -> str:
-        return "".join(filter(str.isalnum, text.casefold()))
+def _is_header(cells: Cells) -> bool:
+    return not {"text", "filename"}.isdisjoint(map(_plain, cells.values()))
 
-    found = [column for column, own in header.items() if plain(own) == plain(title)]
+
+def _plain(title: str) -> str:
+    return "".join(filter(str.isalnum, title.casefold()))
+
+
+def _column(header: Cells, title: str) -> int | None:
+    found = [column for column, own in header.items() if _plain(own) == _plain(title)]
     if len(found) > 1:
         raise InvalidInput(f"It has {len(found)} columns named {title}. Keep one.")
     return found[0] if found else None

@@ -5,7 +5,15 @@ from typing import Annotated
 import typer
 
 from fewlabels.local.installation import DEFAULT_DATA, DataOption, opened, plain_errors, project_named
-from fewlabels.terminal.options import TaskOption
+from fewlabels.terminal.options import (
+    EncodingOption,
+    HeaderOption,
+    MediaOption,
+    NameColumnOption,
+    SheetOption,
+    TaskOption,
+    TextColumnOption,
+)
 
 ClassesOption = Annotated[str, typer.Option("--classes", help="Class names for IMAGES, separated by commas.")]
 FoldersOption = Annotated[
@@ -23,7 +31,10 @@ InPlaceOption = Annotated[
 
 def up(
     images: Annotated[
-        str | None, typer.Argument(help="A folder of images, or s3://BUCKET/PREFIX, to load into a project.")
+        str | None,
+        typer.Argument(
+            help="A folder of images or .txt files, s3://BUCKET/PREFIX or a table of texts, to load."
+        ),
     ] = None,
     data: DataOption = DEFAULT_DATA,
     host: Annotated[str, typer.Option(help="0.0.0.0 lets others on your network in.")] = "127.0.0.1",
@@ -37,6 +48,12 @@ def up(
     watch: Annotated[
         bool, typer.Option("--watch", help="Go on adding the files that come to IMAGES.")
     ] = False,
+    media: MediaOption = None,
+    text_column: TextColumnOption = None,
+    name_column: NameColumnOption = None,
+    header: HeaderOption = None,
+    sheet: SheetOption = None,
+    encoding: EncodingOption = None,
 ) -> None:
     """Run the server and its workers on this machine, until Ctrl-C."""
     from fewlabels_core.runtime.processes import importing
@@ -44,14 +61,16 @@ def up(
     with importing():
         from fewlabels.local.up.launch import launch
         from fewlabels.local.up.pools import Pools
+        from fewlabels_core.imports.texts.reading import TableOptions
 
     with plain_errors():
-        pools = Pools(images, _names(classes), labels_from_folders, demo, in_place, watch, task)
+        table = TableOptions(text_column, name_column, None, header and header == "true", sheet, encoding)
+        pools = Pools(images, _names(classes), labels_from_folders, demo, in_place, watch, task, media, table)
         launch(data, host, port, pools, open_browser=not no_browser)
 
 
 def watch(
-    images: Annotated[str, typer.Argument(help="A folder of images, or s3://BUCKET/PREFIX.")],
+    images: Annotated[str, typer.Argument(help="A folder of images or .txt files, or s3://BUCKET/PREFIX.")],
     data: DataOption = DEFAULT_DATA,
     into: Annotated[
         str | None, typer.Option(help="The name or id of a project to add them to.", show_default="its own")
@@ -60,6 +79,7 @@ def watch(
     task: TaskOption = None,
     labels_from_folders: FoldersOption = False,
     in_place: InPlaceOption = None,
+    media: MediaOption = None,
 ) -> None:
     """Add a folder's files as they come, until Ctrl-C, beside a server that runs already."""
     from fewlabels.local.up.pools import Pools
@@ -71,7 +91,7 @@ def watch(
     with opened(data) as backend:
         require_latest(backend.database)
         log_to_stderr(backend.settings)
-        pools = Pools(images, _names(classes), labels_from_folders, False, in_place, watch=True, task=task)
+        pools = Pools(images, _names(classes), labels_from_folders, False, in_place, True, task, media)
         project_id = pools.load_folder(backend, project_named(backend, into) if into else None)
         folder = typed_folder(backend.settings, images)
         print(f"New files in {folder} are added as they come. Press Ctrl-C to stop.", flush=True)

@@ -1,14 +1,17 @@
 """The pools that `fewlabels up` or `fewlabels watch` was asked to load."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from fewlabels.files import TABLE_SUFFIXES, is_table, named_files
+from fewlabels.local.up.tables import load_table
 from fewlabels_core.backend import Backend
 from fewlabels_core.classes.tasks import set_task
 from fewlabels_core.errors import Conflict, InvalidInput
+from fewlabels_core.imports.texts.reading import TableOptions
 from fewlabels_core.jobs.kinds import IMPORT_ARCHIVE, ArchiveImport
 from fewlabels_core.pool.ingest.folders import folder_bytes
 from fewlabels_core.pool.linked import folders, watches
@@ -25,9 +28,10 @@ from fewlabels_core.projects.classes import ensure_classes, unknown_to
 from fewlabels_core.projects.creation import create_project
 from fewlabels_core.storage import job_folder
 from fewlabels_core.tables import Project, ProjectPool, Watch, new_id
-from fewlabels_core.tables.project_parts import Task
+from fewlabels_core.tables.project_parts import IMAGE, TEXT, Media, Task
+from fewlabels_core.text.media_names import media_of_files
 from fewlabels_core.text.names import MAX_NAME_LENGTH
-from fewlabels_core.text.paths import clean_path
+from fewlabels_core.text.paths import TEXT_ENDINGS, clean_path
 
 LARGEST_COPY = 10 * 10**9
 _DEMO = "demo:digits"
@@ -35,7 +39,7 @@ _DEMO = "demo:digits"
 
 @dataclass(frozen=True)
 class Pools:
-    # Or an S3 prefix.
+    # Or an S3 prefix, or a table of texts.
     folder: Path | str | None
     classes: list[str]
     labels_from_folders: bool
@@ -45,23 +49,47 @@ class Pools:
     watch: bool = False
     # None leaves a known project's as it is.
     task: Task | None = None
+    # None leaves a new project's to the names of the files.
+    media: Media | None = None
+    table: TableOptions = field(default_factory=TableOptions)
 
     def __post_init__(self) -> None:
-        options = self.classes, self.task, self.labels_from_folders, self.in_place, self.watch
+        options = self.classes, self.task, self.labels_from_folders, self.in_place, self.watch, self.media
         if self.folder is None and any(options):
             raise InvalidInput(
-                "--classes, --task, --labels-from-folders, --in-place and --watch need a folder of IMAGES."
+                "--classes, --task, --labels-from-folders, --in-place, --watch and --media need a folder "
+                "of IMAGES."
             )
-        if str(self.folder).startswith(S3):
-            if self.in_place is False:
+        if self._table_file:
+            if self.labels_from_folders or self.watch or self.media == IMAGE:
+                raise InvalidInput(
+                    f"{self.folder} is a file, and so a table of texts. --labels-from-folders, --watch and "
+                    "--media image need a folder."
+                )
+        elif self.table != TableOptions() and (
+            self.folder is None or Path(self.folder).expanduser().is_dir()
+        ):
+            raise InvalidInput("--text-column, --name-column, --header, --sheet and --encoding need a table.")
+        elif str(self.folder).startswith(S3):
+            if self.in_place is False and self.media != TEXT:
                 raise InvalidInput("The images under an S3 prefix are read in place. Leave --copy out.")
         elif self.folder is not None and not self.watch and not Path(self.folder).expanduser().is_dir():
             raise self._no_folder()
 
+    @property
+    def _table_file(self) -> Path | None:
+        path = Path(self.folder or "").expanduser()
+        is_meant = is_table(path) or (self.table != TableOptions() or path.suffix.lower() in TEXT_ENDINGS)
+        return path.resolve() if is_meant and path.is_file() else None
+
     def load(self, backend: Backend) -> str | None:
         """Queue the imports, and return the project to open."""
         demo_id = _load_demo(backend) if self.demo else None
-        project_id = self.load_folder(backend) if self.folder else None
+        project_id = None
+        if file := self._table_file:
+            project_id = load_table(backend, file, self.table, self.classes, self.task)
+        elif self.folder:
+            project_id = self.load_folder(backend)
         linked = select_living(Project).where(Project.linked_folder > "", ProjectPool.image_count > 0)
         with backend.write() as session:
             for project in session.scalars(linked).all():
@@ -81,12 +109,17 @@ class Pools:
             has_let_go = known and not known.linked_folder and folders.was_read_in_place(session, known)
         if not (known and known.source == folder.uri):  # a share may be mounted after a restart
             self._require(folder)
-        in_place = self.in_place is not False if has_let_go else self._is_in_place(backend, folder, known)
+        if (media := self._media(folder, known)) == TEXT:
+            in_place = False
+        else:
+            in_place = self.in_place is not False if has_let_go else self._is_in_place(backend, folder, known)
         with backend.write() as session:
             # "pool" or "images" alone would not tell one project from the next.
             name = clean_path("/".join(folder.place.removeprefix(S3).split("/")[-2:]))[-MAX_NAME_LENGTH:]
             project = (
-                get_project(session, known.id) if known else create_project(session, name, [], folder.uri)
+                get_project(session, known.id)
+                if known
+                else create_project(session, name, [], folder.uri, media=media)
             )
             if in_place:
                 folders.link_folder(session, project, folder, backend.settings.data_dir)
@@ -103,7 +136,18 @@ class Pools:
                 folders.request_folder_import(session, project, folder.place, self.labels_from_folders)
         if in_place:
             print(f"The images in {folder} are read where they lie. Nothing is written there.")
+        elif media == TEXT:
+            print(f"The texts in {folder} are copied into a text project.")
         return project.id
+
+    def _media(self, folder: Folder, known: Project | None) -> Media:
+        if known and self.media not in (None, known.pool.media):
+            raise InvalidInput(
+                f"The project {known.name!r} holds {known.pool.media}s. Delete it, or leave --media out."
+            )
+        if known or self.media or not isinstance(folder, DiskFolder):
+            return known.pool.media if known else self.media or IMAGE
+        return media_of_files(name for name, _ in named_files([folder.root]))
 
     def _require(self, folder: Folder) -> None:
         if not isinstance(folder, DiskFolder):
@@ -113,6 +157,8 @@ class Pools:
             raise self._no_folder()
 
     def _no_folder(self) -> InvalidInput:
+        if Path(str(self.folder)).suffix.lower() in TABLE_SUFFIXES:
+            return InvalidInput(f"There is no table {self.folder} to load texts from.")
         return InvalidInput(f"There is no folder {self.folder} to load images from.")
 
     def _is_in_place(self, backend: Backend, folder: Folder, known: Project | None) -> bool:
@@ -135,10 +181,10 @@ def _project_of(backend: Backend, session: Session, folder: Folder, into: str | 
     if into is None:
         return known or _moved_to(backend, session, folder)
     if known and known.id != into:
-        raise Conflict(f"The project {known.name!r} takes its images from {folder} already.")
+        raise Conflict(f"The project {known.name!r} takes its files from {folder} already.")
     if (wanted := get_project(session, into)).source not in (None, folder.uri):
         raise Conflict(
-            f"{wanted.name!r} takes its images from another folder, and a project can have only one."
+            f"{wanted.name!r} takes its files from another folder, and a project can have only one."
         )
     return wanted
 

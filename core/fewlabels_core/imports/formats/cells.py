@@ -21,6 +21,12 @@ class Nested(str):
     labels: list[str] | None
 
 
+class Padded(str):
+    """A cell without the spaces around it. Those count where it is a text."""
+
+    exact: str
+
+
 class Lineage(str):
     """A label that its format gives as a path, from the top down. An empty name is a gap."""
 
@@ -33,6 +39,14 @@ class Lineage(str):
         return lineage
 
 
+def trimmed(cell: str) -> str:
+    if len(plain := cell.removeprefix("\ufeff").strip()) == len(cell):
+        return cell
+    padded = Padded(plain)
+    padded.exact = cell
+    return padded
+
+
 def looks_like_image(cell: str) -> bool:
     return has_image_ending(cell)
 
@@ -41,7 +55,7 @@ def text_of(value: Any) -> str:
     """Of a JSON value. Empty for a list or an object."""
     if value is None or isinstance(value, list | dict):
         return ""
-    return json.dumps(value) if isinstance(value, bool) else str(value).strip()
+    return json.dumps(value) if isinstance(value, bool) else trimmed(str(value))
 
 
 def cell_of(value: Any, keeps_lists: bool = False) -> str:

@@ -26,8 +26,11 @@ from fewlabels_core.imports.formats.text import Text
 
 _SEPARATORS = ",;\t| "
 # Excel reads this first line, and does not count it as a row.
-_ANNOUNCEMENT = re.compile(r'"?sep=([^"\r\n])"?\s*', re.IGNORECASE)
+ANNOUNCEMENT = re.compile(r'"?sep=([^"\r\n])"?\s*', re.IGNORECASE)
 _MAX_LINE = 2**20
+# The module has one limit for all readers, and a text can be long.
+LONGEST_CELL = 2**24
+csv.field_size_limit(LONGEST_CELL)
 # Follows the file's last line. Text never holds it, so if it does not come back alone, a quote is open.
 _END = "\0"
 
@@ -48,9 +51,9 @@ def delimited_rows(text: Text, hints: Hints) -> Rows:
 
 def _rows(text: Text, separator: str) -> Generator[Row, None, None]:
     with text.opened() as stream:
-        lines = _lines(stream)
+        lines = lines_of(stream, _MAX_LINE)
         first = next(lines, "")
-        announced = _ANNOUNCEMENT.fullmatch(first)
+        announced = ANNOUNCEMENT.fullmatch(first)
         lines = chain([] if announced else [first], lines, [_END])
         row = 0
         with suppress(csv.Error):
@@ -72,8 +75,8 @@ def _rows(text: Text, separator: str) -> Generator[Row, None, None]:
         )
 
 
-def _lines(stream: IO[str]) -> Iterator[str]:
-    for number, line in enumerate(iter(lambda: stream.readline(_MAX_LINE), ""), start=1):
-        if len(line) == _MAX_LINE:
-            raise InvalidInput(f"Line {number} has over {_MAX_LINE:,} characters, so the file is no table.")
+def lines_of(stream: IO[str], longest: int) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: stream.readline(longest), ""), start=1):
+        if len(line) == longest:
+            raise InvalidInput(f"Line {number} has over {longest:,} characters, so the file is no table.")
         yield line

@@ -9,11 +9,14 @@ from fewlabels_core.taxonomy import JOINER
 
 # `blank` gives no label, and `fault` is a row that cannot be understood.
 EntryKind = Literal["class", "several", "none", "skip", "blank", "fault"]
+FindText = Callable[[str], str | None]
 SHA256 = re.compile(r"[0-9a-f]{64}", re.IGNORECASE)
 # As `label_column`, it takes the class of an image's boxes for the image's.
 BOXES = "boxes"
 TAKES_ONE = "an image takes one; for more, make the project multi-label"
-_LISTED_LABELS = 8
+_LISTED_LABELS, _SHOWN_LETTERS = 8, 80
+# In place of a hash.
+UNKNOWN_TEXT = "unknown text"
 
 
 class Entry(NamedTuple):
@@ -96,6 +99,8 @@ class Hints:
     # As the options of an import.
     complete: bool | None = None
     applies_column: str | None = None
+    # Only in a text project: gives the hash of the pool's text that a cell repeats.
+    find_text: FindText | None = None
 
 
 @dataclass
@@ -107,6 +112,13 @@ class LabelFile:
     entries: Iterator[Entry]
     # How it was read, in sentences.
     notes: list[str] = field(default_factory=list)
+
+
+def by_text(entry: Entry, text: str, hints: Hints) -> Entry:
+    """For a row that repeats its text. A text that is like some name must not pass for that."""
+    if entry.sha256 or not text or not hints.find_text:
+        return entry._replace(name=entry.name or text[:_SHOWN_LETTERS])
+    return entry._replace(name=text[:_SHOWN_LETTERS], sha256=hints.find_text(text) or UNKNOWN_TEXT)
 
 
 def several(labels: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from fewlabels_core.imports.formats import titles
 from fewlabels_core.imports.formats.cells import NUMBER, looks_like_image
-from fewlabels_core.imports.formats.entries import SHA256, Hints
+from fewlabels_core.imports.formats.entries import SHA256, Entry, Hints, by_text
 from fewlabels_core.imports.formats.tables import Cells, Table
 
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:[/\\]|\w+://")
@@ -22,6 +22,8 @@ class ImageColumns:
     # Its cell goes before the name.
     folder: int | None = None
     places: tuple[int, ...] = ()
+    # Whether `file` holds the texts themselves, and no names.
+    holds_texts: bool = False
 
     def name(self, cells: Cells) -> str:
         name, folder = cell(cells, self.file), cell(cells, self.folder).replace("\\", "/").rstrip("/")
@@ -31,6 +33,13 @@ class ImageColumns:
 
     def sha256(self, cells: Cells) -> str:
         return text.lower() if SHA256.fullmatch(text := cell(cells, self.hash)) else ""
+
+    def entry(self, entry: Entry, cells: Cells, table: Table, hints: Hints) -> Entry:
+        """Takes one with the row's name and hash."""
+        entry = entry if self.goes_by_hash else entry._replace(sha256="")
+        if self.holds_texts:
+            return by_text(entry._replace(name=""), cell(cells, self.file), hints)
+        return entry._replace(places=self.places_of(cells, table, hints)) if self.places else entry
 
     def places_of(self, cells: Cells, table: Table, hints: Hints) -> tuple[str, ...]:
         return tuple(hints.as_folder(table.title(column), cells.get(column, "")) for column in self.places)
@@ -55,6 +64,8 @@ def name_columns(table: Table, hints: Hints) -> ImageColumns:
     file = table.find(hints.file_column) if hints.file_column else _file_column(table, hints, sha256)
     if hints.file_column and file is None:
         raise table.ask(f"There is no column {hints.file_column!r}.", "file_column", table.columns)
+    if hints.find_text and (text := _text_column(table, hints, file)) is not None:
+        return ImageColumns(text, sha256, not hints.file_column, holds_texts=True)
     if (images := sha256 if file is None else file) is None:
         raise table.ask("No column names images.", "file_column", table.columns)
     table.leave_out_notes(images)
@@ -63,6 +74,8 @@ def name_columns(table: Table, hints: Hints) -> ImageColumns:
 
 def with_folders(table: Table, hints: Hints, images: ImageColumns, labels: Collection[int]) -> ImageColumns:
     """`labels` often name the folders too, but then correct them, and do not contradict them."""
+    if images.holds_texts:
+        return images
     others = [c for c in table.columns if c not in (images.file, images.hash, *labels) and table.values[c]]
     others = [column for column in others if table.share(column, looks_like_image) < 0.5]
     titled = [column for column in others if titles.is_folder(table.title(column))][:_MAX_PLACES]
@@ -94,6 +107,26 @@ def with_folders(table: Table, hints: Hints, images: ImageColumns, labels: Colle
 def names_folders(table: Table, hints: Hints, images: ImageColumns, column: int) -> bool:
     pairs = ((cell(cells, images.file), cells[column]) for cells in table.sample if column in cells)
     return hints.names_folders(pairs)
+
+
+def _text_column(table: Table, hints: Hints, file: int | None) -> int | None:
+    """The text itself says more than a name: two tables may both count their rows from 1."""
+
+    def hits(column: int | None, test: Callable[[str], object] | None) -> int:
+        return sum(1 for value in table.values[column] if test(value)) if test and column is not None else 0
+
+    if hints.file_column:
+        return file if hits(file, hints.find_text) > hits(file, hints.knows_image) else None
+    texts = {column: hits(column, hints.find_text) for column in table.columns}
+    titled = [column for column in table.columns if titles.names_texts(table.title(column))]
+    best = max(table.columns, key=lambda column: (texts[column], column in titled))
+    if texts[best] and (best in titled or 2 * texts[best] > hits(file, hints.knows_image)):
+        return best
+    return (
+        next(iter(table.titled(["text"])), None)
+        if file is None or not hits(file, hints.knows_image)
+        else None
+    )
 
 
 def _file_column(table: Table, hints: Hints, sha256: int | None) -> int | None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from itertools import islice
 from types import SimpleNamespace
@@ -68,16 +68,16 @@ def list_records(text: Text) -> Records:
 
 def object_records(text: Text) -> Records:
     """One on each line, or each over many lines."""
-    top = [record for _, record in islice(_line_records(text), 2)]
+    top = [record for _, record in islice(line_records(text), 2)]
     is_line = bool(objects(top[:1]))
     if is_line and len(top) > 1:
-        return partial(_line_records, text)
+        return partial(line_records, text)
     try:
         return list(enumerate(top if is_line else _documents(text), start=1)).__iter__
     except InvalidInput:
         # Only the first of its lines may be broken, unless that opens a list.
         if objects(top) and not getattr(top[0], "doc", "").endswith("["):
-            return partial(_line_records, text)
+            return partial(line_records, text)
         raise
 
 
@@ -90,7 +90,7 @@ def not_an_object(row: int, record: Any) -> Entry:
     return Entry(row, "fault", label=cause or "it is not a JSON object")
 
 
-def _line_records(text: Text) -> Iterator[Record]:
+def line_records(text: Text) -> Generator[Record, None, None]:
     with text.opened() as stream:
         for number, raw in enumerate(stream, start=1):
             line = raw.removeprefix("\ufeff").strip().removesuffix(",")

@@ -1,11 +1,11 @@
-"""Label Studio's full JSON export, for projects that choose classes for an image."""
+"""Label Studio's full JSON export, for projects that choose classes for an image or a text."""
 
 from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
 from fewlabels_core.imports.formats.cells import labels_of, looks_like_image
-from fewlabels_core.imports.formats.entries import SHA256, Entry, Hints, unlabeled
+from fewlabels_core.imports.formats.entries import SHA256, Entry, Hints, by_text, unlabeled
 from fewlabels_core.imports.formats.json_records import Records, not_an_object, objects
 
 _PARTIAL = "fewlabels partial answer"
@@ -35,14 +35,15 @@ def _entries(row: int, task: dict[str, Any], hints: Hints) -> Iterator[Entry]:
         row, name if isinstance(name, str) else "", sha256, data.get("source", ""), data.get("answer", "")
     )
     exported = exported._replace(sha256="") if hints.file_column else exported
+    if hints.find_text:
+        exported = _with_text(exported, data, hints)
 
     annotations = objects(task.get("annotations") or task.get("completions"))
     given = [annotation for annotation in annotations if not annotation.get("was_cancelled")]
     given = [annotation for annotation in given if annotation.get("ground_truth")] or given
     entry, answer = exported._replace(is_machine=False, is_unanswered=True), data.get("answer", "")
-    unknown = (
-        data.get("unknown", "") if exported.is_ours and "captured_at" not in _before(data, "unknown") else ""
-    )
+    is_field = {"captured_at", "text"}.intersection(_before(data, "unknown"))
+    unknown = data.get("unknown", "") if exported.is_ours and not is_field else ""
     if not annotations and exported.is_machine:
         # An export's certified label is a prediction, until someone answers in Label Studio.
         given, entry = objects(task.get("predictions")), exported
@@ -65,6 +66,14 @@ def _entries(row: int, task: dict[str, Any], hints: Hints) -> Iterator[Entry]:
         if hints.is_multi_label and answered.kind == "blank" and answer != "class":
             answered = answered.listing([])
         yield answered.as_exported(unknown, answer) if unknown and answered.kind != "fault" else answered
+
+
+def _with_text(entry: Entry, data: dict[str, str], hints: Hints) -> Entry:
+    """Its key is whatever the project's labeling setup calls it."""
+    keys = [hints.file_column] if hints.file_column else sorted(data, key=lambda key: key != "text")
+    known = (data[key] for key in keys if key in data and hints.find_text and hints.find_text(data[key]))
+    text = next(known, "" if hints.file_column else data.get("text", ""))
+    return by_text(entry, text, hints)
 
 
 def _before(data: dict[str, str], key: str) -> list[str]:

@@ -1,6 +1,8 @@
 """A Parquet file's rows as records, such as the `metadata.parquet` of a Hugging Face imagefolder."""
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO
 
 from fewlabels_core.errors import InvalidInput, TooLarge
@@ -15,9 +17,28 @@ def is_parquet(stream: IO[bytes]) -> bool:
     return stream.read(4) == _SIGNATURE and not stream.read(1).decode("latin-1").isprintable()
 
 
-def parquet_records(stream: IO[bytes], max_bytes: int) -> Records:
+def _class_names(stream: IO[bytes]) -> dict[str, dict[int, str]]:
+    """By column: the names that a Hugging Face data set has for the numbers of its classes."""
     import pyarrow
     import pyarrow.parquet
+
+    with suppress(pyarrow.ArrowException, OSError, ValueError, LookupError, TypeError, AttributeError):
+        schema = pyarrow.parquet.read_schema(stream)
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+        return {
+            key: dict(enumerate(map(str, feature["names"])))
+            for key, feature in features.items()
+            if "names" in feature and pyarrow.types.is_integer(schema.field(key).type)
+        }
+    return {}
+
+
+def parquet_records(stream: IO[bytes], max_bytes: int, with_names: bool = False) -> Records:
+    """`with_names` gives classes by name, where the file has names for their numbers."""
+    import pyarrow
+    import pyarrow.parquet
+
+    named = _class_names(stream) if with_names else {}
 
     def records() -> Iterator[Record]:
         row = size = 0
@@ -31,6 +52,7 @@ def parquet_records(stream: IO[bytes], max_bytes: int) -> Records:
                         f"The file unpacks to more than {max_bytes:,} bytes (FEWLABELS_MAX_LABEL_FILE_BYTES)."
                     )
                 for record in batch.to_pylist():
+                    record |= {key: names.get(record[key]) for key, names in named.items()}
                     yield (row := row + 1), record
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
             raise InvalidInput(f"The Parquet file is damaged or cut short: {error}") from error

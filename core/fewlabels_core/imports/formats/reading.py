@@ -1,35 +1,27 @@
 """The one way in for a file of labels or fields. Its kind is told from its content."""
 
-import os
-import re
 import shutil
 import zipfile
 from collections.abc import Iterator
 from tempfile import TemporaryFile
 from typing import IO, Literal
 
-from fewlabels_core.errors import InvalidInput, TooLarge
+from fewlabels_core.errors import InvalidInput
 from fewlabels_core.imports.formats import coco, fiftyone, label_studio, sagemaker, vertex
 from fewlabels_core.imports.formats.cvat import cvat_entries
 from fewlabels_core.imports.formats.delimited import delimited_rows
 from fewlabels_core.imports.formats.entries import Entry, Hints, LabelFile
+from fewlabels_core.imports.formats.grids import Opening, open_grid
 from fewlabels_core.imports.formats.json_records import Records, list_records, object_records
 from fewlabels_core.imports.formats.json_tables import json_table, sole_object, unwrapped
 from fewlabels_core.imports.formats.parquet import is_parquet, parquet_records
+from fewlabels_core.imports.formats.syntax import Syntax, check_size, is_zip, syntax_of, text_in
 from fewlabels_core.imports.formats.table_entries import table_entries
 from fewlabels_core.imports.formats.tables import Table, table_of
 from fewlabels_core.imports.formats.text import Text
+from fewlabels_core.imports.formats.text_tables import text_table
 from fewlabels_core.imports.formats.workbooks import workbook_rows
 
-Syntax = Literal["csv", "xlsx", "json", "jsonl", "xml"]
-_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_COMMENTS = r"(?:\s*+(?://|#|```)[^\r\n]*+)*+"
-_JSON_LIST = re.compile(r"\s*+\[\s*+(\{|\[|\]\s*$)")
-_JSON_OBJECT = re.compile(_COMMENTS + r'\s*+\{\s*+["}]')
-_JSON_BELOW = re.compile(rf'(?:{_COMMENTS}|[^\n]*+\n)[\s\[]*+\{{\s*+"[^"\n]*+"\s*:')
-_XML = re.compile(r"\s*+<(\?xml|!--|!DOCTYPE|annotations?[\s>])", re.IGNORECASE)
-_DECLARED = re.compile(rb"""<\?xml[^>]*?encoding=["']([\w.-]+)""")
-_FIRST_LETTERS = 4096
 _CVAT_MEMBER = "annotations.xml"
 
 
@@ -39,10 +31,10 @@ def read_label_file(stream: IO[bytes], hints: Hints, max_bytes: int) -> LabelFil
     if is_zip(stream, max_bytes):
         if _holds_cvat(stream):
             return LabelFile("cvat", _zipped_cvat(stream, hints, max_bytes), notes)
-        table = table_of(workbook_rows(stream, hints, max_bytes, notes), hints, notes)
+        table = _sheet(stream, hints, max_bytes, notes)
         return LabelFile("xlsx", table_entries(table, hints, notes), notes)
     if is_parquet(stream):
-        table = json_table(parquet_records(stream, max_bytes), hints.is_multi_label)
+        table = json_table(parquet_records(stream, max_bytes, bool(hints.find_text)), hints.is_multi_label)
         return LabelFile("parquet", table_entries(table, hints, notes), notes)
     text = text_in(stream, hints)
     match syntax := syntax_of(text):
@@ -52,7 +44,7 @@ def read_label_file(stream: IO[bytes], hints: Hints, max_bytes: int) -> LabelFil
             return _json_labels(list_records(text), syntax, hints)
         case "jsonl":
             return _json_labels(object_records(text), syntax, hints)
-    table = table_of(delimited_rows(text, hints), hints, notes)
+    table = _delimited(stream, text, hints, max_bytes, notes)
     if vertex.is_import_table(table) and not hints.label_column:
         return LabelFile("vertex", vertex.import_table_entries(table), notes)
     return LabelFile("csv", table_entries(table, hints, notes), notes)
@@ -60,7 +52,9 @@ def read_label_file(stream: IO[bytes], hints: Hints, max_bytes: int) -> LabelFil
 
 def read_table(stream: IO[bytes], hints: Hints, max_bytes: int, notes: list[str]) -> tuple[Table, Syntax]:
     if is_zip(stream, max_bytes):
-        return table_of(workbook_rows(stream, hints, max_bytes, notes), hints, notes), "xlsx"
+        return _sheet(stream, hints, max_bytes, notes), "xlsx"
+    if is_parquet(stream):
+        return json_table(parquet_records(stream, max_bytes)), "parquet"
     text = text_in(stream, hints)
     match syntax := syntax_of(text):
         case "xml":
@@ -69,7 +63,24 @@ def read_table(stream: IO[bytes], hints: Hints, max_bytes: int, notes: list[str]
             return json_table(list_records(text)), syntax
         case "jsonl":
             return json_table(unwrapped(object_records(text), hints)), syntax
-    return table_of(delimited_rows(text, hints), hints, notes), syntax
+    return _delimited(stream, text, hints, max_bytes, notes), syntax
+
+
+def _sheet(stream: IO[bytes], hints: Hints, max_bytes: int, notes: list[str]) -> Table:
+    if hints.find_text:
+        return _of_texts(stream, hints, max_bytes, notes)
+    return table_of(workbook_rows(stream, hints, max_bytes, notes), hints, notes)
+
+
+def _delimited(stream: IO[bytes], text: Text, hints: Hints, max_bytes: int, notes: list[str]) -> Table:
+    if hints.find_text:
+        return _of_texts(stream, hints, max_bytes, notes)
+    return table_of(delimited_rows(text, hints), hints, notes)
+
+
+def _of_texts(stream: IO[bytes], hints: Hints, max_bytes: int, notes: list[str]) -> Table:
+    with open_grid(stream, Opening(hints.encoding, hints.sheet), max_bytes, hints.file_column) as grid:
+        return text_table(grid, hints, notes)
 
 
 def _json_labels(records: Records, syntax: Literal["json", "jsonl"], hints: Hints) -> LabelFile:
@@ -91,19 +102,6 @@ def _json_labels(records: Records, syntax: Literal["json", "jsonl"], hints: Hint
     return LabelFile(syntax, table_entries(json_table(records, hints.is_multi_label), hints, notes), notes)
 
 
-def is_zip(stream: IO[bytes], max_bytes: int) -> bool:
-    _check_size(stream.seek(0, os.SEEK_END), max_bytes)
-    stream.seek(0)
-    if (signature := stream.read(4)) == _OLD_OFFICE:
-        raise InvalidInput("This is an old .xls file, or has a password. Save it as plain xlsx or CSV.")
-    return signature == _ZIP
-
-
-def _check_size(size: int, max_bytes: int) -> None:
-    if size > max_bytes:
-        raise TooLarge(f"{size:,} bytes is over the limit of {max_bytes:,} (FEWLABELS_MAX_LABEL_FILE_BYTES).")
-
-
 def _holds_cvat(stream: IO[bytes]) -> bool:
     try:
         with zipfile.ZipFile(stream) as package:
@@ -114,31 +112,10 @@ def _holds_cvat(stream: IO[bytes]) -> bool:
 
 def _zipped_cvat(stream: IO[bytes], hints: Hints, max_bytes: int) -> Iterator[Entry]:
     with zipfile.ZipFile(stream) as package, TemporaryFile() as copy:
-        _check_size(package.getinfo(_CVAT_MEMBER).file_size, max_bytes)
+        check_size(package.getinfo(_CVAT_MEMBER).file_size, max_bytes)
         try:
             with package.open(_CVAT_MEMBER) as member:
                 shutil.copyfileobj(member, copy)
         except Exception as error:  # each way of packing has its own
             raise InvalidInput(f"The zip is damaged or cut short: {error}") from error
         yield from cvat_entries(text_in(copy, hints), hints)
-
-
-def text_in(stream: IO[bytes], hints: Hints) -> Text:
-    """XML names its own encoding."""
-    stream.seek(0)
-    declared = _DECLARED.match(stream.read(_FIRST_LETTERS))
-    return Text(stream, hints.encoding or (declared[1].decode() if declared else None))
-
-
-def syntax_of(text: Text) -> Syntax:
-    with text.opened() as opened:
-        start = opened.read(_FIRST_LETTERS)
-    if _XML.match(start):
-        return "xml"
-    if _JSON_LIST.match(start):
-        return "json"
-    if _JSON_OBJECT.match(start):
-        return "jsonl"
-    if _JSON_BELOW.match(start):
-        raise InvalidInput(f"The JSON has other text above it: {start.splitlines()[0][:40]!r}. Remove that.")
-    return "csv"

@@ -7,6 +7,7 @@ from fewlabels_core.imports.formats.entries import Entry, Hints, unlabeled
 from fewlabels_core.imports.formats.image_columns import cell, name_columns, with_folders
 from fewlabels_core.imports.formats.layouts import layout_of
 from fewlabels_core.imports.formats.tables import Cells, Table
+from fewlabels_core.imports.formats.text_tables import keep_our_labels
 
 _PEOPLE = (
     "annotator",
@@ -24,6 +25,7 @@ _SPECIAL = ("source", "answer", "annotationid", "wascancelled", "objectannotatio
 
 
 def table_entries(table: Table, hints: Hints, notes: list[str]) -> Iterator[Entry]:
+    hints = keep_our_labels(table, hints) if hints.find_text else hints
     images = name_columns(table, hints)
     source, answer, annotation, cancelled, status = (
         next(iter(table.titled([title])), None) for title in _SPECIAL
@@ -40,10 +42,7 @@ def table_entries(table: Table, hints: Hints, notes: list[str]) -> Iterator[Entr
         entry = unlabeled(
             row, images.name(cells), images.sha256(cells), cell(cells, source), cell(cells, answer)
         )
-        if not images.goes_by_hash:
-            entry = entry._replace(sha256="")
-        if images.places:
-            entry = entry._replace(places=images.places_of(cells, table, hints))
+        entry = images.entry(entry, cells, table, hints)
         if annotation is not None:
             entry = entry._replace(is_one_name=True, is_unanswered=annotation not in cells)
         elif hints.is_multi_label:

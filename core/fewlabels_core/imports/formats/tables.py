@@ -61,6 +61,11 @@ class Table:
                 self._left_out.add(column)
         self.columns = [column for column in self.columns if column not in self._left_out]
 
+    def keep_only(self, header: Cells) -> None:
+        """These columns, under these titles."""
+        self._left_out.update(set(self.columns) - header.keys())
+        self.header, self.columns = header, sorted(header)
+
     def last_column(self) -> int:
         """A row that goes on beyond it has a separator inside a cell."""
         ends = [max(cells.keys() - self._left_out, default=0) for cells in self.sample]
@@ -95,12 +100,17 @@ class Table:
         last = max(self.columns, default=0)
         return int(wanted) - 1 if re.fullmatch(r"\d{1,5}", wanted) and 0 < int(wanted) <= last + 1 else None
 
+    def option_for(self, column: int) -> str:
+        """What `find` takes for it."""
+        title = self.title(column)
+        is_usable = title and len(title) < 80 and title.isprintable() and self.find(title) == column
+        return title if is_usable else str(column + 1)
+
     def ask(self, cause: str, option: str, among: Sequence[int], *more: Choice) -> NeedsChoice:
         def choice(column: int) -> Choice:
             title, number = self.title(column), str(column + 1)
             preview = ", ".join(cell[:40] for cell, _ in self.values[column].most_common(6))
-            is_usable = title and len(title) < 80 and self.find(title) == column
-            return Choice(title if is_usable else number, title or f"Column {number}", preview)
+            return Choice(self.option_for(column), title or f"Column {number}", preview)
 
         listed = ", ".join(map(self.named, among[:20]))
         advice = f"Give its title or its number as {option}" + (f": {listed}." if listed else ".")

@@ -15,8 +15,11 @@ _TELLING = re.compile(rb'[^\r\n\t,;"\x80-\xff]{0,24}[\x80-\xff][^\r\n\t,;"]{0,60
 
 
 class Text:
-    def __init__(self, stream: IO[bytes], encoding: str | None) -> None:
-        """Reads it once, so that nothing is made of a file that is not text to its end."""
+    def __init__(self, stream: IO[bytes], encoding: str | None, keeps_nuls: bool = False) -> None:
+        """Reads it once, so that nothing is made of a file that is not text to its end.
+
+        With `keeps_nuls`, a NUL below the file's start is left to the row that it is in.
+        """
         if encoding:
             check_encoding(encoding, "encoding")
         self._stream = stream
@@ -27,6 +30,7 @@ class Text:
         try:
             with self.opened() as text:
                 has_nul = any("\0" in chunk for chunk in iter(lambda: text.read(_CHUNK), ""))
+            has_nul = has_nul and (not keeps_nuls or b"\0" in start[:8])
         except UnicodeError:
             if not (has_nul := b"\0" in start):
                 name = self._encoding.removesuffix("-sig").upper()

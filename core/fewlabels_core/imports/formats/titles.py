@@ -45,6 +45,16 @@ _BOOKKEEPING = re.compile(
     r"|description|(?:image|img)?(?:width|height)|filesize|date|time|datetime|timestamp|lat(?:itude)?"
     r"|lon(?:gitude)?|split|subset|fold|mluse|licen[cs]e|isvalid|count|photographer|observer|author"
 )
+_TEXTS = re.compile(
+    r"\w*text|(?:ticket|e?mail|customer|user|review|issue|post|article|survey|open|full)?"
+    r"(?:body|message|content|comment|review|description|abstract|sentence|question|answer|response|tweet"
+    r"|feedback|utterance|narrative|transcript|verbatim)s?|texts|texte|texto|tekst|nachricht|kommentar"
+    r"|commentaire|mensaje|comentario|текст|сообщение|テキスト|本文|文本|内容|النص"
+)
+_ROW_NAME = re.compile(
+    r"id|uuid|name|filename|(?:ticket|text|doc|document|message|review|tweet|comment|response|case|row|record"
+    r"|item|post|issue|paper|article)(?:id|number|no)"
+)
 _ID = re.compile(r"(?:[\W_][iI][dD]|[a-z]I[dD])$")
 
 
@@ -58,6 +68,23 @@ def label_word(title: str) -> str | None:
     """`label` for "Label", "label_name" or "corrected label"."""
     found = _LABEL.fullmatch(key(title))
     return (found[1] or found[2]) if found else None
+
+
+def names_texts(title: str, wanted: str | None = None) -> bool:
+    """`wanted` is the title that the user gave for that column."""
+    if wanted and not wanted.isdigit() and (title.strip() == wanted or key(title) == key(wanted) != ""):
+        return True
+    is_short = len(title) <= 40 and len(title.split()) <= 2 and not title.rstrip().endswith((".", "!", "?"))
+    return is_short and bool(_TEXTS.fullmatch(key(title))) and not key(title).endswith(("context", "pretext"))
+
+
+def names_rows(title: str) -> bool:
+    return bool(_ROW_NAME.fullmatch(key(title)))
+
+
+def is_usual(title: str) -> bool:
+    """Whether tables often have a column of this title."""
+    return bool(label_word(title) or names_rows(title) or _BOOKKEEPING.fullmatch(key(title)))
 
 
 def is_folder(title: str) -> bool:

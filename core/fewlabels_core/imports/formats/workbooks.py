@@ -5,7 +5,7 @@ import warnings
 import zipfile
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, contextmanager
 from datetime import datetime, time, timedelta
 from itertools import islice
 from tempfile import TemporaryFile
@@ -24,23 +24,39 @@ warnings.filterwarnings("ignore", module=r"openpyxl\.")
 
 
 def workbook_rows(stream: IO[bytes], hints: Hints, max_bytes: int, notes: list[str]) -> Rows:
+    with opened_sheets(stream, max_bytes) as sheets:
+        title = _choose_sheet(sheets, hints)
+        if len(sheets) > 1:
+            notes.append(f"Only the sheet {title!r} was read.")
+        merged: list[Any] = []
+        rows = list(sheet_rows(sheets[title], merged))
+        with _naming_damage():
+            _fill_down(rows, merged)
+        return rows.__iter__
+
+
+@contextmanager
+def opened_sheets(stream: IO[bytes], max_bytes: int) -> Iterator[dict[str, Any]]:
+    """By their titles."""
     import openpyxl
 
+    with ExitStack() as opened:
+        copy = opened.enter_context(TemporaryFile())
+        with _naming_damage():
+            with zipfile.ZipFile(stream) as package:
+                _check_package(package, max_bytes)
+                prepared_copy(package, copy)
+            workbook = openpyxl.load_workbook(copy, read_only=True, data_only=True, keep_links=False)
+            opened.callback(workbook.close)
+        if not workbook.worksheets:
+            raise InvalidInput("The workbook has no sheet with cells.")
+        yield {unmarked(sheet.title): sheet for sheet in workbook.worksheets}
+
+
+@contextmanager
+def _naming_damage() -> Iterator[None]:
     try:
-        with zipfile.ZipFile(stream) as package, TemporaryFile() as copy:
-            _check_package(package, max_bytes)
-            prepared_copy(package, copy)
-            with closing(
-                openpyxl.load_workbook(copy, read_only=True, data_only=True, keep_links=False)
-            ) as workbook:
-                sheets = {unmarked(sheet.title): sheet for sheet in workbook.worksheets}
-                title = _choose_sheet(sheets, hints)
-                if len(sheets) > 1:
-                    notes.append(f"Only the sheet {title!r} was read.")
-                merged: list[Any] = []
-                rows = list(_rows(sheets[title], merged))
-                _fill_down(rows, merged)
-                return rows.__iter__
+        yield
     except (FewlabelsError, MemoryError):
         raise
     except Exception as error:  # the zip and XML readers raise almost any type on damaged data
@@ -58,32 +74,45 @@ def _check_package(package: zipfile.ZipFile, max_bytes: int) -> None:
 
 def _choose_sheet(sheets: dict[str, Any], hints: Hints) -> str:
     def fit(title: str) -> tuple[bool, bool, bool, bool]:
-        top = [cells for _, cells in islice(_rows(sheets[title], []), TOP_ROWS)]
+        top = [cells for _, cells in islice(sheet_rows(sheets[title], []), TOP_ROWS)]
         has_images = any(names_an_image(cells.values(), hints) for cells in top)
         has_header = any(is_header(cells, hints) for cells in top)
         return has_images, sheets[title].sheet_state == "visible", has_header, bool(top)
 
-    if hints.sheet and hints.sheet not in sheets:
-        message = f"There is no sheet {hints.sheet!r}. The file has {', '.join(map(repr, sheets))}."
+    if hints.sheet:
+        return require_sheet(sheets, hints.sheet)
+    return max(sheets, key=fit) if len(sheets) > 1 else next(iter(sheets))
+
+
+def require_sheet(sheets: dict[str, Any], wanted: str) -> str:
+    if wanted not in sheets:
+        message = f"There is no sheet {wanted!r}. The file has {', '.join(map(repr, sheets))}."
         raise NeedsChoice(message, "sheet", (Choice(title, title, "") for title in sheets))
-    return hints.sheet or (max(sheets, key=fit) if len(sheets) > 1 else next(iter(sheets)))
+    return wanted
 
 
-def _rows(sheet: Any, merged: list[Any]) -> Iterator[Row]:
+def sheet_rows(sheet: Any, merged: list[Any], exact: bool = False) -> Iterator[Row]:
+    """`exact` leaves the spaces around a cell's text."""
+    for number, cells in sheet_cells(sheet, merged):
+        with _naming_damage():
+            texts = sorted((cell.column - 1, _shown(cell)) for cell in cells)
+        if found := {column: text for column, text in texts if text} if exact else filled(texts):
+            yield number, found
+
+
+def sheet_cells(sheet: Any, merged: list[Any]) -> Iterator[tuple[int, list[Any]]]:
     """Only the cells that the file holds: `iter_rows` makes up every empty one between them."""
     from openpyxl.cell.read_only import ReadOnlyCell
     from openpyxl.worksheet._reader import WorkSheetParser
 
     book = sheet.parent
-    with sheet._get_source() as source:
+    with _naming_damage(), sheet._get_source() as source:
         parser = WorkSheetParser(
             source, sheet._shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats
         )
         for number, cells in parser.parse():
             parser.row_dimensions.clear()
-            shown = ((cell["column"] - 1, _shown(ReadOnlyCell(sheet, **cell))) for cell in cells)
-            if found := filled(sorted(shown)):
-                yield number, found
+            yield number, [ReadOnlyCell(sheet, **cell) for cell in cells]
         merged += parser.merged_cells.mergeCell if parser.merged_cells else []
 
 

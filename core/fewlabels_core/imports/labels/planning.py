@@ -9,7 +9,7 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.classes.paths import Parents, parents_in
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.imports.formats.cells import Lineage
-from fewlabels_core.imports.formats.entries import Entry, Hints
+from fewlabels_core.imports.formats.entries import Entry, FindText, Hints
 from fewlabels_core.imports.formats.reading import read_label_file
 from fewlabels_core.imports.labels.class_names import ClassNames, FileClasses
 from fewlabels_core.imports.labels.multi_label import MultiLabel
@@ -18,12 +18,14 @@ from fewlabels_core.imports.labels.several import Splitter
 from fewlabels_core.imports.labels.single_label import SingleLabel
 from fewlabels_core.imports.matching import Refusal, match_all
 from fewlabels_core.imports.pool_names import Match, PoolImage, PoolNames, pool_images
+from fewlabels_core.imports.pool_texts import text_finder
 from fewlabels_core.projects import get_project
 from fewlabels_core.projects.classes import check_for_multi_label
 from fewlabels_core.tables.project_parts import MULTI_LABEL
 from fewlabels_core.taxonomy import JOINER, ClassRow, Taxonomy, read_taxonomy
 from fewlabels_core.text.choices import NeedsChoice
 from fewlabels_core.text.csv_text import has_inner_marks, unescaped
+from fewlabels_core.text.wording import errors_worded, worded_around_quotes
 
 # Images looked up or labeled in one transaction.
 CHUNK = 125
@@ -32,11 +34,13 @@ Matched = Iterable[tuple[Entry, Match | Refusal]]
 
 def plan_import(backend: Backend, project_id: str, stream: IO[bytes], options: ImportOptions) -> Plan:
     with backend.read() as session:
-        taxonomy = read_taxonomy(session, get_project(session, project_id).id)
-        images = pool_images(session, project_id)
+        project = get_project(session, project_id)
+        taxonomy, images = read_taxonomy(session, project_id), pool_images(session, project_id)
     if not images:
-        raise InvalidInput("The pool is empty. Upload the images first, then their labels.")
-    plan, agreed = read_claims(images, taxonomy, stream, options, backend.settings.max_label_file_bytes)
+        raise InvalidInput(f"The pool is empty. Upload the {project.pool.media}s first, then their labels.")
+    limit, find_text = backend.settings.max_label_file_bytes, text_finder(backend, project, images)
+    with errors_worded(media := project.pool.media):
+        plan, agreed = read_claims(images, taxonomy, stream, options, limit, find_text)
     task = task_of(plan, plan.taxonomy)
     for chunk in chunks(agreed):
         with backend.read() as session:
@@ -50,6 +54,8 @@ def plan_import(backend: Backend, project_id: str, stream: IO[bytes], options: I
             f'An empty label beside a source is "none of these", which {nones:,} of the rows say. '
             "To take an answer out, clear its source too."
         )
+    plan.notes = [worded_around_quotes(note, media) for note in plan.notes]
+    plan.problems = [one._replace(reason=worded_around_quotes(one.reason, media)) for one in plan.problems]
     return plan
 
 
@@ -58,7 +64,12 @@ def task_of(plan: Plan, taxonomy: Taxonomy) -> SingleLabel | MultiLabel:
 
 
 def read_claims(
-    images: Sequence[PoolImage], taxonomy: Taxonomy, stream: IO[bytes], options: ImportOptions, max_bytes: int
+    images: Sequence[PoolImage],
+    taxonomy: Taxonomy,
+    stream: IO[bytes],
+    options: ImportOptions,
+    max_bytes: int,
+    find_text: FindText | None = None,
 ) -> tuple[Plan, list[Claim]]:
     """What the file says of these images and classes, whatever their labels are today."""
     pool, classes = PoolNames(images, options.ignore_folders), ClassNames(parents_in(taxonomy))
@@ -76,6 +87,7 @@ def read_claims(
         not taxonomy.is_flat,
         options.complete,
         options.applies_column,
+        find_text,
     )
     file = read_label_file(stream, hints, max_bytes)
     entries, plan = list(file.entries), Plan(file.format, file.notes, taxonomy)

@@ -73,7 +73,7 @@ class Archive:
                     self.fraction_read = stream.tell() / size
             except _DAMAGE as error:
                 raise InvalidInput(
-                    f"The archive is damaged or cut short ({error}). The images before that point are in."
+                    f"The archive is damaged or cut short ({error}). The files before that point are in."
                 ) from error
 
 

@@ -47,8 +47,8 @@ class Ingest:
     # Runs the decoding; a job passes its worker's way of doing that at a low priority.
     gently: Callable[[Callable[[], None]], None] = operator.call
     batch_size: int | None = None
-    # What the list of field imports calls it, if its texts change fields.
-    origin: str = "an upload of texts"
+    # What the list of field imports calls it, if it changes the fields of known texts. None changes none.
+    origin: str | None = "an upload of texts"
 
     @cached_property
     def medium(self) -> Medium:

@@ -26,7 +26,7 @@ def require_texts(project: Project) -> None:
 
 
 class Texts:
-    def __init__(self, backend: Backend, origin: str, any_name: bool) -> None:
+    def __init__(self, backend: Backend, origin: str | None, any_name: bool) -> None:
         """`origin` names the upload among the imports of fields."""
         self._backend, self._origin, self._any_name = backend, origin, any_name
 
@@ -67,9 +67,9 @@ class Texts:
             session.execute(insert(Text), rows)
         _add_names(session, project, candidates)
         new_fields = {image_id: c.fields for image_id, c in added.items() if c.fields}
-        known_fields = _fields_of_known(session, [c for c in repeated if c.fields], added)
+        known_fields = _fields_of_known(session, [c for c in repeated if c.fields and self._origin], added)
         if new_fields or known_fields:
-            store_own(session, project, self._origin, new_fields, known_fields)
+            store_own(session, project, self._origin or "", new_fields, known_fields)
 
 
 def _add_names(session: Session, project: Project, candidates: Sequence[Candidate]) -> None:

@@ -47,7 +47,9 @@ def holds_the_images(session: Session, project: Project, folder: Folder) -> bool
 def request_scan(session: Session, project: Project, labels_from_folders: bool = False) -> Job:
     """Loads what is new in the project's folder, and notes what is gone."""
     if project.linked_folder is None:
-        raise Conflict("This project's images are copies. It has no folder that is indexed in place.")
+        raise Conflict(
+            f"This project's {project.pool.media}s are copies. It has no folder that is indexed in place."
+        )
     return request_folder_import(session, project, real_name(project.linked_folder), labels_from_folders)
 
 

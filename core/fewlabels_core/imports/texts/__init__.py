@@ -1,0 +1,1 @@
+"""Tables whose rows are the texts of a pool."""
