@@ -12,6 +12,7 @@ from fewlabels_ml.training.pipeline import Pipeline
 from fewlabels_ml.training.text.passages import unpacked
 from fewlabels_worker.embedding.networks import read_network
 from fewlabels_worker.training import slow_loop
+from fewlabels_worker.training import teachers as teaching
 from tests.installation import ok, refused
 from tests.ml.training.toys import weights_of
 from tests.text_projects import teach, text_project
@@ -94,14 +95,19 @@ def test_the_media_do_not_mix(site):
     assert "Label some texts" in texts.train(**QUICK)["error"]
 
 
-def test_the_reserve_is_never_read_and_a_taught_network_is_weighed_on_held_back_labels(site, given):
+def test_the_reserve_is_never_read_and_a_taught_network_is_weighed_on_held_back_labels(
+    site, given, monkeypatch
+):
     project, texts = text_project(site, 240, auto_train=False), [text for text, _ in sample_texts(240)]
     teach(project, 45)
     outside = {image.number for image in project.images() if image.random_key >= 0.1}
     labeled = {number for number in outside if number < 45}
-    assert len(labeled) < 45
+    held = {image.number for image in project.images() if image.number < 45 and image.random_key >= 0.775}
+    assert 0 < len(held) < len(labeled) < 45
+    teachers, fit = [], teaching.fit
+    monkeypatch.setattr(teaching, "fit", lambda *parts: teachers.append(parts[1]) or fit(*parts))
     for method, read, learned in (
-        ("setfit", outside - labeled, set()),
+        ("setfit", outside - held, labeled - held),
         ("finetune", outside, labeled),
         ("masked-language", outside, set()),
     ):
@@ -112,6 +118,7 @@ def test_the_reserve_is_never_read_and_a_taught_network_is_weighed_on_held_back_
             assert set(seen_by(session, row, job["id"])) == outside
             assert set(learned_by(session, row, job["id"])) == learned
         assert project.get("training")["gains"][0]["tested"] == len(labeled - learned)
+    assert [set(labels.rows) for labels in teachers] == [labeled - held]
 
 
 def test_a_job_reports_its_losses_and_resumes_with_the_same_examples(site, project, at_step):

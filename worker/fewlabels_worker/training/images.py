@@ -32,6 +32,7 @@ from fewlabels_worker.runtime.decoders import model_input
 from fewlabels_worker.runtime.run import Run
 from fewlabels_worker.training.choices import Choices
 from fewlabels_worker.training.examples import gather_examples
+from fewlabels_worker.training.teachers import teacher_with_all_labels
 
 _SIZE_SAMPLE, _SECOND_SIDE, _CHUNK = 200, 96, 256
 # Of the free memory, for the decoded images. Storing them takes as much again for a moment.
@@ -110,7 +111,8 @@ class Images:
             return {"pixels": decode(run, numbers, side, framing, label_count + _CHUNK, seconds)}
 
         most = max(2 * _CHUNK, choices.options["memory_bytes"] // (3 * side**2))
-        return gather_examples(run, state, most, choices.options["teacher"], read)
+        teacher = teacher_with_all_labels(run, state, choices.options["teacher"], most)
+        return gather_examples(state, run.params.seed, most, teacher, read)
 
     def second_view(
         self, run: Run, state: ProjectState, choices: Choices, numbers: Rows

@@ -32,6 +32,7 @@ from fewlabels_worker.runtime.run import Run
 from fewlabels_worker.runtime.stages import report_stage
 from fewlabels_worker.training.choices import Choices
 from fewlabels_worker.training.examples import gather_examples
+from fewlabels_worker.training.teachers import teacher_without_the_tests
 
 Model = TypeVar("Model")
 _CHUNK = 256
@@ -80,7 +81,8 @@ class Texts:
         self, run: Run[Training], state: ProjectState, choices: Choices, side: int
     ) -> tuple[Examples, Rows]:
         most = default_text_sizes(run.resources.device).texts
-        examples, labeled = gather_examples(run, state, most, choices.options["teacher"], partial(_read, run))
+        teacher = teacher_without_the_tests(run, state, choices.options["teacher"])
+        examples, labeled = gather_examples(state, run.params.seed, most, teacher, partial(_read, run))
         if choices.options.get("back_translation"):
             examples = replace(examples, paraphrases=_paraphrases(run, examples, choices))
         return examples, labeled
