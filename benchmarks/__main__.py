@@ -96,6 +96,7 @@ def all_benchmarks(data: Path, work: Path) -> dict[str, Benchmark]:
         "http-latency": Benchmark("speed", ["http_latency", pools[0], small_jpegs]),
         "key-to-paint": Benchmark("speed", ["key_to_paint", small_jpegs]),
         "first-image": Benchmark("speed", ["first_image", small_jpegs]),
+        "text-intake": Benchmark("speed", ["text_intake", data / "agnews"]),
         "upload": Benchmark("speed", ["upload", small_jpegs]),
         "files": Benchmark("speed", ["files"]),
         "faults": Benchmark("reliability", ["faults", small_jpegs]),

@@ -154,6 +154,13 @@ def test_export(follow):
     assert done.rows("again.csv") == done.rows("v1.csv") == done.rows("parts.csv")
 
 
+def test_texts(follow):
+    done = follow("texts")
+    assert done.stored("SELECT media FROM project_pools") == ["text"]
+    assert [row["id"] for row in done.rows("labeled.csv")] == ["T-1", "T-2", "T-3", "T-4"]
+    assert "\nbilling\n" in done.printed and done.project("Tickets")["images"] == 5
+
+
 def test_several_labels(follow):
     done = follow("several-labels")
     assert done.project("Birds")["task"] == "multi-label"

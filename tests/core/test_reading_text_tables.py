@@ -48,6 +48,8 @@ def test_every_format_gives_the_same_rows(format):
         f"subject,body\nmy new card,{A}\nthe old account,{B}",
         f"Wer,Was war los?,Note\nAnn Lee,{A},1\nBo Wu,{B},2",
         f"1,{A}\n2,{B}",
+        f"Survey of May\n\ntext\n{A}\n{B}",
+        f"```csv\nid,text\n1,{A}\n2,{B}\n```",
         f"{A}\tcards\n{B}\tcards",
         f"text\n{A}\n{B}".encode("utf-16"),
         f'{{"n": 1, "said": "{A}"}}\n\n{{"said": "{B}", "more": {{"x": 1}}}}',
@@ -77,6 +79,7 @@ def test_a_text_stays_as_it_was_written(data, expected):
 def test_a_bad_row_is_not_cut_or_lost():
     good, spilled = texts("id,text,team\n1,fine,a\n2,well, no,b")
     assert good == "fine" and "4 cells where the header has 3" in spilled
+    assert texts("text,n\nTotal,1\nTotal,1") == ["Total", "it is a row of totals"]
     broken, nested = texts('{"text": "a"}\n{"text": "b\n{"text": ["c", "d"]}')[1:]
     assert "not valid JSON" in broken and "a list or an object" in nested
 
@@ -87,6 +90,7 @@ def test_a_bad_row_is_not_cut_or_lost():
         (f"question,answer\n{A},{B}", "text_column", "answer", [B]),
         (f"id,before,after\n1,{A},{B}", "text_column", "2", [A]),
         (f"title,answer\n{A},yes", "text_column", "title", [A]),
+        ("id,team\n1,cards\n2,loans", "text_column", "team", ["cards", "loans"]),
         (f"{A}\n{B}", "header", False, [A, B]),
         (f"What could we do better, in your view?\n{A}\n{B}", "header", True, [A, B]),
         ("text\nGrüße".encode("cp1252"), "encoding", "cp1252", ["Grüße"]),

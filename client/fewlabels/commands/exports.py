@@ -17,7 +17,7 @@ from fewlabels.terminal.options import (
     find_project,
     items_of,
 )
-from fewlabels.terminal.output import follow, print_outcome, progress_bar
+from fewlabels.terminal.output import Failure, follow, print_outcome, progress_bar
 
 _FORMAT_OF_SUFFIX: dict[str, ExportFormat] = {
     ".csv": "csv",
@@ -130,4 +130,4 @@ def _check_suffix(client: Client, project_id: str, wanted: str | None, file: Pat
     if len({table["name"] for table in named}) == 1 and suffix in TABLE_SUFFIXES:
         own = named[0]["format"]
         if suffix not in _SUFFIXES_OF_TABLE.get(own, (f".{own}",)):
-            raise typer.BadParameter(f"the table comes as it was uploaded, so end the name with .{own}")
+            raise Failure(f"The table comes as it was uploaded, so end the name with .{own}.")

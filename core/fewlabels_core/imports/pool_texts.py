@@ -1,6 +1,7 @@
 """Finds the text that a cell repeats, as it was written or as a spreadsheet has left it."""
 
 import hashlib
+import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -50,4 +51,5 @@ class _PoolTexts:
 
 
 def _key(text: str) -> bytes:
-    return hashlib.blake2b(" ".join(text.split()).encode(errors="surrogatepass"), digest_size=16).digest()
+    plain = unicodedata.normalize("NFC", " ".join(text.split()))
+    return hashlib.blake2b(plain.encode(errors="surrogatepass"), digest_size=16).digest()

@@ -1,7 +1,7 @@
 """A table of any format as rows of cells that are exactly as they were written."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,10 +12,11 @@ from fewlabels_core.errors import InvalidInput
 from fewlabels_core.imports.formats import titles
 from fewlabels_core.imports.formats.cells import cell_of
 from fewlabels_core.imports.formats.dialects import Dialect, find_dialect, records
+from fewlabels_core.imports.formats.headers import MOST_ROWS_ABOVE
 from fewlabels_core.imports.formats.json_records import Records, line_records, list_records, not_an_object
 from fewlabels_core.imports.formats.parquet import is_parquet, parquet_records
 from fewlabels_core.imports.formats.syntax import is_zip, syntax_of
-from fewlabels_core.imports.formats.tables import MAX_COLUMNS, TOP_ROWS, Cells, Row, Rows
+from fewlabels_core.imports.formats.tables import MAX_COLUMNS, Cells, Row, Rows
 from fewlabels_core.imports.formats.text import Text
 from fewlabels_core.imports.formats.workbooks import opened_sheets, require_sheet, sheet_rows
 from fewlabels_core.text.choices import Choice, NeedsChoice
@@ -111,15 +112,17 @@ def _exact(value: Any) -> str:
 
 
 def _choose_sheet(sheets: dict[str, Any], wanted: str | None) -> str:
-    tops = {title: list(islice(sheet_rows(sheet, []), TOP_ROWS)) for title, sheet in sheets.items()}
+    tops = {title: list(islice(sheet_rows(sheet, []), MOST_ROWS_ABOVE)) for title, sheet in sheets.items()}
     filled = [title for title in sheets if tops[title]]
     filled = [title for title in filled if sheets[title].sheet_state == "visible"] or filled
-    titled = [
-        title
-        for title in filled
-        if any(titles.names_texts(cell, wanted) for _, cells in tops[title][:20] for cell in cells.values())
-    ]
-    if len(found := titled or filled) > 1:
+
+    def titled(test: Callable[[str], bool]) -> list[str]:
+        return [one for one in filled if any(any(map(test, cells.values())) for _, cells in tops[one])]
+
+    if (
+        len(found := titled(partial(titles.names_texts, wanted=wanted)) or titled(titles.is_usual) or filled)
+        > 1
+    ):
         choices = (Choice(title, title, ", ".join(tops[title][0][1].values())) for title in found)
         listed = ", ".join(map(repr, found))
         raise NeedsChoice(

@@ -8,17 +8,20 @@ from fewlabels_core.imports.formats import titles
 from fewlabels_core.imports.formats.cells import NUMBER
 from fewlabels_core.imports.formats.tables import Cells, Row
 
-_MOST_ROWS_ABOVE = 20
+MOST_ROWS_ABOVE = 20
 _TITLE_WORDS = 3
 
 
 def header_among(top: Sequence[Row], wanted: str | None) -> int:
     """The number of the table's first row, below any titles and comments. It may hold data all the same."""
     [(usual, _)] = Counter(len(cells) for _, cells in top[::-1]).most_common(1)
-    growing: list[Row] = []
-    for number, cells in top[:_MOST_ROWS_ABOVE]:
+    growing, numbers = list[Row](), {number for number, _ in top}
+    for number, cells in top[:MOST_ROWS_ABOVE]:
         is_comment = cells.get(0, "").startswith(("# ", "// ", "```")) and not _is_titled(cells, wanted)
-        if not is_comment and (not growing or len(cells) > len(growing[-1][1])):
+        # Above a single column, only the empty row tells a title from the header.
+        is_set_off = len(growing) == 1 and number - 1 not in numbers and not _is_titled(growing[0][1], wanted)
+        is_wider = not growing or len(cells) > len(growing[-1][1])
+        if not is_comment and (is_wider or (usual == 1 and is_set_off and _is_titled(cells, wanted))):
             growing.append((number, cells))
     # A data frame's index has no title.
     widths = {number: len(cells) + (0 not in cells and 1 in cells) for number, cells in growing}

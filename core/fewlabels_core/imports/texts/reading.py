@@ -136,7 +136,7 @@ def _text_column(table: Table) -> int:
     titled = [column for column in filled if titles.names_texts(table.title(column))]
     if len(plain := table.titled(["text"])) == 1:
         return plain[0]
-    if len(filled) == 1 and not table.titled(titles.FILES):
+    if len(filled) == len(table.columns) == 1:
         return filled[0]
     if len(titled := [column for column in titled if column in prose] or titled) == 1:
         if prose[:1] in ([], titled):

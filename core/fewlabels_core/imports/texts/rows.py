@@ -1,15 +1,20 @@
 """The rows of a table as texts. An import and an export both go by this, so they agree on each row's text."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fewlabels_core.imports.formats.cells import Nested, trimmed
+from fewlabels_core.imports.formats.cells import NUMBER, Nested, trimmed
 from fewlabels_core.imports.formats.grids import Grid
 from fewlabels_core.imports.formats.tables import Cells
 from fewlabels_core.imports.formats.text_tables import added_columns
 from fewlabels_core.imports.texts.reading import Reading
 from fewlabels_core.pool.ingest.text_files import text_hash
 from fewlabels_core.text.csv_text import prose_readings
+
+_TOTAL = re.compile(r"(grand )?(total|sum|summe|gesamt):?", re.IGNORECASE)
+# Below a table that was copied from Markdown.
+_FENCE = {0: "```"}
 
 
 class TextRow(NamedTuple):
@@ -29,6 +34,17 @@ class TextRows:
 
     def __iter__(self) -> Iterator[TextRow]:
         """Without the header, what stands above it, and the rows in which no cell has anything."""
+        last = None
+        for row in self._rows():
+            if last:
+                yield last
+            last = row
+        if last:
+            first, *others = map(str.strip, last.cells.values() or [""])
+            is_sum = others and _TOTAL.fullmatch(first) and all(map(NUMBER.fullmatch, filter(None, others)))
+            yield last._replace(fault="it is a row of totals") if is_sum else last
+
+    def _rows(self) -> Iterator[TextRow]:
         reading, is_keyed = self._reading, self._grid.keys is not None
         for number, cells in self._grid.rows():
             if number < reading.first_row or not (is_keyed or any(map(str.strip, cells.values()))):
@@ -37,7 +53,7 @@ class TextRows:
                 self.header = _titles(cells)
                 ours = added_columns(self.header)
                 self._hash_column = list(ours)[3] if ours else None
-            elif is_keyed or not self._repeats_header(cells):
+            elif is_keyed or not (self._repeats_header(cells) or cells == _FENCE):
                 yield TextRow(number, self._text(cells), cells, self._fault(number, cells))
 
     def _repeats_header(self, cells: Cells) -> bool:
