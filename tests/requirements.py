@@ -43,18 +43,29 @@ def require_dataset(name: str) -> Path:
 
 def require_model(name: str, *also: str) -> Path:
     """Its folder in the user's cache, with `also` beside the weights. Downloads it if need be."""
+    return _required(name, also)
+
+
+def require_text_model(name: str) -> Path:
+    """The same with its tokenizer and its pooling."""
+    return _required(name, None)
+
+
+def _required(name: str, also: tuple[str, ...] | None) -> Path:
     skip_if_quick()
     found = _model_or_problem(name, also)
     return found if isinstance(found, Path) else missing(f"{found} Let the tests reach huggingface.co once.")
 
 
 @cache  # finding that there is no network takes seconds
-def _model_or_problem(name: str, also: tuple[str, ...]) -> Path | str:
+def _model_or_problem(name: str, also: tuple[str, ...] | None) -> Path | str:
     from fewlabels_core.settings import Settings
     from fewlabels_ml.encoders import EncoderUnavailable
     from fewlabels_ml.encoders.download import model_folder
+    from fewlabels_ml.text.model_files import text_model_folder
 
     try:
-        return model_folder(name, Settings().cache_dir, also)
+        cache_dir = Settings().cache_dir
+        return text_model_folder(name, cache_dir) if also is None else model_folder(name, cache_dir, also)
     except EncoderUnavailable as error:
         return str(error)

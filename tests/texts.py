@@ -3,68 +3,13 @@
 import random
 from pathlib import Path
 
-TOPICS = {
-    "cooking": [
-        "oven",
-        "flour",
-        "butter",
-        "soup",
-        "garlic",
-        "bake",
-        "recipe",
-        "onion",
-        "pepper",
-        "dough",
-        "simmer",
-        "spoon",
-    ],
-    "football": [
-        "goal",
-        "match",
-        "striker",
-        "referee",
-        "league",
-        "penalty",
-        "keeper",
-        "coach",
-        "stadium",
-        "score",
-        "corner",
-        "team",
-    ],
-    "weather": [
-        "rain",
-        "storm",
-        "cloud",
-        "wind",
-        "forecast",
-        "snow",
-        "thunder",
-        "sunny",
-        "frost",
-        "breeze",
-        "fog",
-        "humid",
-    ],
+_WORDS = {
+    "cooking": "oven flour butter soup garlic bake recipe onion pepper dough simmer spoon",
+    "football": "goal match striker referee league penalty keeper coach stadium score corner team",
+    "weather": "rain storm cloud wind forecast snow thunder sunny frost breeze fog humid",
 }
-FILLERS = [
-    "the",
-    "a",
-    "today",
-    "again",
-    "very",
-    "with",
-    "and",
-    "our",
-    "new",
-    "some",
-    "was",
-    "is",
-    "for",
-    "this",
-    "that",
-    "then",
-]
+_FILLERS = "the a today again very with and our new some was is for this that then"
+TOPICS, FILLERS = {name: words.split() for name, words in _WORDS.items()}, _FILLERS.split()
 WINDOW = 64
 SPECIAL_TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 

@@ -182,7 +182,7 @@ def test_in_a_table_with_one_label_an_empty_cell_is_none_of_these(tables):
     ("text", "cause"),
     [
         ("", "pool.csv: The file is empty"),
-        ("text,label\nHello there,a", "Texts are not supported"),
+        ("text,label\nHello there,a", "Only one of .* holds texts"),
         ("file_name,kind\npool/red/1.png,a", "needs the columns.*It has 'file_name', 'kind'"),
         (
             "file_name,labels\npool/red/1.png,a\npool/red/77.png,a",

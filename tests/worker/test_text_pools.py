@@ -7,7 +7,7 @@ import pytest
 from fewlabels_core.backups.needs import needed_keys
 from fewlabels_core.tables import Text
 from tests.installation import ok, on, refused
-from tests.requirements import require_model
+from tests.requirements import require_text_model
 from tests.text_projects import add_texts, teach, text_project, topic_of
 from tests.texts import TOPICS, sample_texts
 
@@ -160,7 +160,7 @@ def test_a_backup_needs_no_file_for_a_text(site, project):
 
 @pytest.mark.slow
 def test_the_real_encoder_suggests_from_the_class_names_and_says_why(site):
-    site.settings.sentence_encoder = str(require_model(type(site.settings)().sentence_encoder))
+    site.settings.sentence_encoder = str(require_text_model(type(site.settings)().sentence_encoder))
     project = text_project(site, 30)
     site.work()
     items = project.lease(30)

@@ -91,4 +91,5 @@ def explained(subject: str) -> Iterator[None]:
         yield
     except (OSError, SafetensorError, ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
+        cause = f"its weights are damaged ({cause})" if isinstance(error, SafetensorError) else cause
         raise EncoderUnavailable(f"{subject} cannot be used: {cause.rstrip('.')}.") from error

@@ -8,7 +8,13 @@ from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.functional import normalize
-from transformers import MODEL_FOR_TEXT_ENCODING_MAPPING, AutoConfig, AutoModel, AutoModelForTextEncoding
+from transformers import (
+    CONFIG_MAPPING,
+    MODEL_FOR_TEXT_ENCODING_MAPPING,
+    AutoConfig,
+    AutoModel,
+    AutoModelForTextEncoding,
+)
 from transformers.utils import logging
 
 from fewlabels_ml.blocks import POOLINGS, layer_at
@@ -65,6 +71,8 @@ def _body(settings: dict[str, Any], folder: Path | None) -> Any:
     # Or the weights of a task's head are reported as unexpected, one by one.
     logging.set_verbosity_error()
     logging.disable_progress_bar()
+    if (model_type := settings.get("model_type")) not in CONFIG_MAPPING:
+        raise BadModelFiles(f"its model type is {model_type!r}, which transformers does not know")
     config = AutoConfig.for_model(**settings | {"use_cache": False})
     kind: Any = AutoModelForTextEncoding if type(config) in MODEL_FOR_TEXT_ENCODING_MAPPING else AutoModel
     if folder is None:

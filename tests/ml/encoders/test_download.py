@@ -101,6 +101,7 @@ def test_shards_are_downloaded_and_carried_over(hub, tiny_encoder, tmp_path, mon
     hub.files = {path.name: path.read_bytes() for path in (tmp_path / "shards").iterdir()}
     for name, value in {"ENCODER": NAME, "BACKBONES": NAME, "CACHE_DIR": tmp_path / "cache"}.items():
         monkeypatch.setenv(f"FEWLABELS_{name}", str(value))
+    monkeypatch.setenv("FEWLABELS_SENTENCE_ENCODER", str(tmp_path))  # a folder is not carried
     download(tmp_path / "carry")
     hub.requests.clear()
     carried = model_folder(NAME, tmp_path / "carry")

@@ -12,7 +12,7 @@ from fewlabels_core.pool.texts import texts_by_number
 from fewlabels_core.tables import ModelVersion, Project
 from fewlabels_core.taxonomy.readout import Readout
 from fewlabels_ml.analysis.occlusion import Scorer, weighed_pieces
-from fewlabels_ml.text.zero_shot import as_words
+from fewlabels_ml.text.zero_shot import name_vectors
 from fewlabels_worker.embedding.in_use import embedder_of, reader_of_names
 from fewlabels_worker.embedding.snapshots import Pools
 from fewlabels_worker.embedding.text_embedder import readers_for
@@ -55,7 +55,7 @@ def _by_names(run: Run[Explanation], project: Project) -> Scorer | None:
     if reader is None or run.params.position not in positions:
         return None
     encoder = reader[1].encoder
-    names = encoder.embed([as_words(named.name) for named in project.classes])[:, 0].astype(np.float32)
+    names = name_vectors(encoder, [named.name for named in project.classes])
     direction = names[positions.index(run.params.position)] - names.mean(0)
 
     def lead(texts: Sequence[str]) -> NDArray[np.floating]:
