@@ -79,6 +79,11 @@ def all_benchmarks(data: Path, work: Path) -> dict[str, Benchmark]:
             for table in ("leaves", "signs", "rare", "round")
         },
         "class-tree": Benchmark("several-labels", ["class_tree", data / "cifar100"]),
+        "text-efficiency": Benchmark("text", ["text_efficiency", data, *resume]),
+        "text-representations": Benchmark("text", ["text_representations", data, *resume]),
+        "text-training": Benchmark("text-training", ["text_training", data, *resume]),
+        "text-zero-shot": Benchmark("text", ["text_zero_shot", data]),
+        "text-embedding": Benchmark("text", ["text_embedding", data]),
         "batchbald": Benchmark("speed", ["batchbald"]),
         "embedding": Benchmark(
             "speed", ["embedding", small_jpegs, "--peers", *(f"--compare={data / other}" for other in others)]

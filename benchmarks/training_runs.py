@@ -26,6 +26,7 @@ from fewlabels_ml.ranking import METHODS as HEADS
 from fewlabels_ml.ranking import Labels, Model, fit_model
 from fewlabels_ml.space.space import build_space
 from fewlabels_ml.space.views import fit_basis
+from fewlabels_ml.text.network import AnyNetwork
 from fewlabels_ml.training import NO_CLASS, Examples, Recipe
 from fewlabels_ml.training.methods import METHODS
 from fewlabels_ml.training.pipeline import Pipeline
@@ -96,7 +97,7 @@ def _train(run: TrainingRun) -> Trained:
         pool, test = (torch.tensor(split.embeddings[:, :2]) for split in (dataset.pool, dataset.test))
         examples = _with_extras(Examples(pool, classes), run, adapter_view(model), backbone)
         seen = torch.cat([part for part in (pool, examples.earlier) if part is not None])
-        network: Network = new_adapter(body, seen.numpy(), adapter_view(model), SIDE, recipe.seed)
+        network: AnyNetwork = new_adapter(body, seen.numpy(), adapter_view(model), SIDE, recipe.seed)
     else:
         pool, test, network = _pixels(run.dataset / "pool"), _pixels(run.dataset / "test"), backbone()
         examples = Examples(pool, classes)
@@ -151,7 +152,8 @@ def with_earlier(examples: Examples, project: Split) -> Examples:
     return replace(examples, earlier=embeddings, earlier_classes=classes, earlier_projects=0 * classes)
 
 
-def _embedded(network: Network, inputs: torch.Tensor) -> NDArray[np.float16]:
+def _embedded(network: AnyNetwork, inputs: torch.Tensor) -> NDArray[np.float16]:
+    assert isinstance(network, Network)
     if isinstance(network, Adapter):
         return network.adapt(inputs.numpy())
     return network_encoder(network, "benchmark", "cpu").embed(inputs.permute(0, 2, 3, 1).numpy())

@@ -42,7 +42,7 @@ def test_files_and_tables_get_the_same_answers_with_and_without_the_server(
         done = subprocess.run([*COMMAND, "predict", *arguments, *server], capture_output=True, cwd=tmp_path)
         return done.returncode, done.stdout.decode(), done.stderr.decode()
 
-    assert "uda has no such option" in command("train", "--project", project, "-o", "cutout=true", code=1)
+    assert "setfit has no such option" in command("train", "--project", project, "-o", "cutout=true", code=1)
     command("export-model", "model", "--project", project)
     windows = RAIN.replace("\n", "\r\n").encode("utf-16")
     write_folder(

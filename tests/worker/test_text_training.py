@@ -71,7 +71,7 @@ def test_every_listed_method_is_put_in_use_and_rolled_back(site, project, tmp_pa
     [
         (
             {"method": "fixmatch"},
-            "fixmatch cannot learn from texts. Choose from head, label-propagation, uda",
+            "fixmatch cannot learn from texts. Choose from head, label-propagation",
         ),
         ({"method": "uda", "cutout": True}, "cutout: uda has no such option"),
         ({"method": "finetune", "image_size": 64}, "image_size: finetune has no such option"),

@@ -16,7 +16,7 @@ def train(
     project: ProjectOption,
     method: Annotated[
         str | None,
-        typer.Option(help="How to train. A wrong name lists them all.", show_default="fixmatch; texts: uda"),
+        typer.Option(help="How to train. A wrong name lists all.", show_default="fixmatch; texts: setfit"),
     ] = None,
     minutes: Annotated[float | None, typer.Option(help="The time budget.", show_default="5")] = None,
     promote: Annotated[str, typer.Option(help="When to use it: if-better, always or never.")] = "if-better",

@@ -23,7 +23,7 @@ Family = Literal[
     "several-views",
     "generative",
 ]
-DEFAULT_METHODS: dict[Media, str] = {IMAGE: "fixmatch", TEXT: "uda"}
+DEFAULT_METHODS: dict[Media, str] = {IMAGE: "fixmatch", TEXT: "setfit"}
 DEFAULT_MINUTES, MAX_MINUTES = 5.0, 7 * 24 * 60
 # A method on the embeddings ends after this many steps, if the time has not run out.
 ADAPTER_STEPS = 1500
@@ -158,15 +158,15 @@ def _for_texts(name: str, **changes: Any) -> TrainingMethod:
 TEXT_METHODS = {
     "head": _for_texts("head", options=("backbone",)),
     "label-propagation": _for_texts("label-propagation", options=("backbone",)),
-    "uda": _semi(
-        "A network learns from the current model, then to answer alike when unimportant words change.",
-        options=(*_TEXT_NETWORK, "teacher", "unlabeled_weight", "threshold", "back_translation"),
-        usual=True,
-        multi_label=True,
-    ),
     "setfit": _transfer(
         "Draws texts of one class together, and pushes the others apart (contrastive pairs, as in SetFit).",
         options=(*_TEXT_NETWORK, "teacher"),
+        usual=True,
+        multi_label=True,
+    ),
+    "uda": _semi(
+        "A network learns from the current model, then to answer alike when unimportant words change.",
+        options=(*_TEXT_NETWORK, "teacher", "unlabeled_weight", "threshold", "back_translation"),
         usual=True,
         multi_label=True,
     ),

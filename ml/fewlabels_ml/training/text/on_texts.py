@@ -22,8 +22,9 @@ class OnTexts(Method):
         super().setup()
         assert self.examples.texts is not None
         self.texts = unpacked(self.examples.texts)
-        self.transformer: Any = self.network.body
-        _freeze_first_layers(self.transformer, self.recipe.frozen_share)
+        body: Any = self.network.body
+        self.transformer = body
+        _freeze_first_layers(body, self.recipe.frozen_share)
 
     @property
     def tokens_at_once(self) -> int:
@@ -61,9 +62,8 @@ class LabeledTexts(OnTexts, Supervised):
 
 def _freeze_first_layers(transformer: nn.Module, share: float) -> None:
     """With all that comes before them. One that shares a single layer, as ALBERT does, stays as it is."""
-    layers = max(
-        (each for each in transformer.modules() if isinstance(each, nn.ModuleList)), key=len, default=[]
-    )
+    stacks = [each for each in transformer.modules() if isinstance(each, nn.ModuleList)]
+    layers = max(stacks, key=len, default=nn.ModuleList())
     if frozen := int(share * len(layers)):
         first_learning = next(layers[frozen].parameters())
         for weights in takewhile(lambda each: each is not first_learning, transformer.parameters()):
