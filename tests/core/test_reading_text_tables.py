@@ -2,6 +2,7 @@
 
 import io
 
+import openpyxl
 import pytest
 
 from fewlabels_core.errors import InvalidInput
@@ -76,9 +77,24 @@ def test_a_text_stays_as_it_was_written(data, expected):
     assert texts(data) == expected
 
 
+def test_a_txt_file_can_be_a_text_on_each_line():
+    lines = ['"Hello", said Ann', '"Bye", said Bo']
+    assert texts("\n".join(lines), name="t.txt", header=False) == lines
+
+
+def test_a_merged_cell_is_a_field_of_each_of_its_rows():
+    book = openpyxl.Workbook()
+    for row in (["text", "team"], [A, "cards"], [B]):
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save(file := io.BytesIO())
+    assert [row.fields for row in listed(file.getvalue(), "t.xlsx")[0]] == [{"team": "cards"}] * 2
+
+
 def test_a_bad_row_is_not_cut_or_lost():
     good, spilled = texts("id,text,team\n1,fine,a\n2,well, no,b")
-    assert good == "fine" and "4 cells where the header has 3" in spilled
+    assert good == "fine" and "4 cells where the table has 3" in spilled
+    assert "3 cells" in texts(f"1,{A}\n2,{B}\n3,{A}\n4,{B}\n5,well, no")[-1]
     assert texts("text,n\nTotal,1\nTotal,1") == ["Total", "it is a row of totals"]
     broken, nested = texts('{"text": "a"}\n{"text": "b\n{"text": ["c", "d"]}')[1:]
     assert "not valid JSON" in broken and "a list or an object" in nested
@@ -91,6 +107,7 @@ def test_a_bad_row_is_not_cut_or_lost():
         (f"id,before,after\n1,{A},{B}", "text_column", "2", [A]),
         (f"title,answer\n{A},yes", "text_column", "title", [A]),
         ("id,team\n1,cards\n2,loans", "text_column", "team", ["cards", "loans"]),
+        (f"Anliegen,Art,Notiz\n{A},Karte\n{B},Konto", "header", True, [A, B]),
         (f"{A}\n{B}", "header", False, [A, B]),
         (f"What could we do better, in your view?\n{A}\n{B}", "header", True, [A, B]),
         ("text\nGrüße".encode("cp1252"), "encoding", "cp1252", ["Grüße"]),

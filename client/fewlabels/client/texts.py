@@ -83,7 +83,7 @@ def _encoded(texts: Iterable[str | Mapping[str, Any]]) -> Iterator[tuple[str, by
     """As ASCII, in which half of a character can be sent too, and be refused by name."""
     unnamed = Counter[str]()
     for given in texts:
-        one = dict(given) if isinstance(given, Mapping) else {"text": given}
+        one: dict[str, Any] = dict(given) if isinstance(given, Mapping) else {"text": given}
         if not isinstance(text := one.get("text"), str) and text is not None:
             if text == text:
                 raise TypeError(f"A text must be a string, not {type(text).__name__}.")

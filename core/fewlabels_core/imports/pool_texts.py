@@ -37,7 +37,8 @@ class _PoolTexts:
     def _loose(self) -> dict[bytes, str | None]:
         found: dict[bytes, str | None] = {}
         for text in self._contents():
-            found[key] = None if (key := _key(text)) in found else text_hash(text)
+            key = _key(text)
+            found[key] = None if key in found else text_hash(text)
         return found
 
     def _contents(self) -> Iterator[str]:

@@ -63,7 +63,8 @@ def _incoming(given: NewText) -> IncomingText:
     try:
         for title, value in given.fields.items():
             shown = "" if value is None else value if isinstance(value, str) else json.dumps(value)
-            fields[field] = field_value(field := field_name(title), shown)
+            field = field_name(title)
+            fields[field] = field_value(field, shown)
     except InvalidInput as error:
         return IncomingText(name, text, fault=str(error))
     return IncomingText(name, text, fields or None)

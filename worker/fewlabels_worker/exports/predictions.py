@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import IO, Any, NamedTuple
 
-from sqlalchemy import null, select
+from sqlalchemy import Select, null, select
 
 from fewlabels_core.catalog import OUTCOMES, Outcome
 from fewlabels_core.errors import Conflict
@@ -114,6 +114,7 @@ def _predictions(run: Run, project: Project, version: ModelVersion) -> Iterator[
 def _paths(run: Run, project: Project, step: int) -> Iterator[tuple[int, Sequence[Any]]]:
     """Chunks of path, hash, number and text."""
     size, living = project.pool.image_count, Image.state != "removed"
+    queries: Iterator[Select[*tuple[Any, ...]]]
     if project.is_text:
         step = min(step, _TEXTS_AT_ONCE)
         named = select(TextName.path, Image.sha256, Image.number, Text.content).select_from(TextName)

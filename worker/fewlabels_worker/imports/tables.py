@@ -1,6 +1,7 @@
 """Imports the texts of an uploaded table, and then its labels if they were asked for."""
 
 import json
+import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -13,13 +14,16 @@ from fewlabels_core.imports.texts.reading import Reading
 from fewlabels_core.imports.texts.storing import table_file
 from fewlabels_core.jobs.kinds import TableImport
 from fewlabels_core.pool.ingest.files import BATCH_TEXTS, Ingest
-from fewlabels_core.pool.ingest.records import IncomingText, Place
+from fewlabels_core.pool.ingest.records import IncomingText, Outcome, Place
 from fewlabels_core.storage import job_folder
 from fewlabels_core.tables import TextTable
 from fewlabels_core.text.printable import printable
 from fewlabels_worker.imports import progress
 from fewlabels_worker.imports.progress import Result
 from fewlabels_worker.runtime.run import Run
+
+# SQLite's writers do not queue. One that has waited for a batch looks again within this time.
+_PAUSE_SECONDS = 0.025
 
 
 def import_table(run: Run[TableImport]) -> None:
@@ -39,6 +43,7 @@ def import_table(run: Run[TableImport]) -> None:
     )
     with backend.blobs.path(key).open(encoding="ascii") as listing:
         batches = ingest.batches(_texts(islice(listing, progress.counted(result), None), table))
+        batches = _with_pauses(batches) if backend.database.is_embedded else batches
         if progress.has_given_way(run, progress.reported(run, batches, lambda _done: result["rows"], result)):
             return
     with run.publish() as session:
@@ -64,6 +69,12 @@ def _list(run: Run[TableImport], table: TextTable, key: str) -> Result:
 def _texts(lines: Iterable[str], table: TextTable) -> Iterator[IncomingText]:
     for row in (Listed(*json.loads(line)) for line in lines):
         yield IncomingText(row.name, row.text, row.fields or None, Place(table.id, row.row), row.fault)
+
+
+def _with_pauses(batches: Iterable[list[Outcome]]) -> Iterator[list[Outcome]]:
+    for batch in batches:
+        time.sleep(_PAUSE_SECONDS)
+        yield batch
 
 
 def _import_labels(run: Run[TableImport], user_id: str, table: TextTable, result: Result) -> None:

@@ -1,7 +1,7 @@
 """Loads the table of texts that `fewlabels up` was given."""
 
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from sqlalchemy import select
 
@@ -68,10 +68,10 @@ def _reading(
     backend: Backend, stream: IO[bytes], name: str, options: TableOptions, last: Reading | None
 ) -> Reading:
     """A question that was answered for an earlier state of the file is not asked again."""
-    answers = {"text_column": last.text_title, "header": last.has_header, "sheet": last.sheet} if last else {}
-    answers |= {"encoding": last.encoding} if last else {}
-    if last and not options.text_column:
-        options = options._replace(text_column=last.text_title)
+    answers: dict[str, Any] = {}
+    if last:
+        answers = {"header": last.has_header, "sheet": last.sheet, "encoding": last.encoding}
+        options = options._replace(text_column=options.text_column or last.text_title)
     while True:
         try:
             return check_table(stream, name, options, backend.settings.max_label_file_bytes)

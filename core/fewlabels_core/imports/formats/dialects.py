@@ -17,7 +17,8 @@ from fewlabels_core.imports.formats.text import Text
 NO_SEPARATOR = "\ufdd1"
 _SEPARATORS = ",;\t|"
 # Of the rows, to be as wide as the header.
-_MOST = 0.8
+_MOST, _SOME = 0.8, 0.3
+_TITLE_WORDS = 4
 
 
 class Dialect(NamedTuple):
@@ -93,6 +94,9 @@ def _fit(text: Text, separator: str, wanted: str | None) -> tuple[bool, float, b
         top = dict(_top(text, Dialect(separator, is_padded=True)))
     widths = [len(top.get(number, ())) for number, _ in rows if number >= header_row]
     share = widths.count(len(header)) / len(widths)
+    # Rows may leave out their last cells. Prose has a space after its commas, and a header has none.
+    if not is_padded and share >= _SOME and all(len(title.split()) <= _TITLE_WORDS for title in header):
+        share = max(share, _MOST)
     # "hello, text" may as well be a line of a file with one column.
     is_first = not any(len(cells) == 1 for number, cells in rows if number < header_row)
     is_sure = is_first or share > 0.5 or any(map(titles.is_usual, header))

@@ -47,6 +47,8 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     # What the rows come from: a `Text` or a sheet.
     source: Any = None
+    # A sheet's merged cells, once its rows have been read.
+    merged: list[Any] = field(default_factory=list)
 
 
 @contextmanager
@@ -58,8 +60,10 @@ def open_grid(
         with opened_sheets(stream, max_bytes) as sheets:
             title = require_sheet(sheets, opening.sheet) if opening.sheet else _choose_sheet(sheets, wanted)
             notes = [f"Only the sheet {title!r} was read."] * (len(sheets) > 1)
-            rows = partial(sheet_rows, sheets[title], [], exact=True)
-            yield Grid("xlsx", rows, opening._replace(sheet=title), notes=notes, source=sheets[title])
+            rows = partial(sheet_rows, sheets[title], merged := list[Any](), exact=True)
+            yield Grid(
+                "xlsx", rows, opening._replace(sheet=title), notes=notes, source=sheets[title], merged=merged
+            )
     elif is_parquet(stream):
         yield _keyed("parquet", parquet_records(stream, max_bytes, with_names=True), opening)
     else:

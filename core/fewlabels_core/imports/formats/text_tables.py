@@ -10,6 +10,7 @@ from fewlabels_core.imports.formats.entries import Hints
 from fewlabels_core.imports.formats.grids import Grid
 from fewlabels_core.imports.formats.headers import header_among
 from fewlabels_core.imports.formats.tables import TOP_ROWS, Cells, Row, Table
+from fewlabels_core.imports.formats.workbooks import fill_down
 
 # What an export adds to a user's table, and the mark on a title that the table has already.
 ADDED, MARK = ("label", "source", "confidence", "sha256"), "fewlabels_"
@@ -26,6 +27,7 @@ def text_table(grid: Grid, hints: Hints, notes: list[str]) -> Table:
     every = list(trimmed_rows(grid))
     if not every:
         raise InvalidInput("The file is empty.")
+    fill_down(every, grid.merged)
     start = header_among(every[:TOP_ROWS], hints.file_column)
     rows = [row for row in every if row[0] >= start]
     notes += grid.notes + [f"The rows above row {start} were taken for a title."] * (len(rows) < len(every))

@@ -30,27 +30,47 @@ def workbook_rows(stream: IO[bytes], hints: Hints, max_bytes: int, notes: list[s
             notes.append(f"Only the sheet {title!r} was read.")
         merged: list[Any] = []
         rows = list(sheet_rows(sheets[title], merged))
-        with _naming_damage():
-            _fill_down(rows, merged)
+        fill_down(rows, merged)
         return rows.__iter__
 
 
 @contextmanager
 def opened_sheets(stream: IO[bytes], max_bytes: int) -> Iterator[dict[str, Any]]:
     """By their titles."""
-    import openpyxl
-
     with ExitStack() as opened:
         copy = opened.enter_context(TemporaryFile())
         with _naming_damage():
             with zipfile.ZipFile(stream) as package:
                 _check_package(package, max_bytes)
                 prepared_copy(package, copy)
-            workbook = openpyxl.load_workbook(copy, read_only=True, data_only=True, keep_links=False)
+            workbook = _load(copy)
             opened.callback(workbook.close)
         if not workbook.worksheets:
             raise InvalidInput("The workbook has no sheet with cells.")
         yield {unmarked(sheet.title): sheet for sheet in workbook.worksheets}
+
+
+def _load(copy: IO[bytes]) -> Any:
+    from openpyxl.reader.excel import ExcelReader
+    from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+    from openpyxl.xml.functions import iterparse
+
+    item, run, text = (f"{{{SHEET_MAIN_NS}}}{tag}" for tag in ("si", "r", "t"))
+
+    class Reader(ExcelReader):
+        def read_strings(self) -> None:
+            """openpyxl makes objects of each string and its style, which takes twice as long."""
+            if (part := self.package.find(SHARED_STRINGS)) is None:  # type: ignore[no-untyped-call]
+                return
+            with self.archive.open(part.PartName[1:]) as source:
+                for node in (node for _, node in iterparse(source) if node.tag == item):
+                    parts = (each.findtext(text, "") for each in (node, *node.findall(run)))
+                    self.shared_strings.append("".join(parts))
+                    node.clear()
+
+    reader = Reader(copy, read_only=True, data_only=True, keep_links=False)
+    reader.read()
+    return reader.wb
 
 
 @contextmanager
@@ -116,7 +136,8 @@ def sheet_cells(sheet: Any, merged: list[Any]) -> Iterator[tuple[int, list[Any]]
         merged += parser.merged_cells.mergeCell if parser.merged_cells else []
 
 
-def _fill_down(rows: list[Row], merged: list[Any]) -> None:
+@_naming_damage()
+def fill_down(rows: list[Row], merged: list[Any]) -> None:
     """A cell that is merged with those below it stands in each of their rows."""
     numbers, left = [number for number, _ in rows], _MAX_MERGED_PER_ROW * len(rows)
     for area in merged:

@@ -11,6 +11,7 @@ from fewlabels_core.imports.formats import titles
 from fewlabels_core.imports.formats.cells import Nested
 from fewlabels_core.imports.formats.grids import Grid
 from fewlabels_core.imports.formats.tables import Table
+from fewlabels_core.imports.formats.workbooks import fill_down
 from fewlabels_core.imports.texts.reading import Reading, label_columns
 from fewlabels_core.imports.texts.rows import TextRow, TextRows
 from fewlabels_core.pool.fields import CAPTURED_AT, MAX_FIELDS
@@ -34,6 +35,7 @@ def list_texts(
 ) -> tuple[list[Listed], list[str]]:
     """With notes on how it was read. `known_fields` are those that the project has, or is about to get."""
     rows = list(found := TextRows(grid, reading))
+    fill_down([(row.number, row.cells) for row in rows], grid.merged)
     table = Table(found.header, ((row.number, row.cells) for row in rows[:1]).__iter__)
     table.columns = sorted(
         {*found.header, *(column for row in rows if not row.fault for column in row.cells)}

@@ -52,6 +52,7 @@ class Reading(BaseModel):
     # From 0.
     text_column: int
     name_column: int | None
+    last_column: int
     # What names the column of texts as an option.
     text_title: str
 
@@ -61,9 +62,11 @@ class Reading(BaseModel):
             yield grid
 
 
-def find_reading(stream: IO[bytes], options: TableOptions, max_bytes: int) -> Reading:
+def find_reading(
+    stream: IO[bytes], options: TableOptions, max_bytes: int, dialect: Dialect | None = None
+) -> Reading:
     """Raises NeedsChoice, which lists the answers."""
-    opening = Opening(options.encoding, options.sheet)
+    opening = Opening(options.encoding, options.sheet, dialect)
     with open_grid(stream, opening, max_bytes, options.text_column) as grid:
         top = list(islice(trimmed_rows(grid), _SAMPLE_ROWS))
     if not top:
@@ -87,6 +90,7 @@ def find_reading(stream: IO[bytes], options: TableOptions, max_bytes: int) -> Re
         has_header=bool(header),
         text_column=text,
         name_column=name,
+        last_column=max(header) if header else table.last_column(),
         text_title=table.option_for(text),
     )
 

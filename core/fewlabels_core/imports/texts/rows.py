@@ -76,12 +76,12 @@ class TextRows:
     def _fault(self, number: int, cells: Cells) -> str | None:
         if isinstance(cells.get(self._reading.text_column), Nested):
             return "its text is a list or an object"
-        if self._reading.format == "csv" and self.header and max(cells) > (last := max(self.header)):
+        if self._reading.format == "csv" and max(cells) > (last := self._reading.last_column):
             spilled = [column for column, cell in cells.items() if column > last and cell.strip()]
             # After a gap it is a note beside the table.
             if last + 1 in spilled:
                 return (
-                    f"it has {max(spilled) + 1} cells where the header has {last + 1}; "
+                    f"it has {max(spilled) + 1} cells where the table has {last + 1}; "
                     "put quotes around a text with a separator, or give that column a title"
                 )
         return self._grid.faults.get(number)

@@ -4,13 +4,15 @@ import hashlib
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import IO
+from io import BufferedIOBase
+from typing import IO, cast
 
 from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.errors import InvalidInput, NotFound
+from fewlabels_core.imports.formats.dialects import NO_SEPARATOR, Dialect
 from fewlabels_core.imports.formats.grids import NO_RECORDS
 from fewlabels_core.imports.formats.syntax import syntax_of
 from fewlabels_core.imports.formats.text import Text
@@ -34,12 +36,15 @@ def check_table(stream: IO[bytes], name: str, options: TableOptions, max_bytes: 
             "This may be one text, a text on each line, or a table. Upload it as a file, or give header as "
             "false for a text on each line, or as true."
         )
-    return find_reading(stream, options, max_bytes)
+    is_list = name.lower().endswith(TEXT_ENDINGS) and options.header is False and not options.text_column
+    return find_reading(
+        stream, options, max_bytes, Dialect(NO_SEPARATOR, is_quoted=False) if is_list else None
+    )
 
 
 def hash_of(stream: IO[bytes]) -> str:
     stream.seek(0)
-    return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+    return hashlib.file_digest(cast(BufferedIOBase, stream), "sha256").hexdigest()
 
 
 def import_table(

@@ -26,7 +26,7 @@ from fewlabels_core.text.class_folders import ClassFolders
 from fewlabels_core.text.paths import clean_path, is_ignored, text_name, without_controls
 
 Item = TypeVar("Item")
-BATCH_FILES, BATCH_TEXTS = 200, 500
+BATCH_FILES, BATCH_TEXTS = 200, 250
 BATCH_BYTES = 64 * 2**20
 MAX_PATH_LENGTH = 1024
 
