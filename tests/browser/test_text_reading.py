@@ -106,6 +106,7 @@ def test_highlights_move_no_letter_and_can_be_switched_off(admin_page, text_serv
     wait_until(lambda: asked_about() == [first], what="the question about the first text")
     with page.expect_event("requestfailed", lambda request: "explanation" in request.url):
         labeling.press("Enter")
+    held[0].abort()
     second = labeling.shown()
     wait_until(lambda: asked_about() == [first, second], what="the question about the second text")
     before = [*shown.evaluate(ENDS), list(shown.bounding_box().values())]

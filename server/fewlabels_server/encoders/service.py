@@ -18,10 +18,9 @@ _DESCRIPTIONS = {
 def list_encoders(backend: Backend, media: Media) -> Page[EncoderView]:
     settings, is_text = backend.settings, media == TEXT
     offered = settings.offered_text_encoders if is_text else settings.offered_encoders
+    other = "A pretrained language model." if is_text else ""
     items = [
-        EncoderView(
-            name=name, model=model_name(each), description=_DESCRIPTIONS.get(name, "A pretrained model.")
-        )
+        EncoderView(name=name, model=model_name(each), description=_DESCRIPTIONS.get(name, other))
         for name, each in offered.items()
     ]
     fitted = POOL_ENCODERS.items() if is_text else ()

@@ -1,26 +1,20 @@
 import { Download } from "lucide-react";
 import { useState } from "react";
+import type { ExportFormat } from "../api/types";
+import { useMedium } from "../media/media";
 import { useIsMultiLabel } from "../projects/queries";
 import { Dialog } from "../ui/Dialog";
 import { Choice } from "../ui/Field";
+import { Loading } from "../ui/Loading";
 import { LabelsDownload } from "./LabelsDownload";
 import { PredictionsDownload } from "./PredictionsDownload";
+import { useTables } from "./useTables";
 import "./exports.css";
 
-const FORMATS = [
-  ["csv", "CSV", "A row for each path"],
-  ["xlsx", "Excel", "The same, with names kept as text"],
-  ["folders", "Class folders", "A zip with the images, for torchvision"],
-  ["imagefolder", "Hugging Face", "A zip with the images, for datasets"],
-  ["jsonl", "JSON Lines", "With who answered, when and how"],
-  ["label-studio", "Label Studio", "Tasks to import there"],
-  ["predictions", "Predictions", "Not labels: every class's probability"],
-] as const;
+const PREDICTIONS = ["predictions", "Predictions", "Not labels: every class's probability"] as const;
 
 export function ExportButton({ primary = false }: { primary?: boolean }) {
   const [open, setOpen] = useState(false);
-  const isMultiLabel = useIsMultiLabel();
-  const [format, setFormat] = useState<(typeof FORMATS)[number][0]>("csv");
   return (
     <>
       <button className={primary ? "button primary" : "button"} onClick={() => setOpen(true)}>
@@ -28,24 +22,43 @@ export function ExportButton({ primary = false }: { primary?: boolean }) {
       </button>
       {open && (
         <Dialog title="Export" onClose={() => setOpen(false)}>
-          <fieldset className="choices export-formats" aria-label="Format">
-            {FORMATS.filter(([name]) => name !== "folders" || !isMultiLabel).map(([name, label, hint]) => (
-              <Choice
-                key={name}
-                type="radio"
-                name="format"
-                label={label}
-                hint={hint}
-                checked={format === name}
-                onChange={() => setFormat(name)}
-              />
-            ))}
-          </fieldset>
-          <div className="stack export-download">
-            {format === "predictions" ? <PredictionsDownload /> : <LabelsDownload format={format} />}
-          </div>
+          <Formats />
         </Dialog>
       )}
+    </>
+  );
+}
+
+function Formats() {
+  const [medium, isMultiLabel, tables] = [useMedium(), useIsMultiLabel(), useTables()];
+  const [chosen, setChosen] = useState<ExportFormat | "predictions">();
+  if (!tables) return <Loading />;
+  const offered = medium.exportFormats.filter(
+    ([name]) => (name !== "folders" || !isMultiLabel) && (name !== "table" || tables.length > 0),
+  );
+  const format = chosen ?? offered[0]?.[0] ?? "csv";
+  return (
+    <>
+      <fieldset className="choices export-formats" aria-label="Format">
+        {[...offered, PREDICTIONS].map(([name, label, hint]) => (
+          <Choice
+            key={name}
+            type="radio"
+            name="format"
+            label={label}
+            hint={hint}
+            checked={format === name}
+            onChange={() => setChosen(name)}
+          />
+        ))}
+      </fieldset>
+      <div className="stack export-download">
+        {format === "predictions" ? (
+          <PredictionsDownload />
+        ) : (
+          <LabelsDownload format={format} tables={tables} />
+        )}
+      </div>
     </>
   );
 }

@@ -34,7 +34,7 @@ import {
   toggled,
 } from "./sheet";
 import { SheetChoice } from "./SheetChoice";
-import { Tiles } from "./Tiles";
+import { Tiles, scrollToRow } from "./Tiles";
 import { useGridKeys } from "./useGridKeys";
 import { useSheets, type Wanted } from "./useSheets";
 import "../labeling/labeling.css";
@@ -104,7 +104,7 @@ export function GridPage() {
   const goesOn = isList && unseen !== undefined && sheet?.items.some(({ id }) => loads[id]);
   function confirm() {
     if (isPainted) sheets.confirm(loads);
-    else if (goesOn) tiles.current?.querySelector(`[data-tile-id="${unseen.id}"]`)?.scrollIntoView();
+    else if (goesOn && tiles.current) scrollToRow(tiles.current, unseen.id);
   }
   useGridKeys({ keys, tiles, search, pick, none: neither, confirm, undo: sheets.undo });
 

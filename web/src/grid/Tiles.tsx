@@ -57,3 +57,11 @@ export function Tiles({ sheet, loads, onLoaded, onToggle, onOpen }: Props) {
     );
   });
 }
+
+/** To its beginning, or if that is at the top already, to the end of a row that is taller than the view. */
+export function scrollToRow(list: HTMLElement, id: string): void {
+  const [row, view] = [list.querySelector(`[data-tile-id="${id}"]`), list.parentElement];
+  if (!row || !view) return;
+  const isAtTop = Math.abs(row.getBoundingClientRect().top - view.getBoundingClientRect().top) < 2;
+  row.scrollIntoView({ block: isAtTop ? "end" : "start" });
+}

@@ -1,7 +1,7 @@
 import { postForm } from "../api/multipart";
 import { refresh } from "../api/queryClient";
 import type { components } from "../api/schema";
-import type { LabelImportResult } from "../api/types";
+import type { Job, LabelImportResult } from "../api/types";
 import { isReadable } from "../upload/files";
 
 export type ImportOptions = Record<string, string | boolean | string[]>;
@@ -28,6 +28,16 @@ export function sendFields(projectId: string, file: File, options: ImportOptions
 export function sendClasses(projectId: string, file: File, options: ImportOptions) {
   const url = `/api/v1/projects/${projectId}/classes/import`;
   return send<components["schemas"]["ClassImportResult"]>(url, file, options);
+}
+
+export function sendTable(projectId: string, file: File, options: ImportOptions) {
+  return send<Job>(`/api/v1/projects/${projectId}/tables`, file, options);
+}
+
+/** It has a route of its own, in place of `dry_run`. */
+export function previewTable(projectId: string, file: File, options: ImportOptions) {
+  const url = `/api/v1/projects/${projectId}/tables/preview`;
+  return send<components["schemas"]["TablePreview"]>(url, file, { ...options, dry_run: "" });
 }
 
 export function labelsChanged(projectId: string): Promise<unknown> {

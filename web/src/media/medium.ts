@@ -1,6 +1,6 @@
 import type { LucideIcon } from "lucide-react";
 import type { ComponentType, ReactNode, Ref } from "react";
-import type { Frame, Project } from "../api/types";
+import type { ExportFormat, Frame, Project } from "../api/types";
 import type { Card } from "../labeling/queue/frames";
 import type { Selection } from "../upload/files";
 
@@ -86,6 +86,10 @@ export interface Medium<Content = unknown> extends Loader<Content> {
   hasCaptureTime: boolean;
   /** They can be searched for. */
   hasWords: boolean;
+  /** Its items may come as the rows of a table, which an export gives back. Their fields go with them. */
+  hasTables: boolean;
+  /** What the export offers, in order. */
+  exportFormats: [format: ExportFormat, label: string, hint: string][];
   /** Rows of the list of keys. */
   viewKeys: [meaning: string, ...caps: string[]][];
   says: Sentences;
@@ -117,6 +121,9 @@ export interface Sentences {
   samples: string;
   sample: string;
   samplesStayOut: string;
+  metadata: string;
   uploader: string;
   onnx: string;
+  /** What each view of an encoder sees, by its name. */
+  views: Partial<Record<string, string>>;
 }

@@ -1,5 +1,5 @@
 import type { Media } from "../api/types";
-import { plural, capitalized } from "../lib/format";
+import { capitalized, plural } from "../lib/format";
 import { useProject } from "../projects/queries";
 
 /** What the pages call a project's items. The capitalized forms begin a sentence. */

@@ -11,11 +11,12 @@ import { Card } from "../ui/Card";
 import { ErrorNotice } from "../ui/Notice";
 
 export function BreakdownCard() {
-  const { says } = useMedium();
+  const { says, hasTables } = useMedium();
   const { id, fields } = useProject();
   const [chosen, setChosen] = useState<string>();
   const [level, setLevel] = useState<number>();
-  const by = chosen ?? (fields.includes("domain") ? "domain" : fields[0]) ?? "";
+  // The first column of a table is likely to be an id.
+  const by = chosen ?? (fields.includes("domain") ? "domain" : hasTables ? "" : fields[0]) ?? "";
   const { data, error } = useQuery({
     queryKey: ["accuracy", id, by, level],
     queryFn: () =>

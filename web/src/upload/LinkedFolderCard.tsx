@@ -3,13 +3,14 @@ import { RefreshCw } from "lucide-react";
 
 import { api, inProject, unwrap } from "../api/client";
 import { refresh } from "../api/queryClient";
-import { plural } from "../lib/format";
+import { useNoun } from "../media/nouns";
 import { useProject } from "../projects/queries";
 import { Card } from "../ui/Card";
 import { ErrorNotice, Notice } from "../ui/Notice";
 import { useLinkedFolder } from "./useLinkedFolder";
 
 export function LinkedFolderCard() {
+  const noun = useNoun();
   const { id } = useProject();
   const params = inProject(id);
   const folder = useLinkedFolder();
@@ -33,8 +34,8 @@ export function LinkedFolderCard() {
       )}
       {folder.missing_files > 0 && (
         <p>
-          No file was found for {plural(folder.missing_files, "image")}. Labels are kept, and an image stays
-          out of the queue until its file is back.
+          No file was found for {noun.count(folder.missing_files)}. Labels are kept, and {noun.a} stays out of
+          the queue until its file is back.
         </p>
       )}
       <ul className="list scrolls" tabIndex={folder.lost.length > 0 ? 0 : undefined} aria-label="Lost files">

@@ -9,6 +9,9 @@ export interface ImportResult {
   rejected: number;
   labeled?: number;
   problems: Problem[];
+  /** Of a table: its id, and how it was read. */
+  table_id?: string;
+  notes?: string[];
 }
 
 export function importResultOf({ kind, result }: Job): ImportResult | undefined {

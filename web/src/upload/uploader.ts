@@ -114,6 +114,17 @@ export class Uploader extends Store<UploadState> {
     this.resume();
   }
 
+  /** Lists a file that was sent another way, with the job that loads it. */
+  follow(name: string, jobId: string): void {
+    const { phase, totalFiles, sentFiles, archives } = this.state;
+    this.update({
+      phase: phase === "idle" ? "done" : phase,
+      totalFiles: totalFiles + 1,
+      sentFiles: sentFiles + 1,
+      archives: [...archives, { name, jobId }],
+    });
+  }
+
   /** Without a value, the archive is left out. */
   answer(asked: Asked, value?: string): void {
     const { transfer, question } = asked;

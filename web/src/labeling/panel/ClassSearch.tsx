@@ -49,6 +49,7 @@ export function ClassSearch(props: Props) {
   // Prepared now, so that the first letter does not wait for it.
   const { search } = tree;
   const name = query.trim();
+  const areMany = classes.length > 12;
   const matches = useMemo(
     () => (name ? arranged(tree, search(name), name, firstIds) : []),
     [tree, search, name, firstIds],
@@ -94,7 +95,7 @@ export function ClassSearch(props: Props) {
 
   return (
     <>
-      <div className="class-search row">
+      <div className="class-search row" data-many={areMany}>
         {keys.letters && <kbd aria-hidden>/</kbd>}
         <Search />
         <input
@@ -105,7 +106,7 @@ export function ClassSearch(props: Props) {
           aria-expanded={last >= 0}
           aria-controls={id}
           aria-activedescendant={name && active >= 0 ? `${id}-${active}` : undefined}
-          placeholder={classes.length > 12 ? `Find among ${count(classes.length)} classes` : "Find a class"}
+          placeholder={areMany ? `Find among ${count(classes.length)} classes` : "Find a class"}
           aria-keyshortcuts="/"
           autoComplete="off"
           autoCapitalize="none"

@@ -29,6 +29,15 @@ export const IMAGE: Medium<HTMLImageElement> = {
   hasPixels: true,
   hasCaptureTime: true,
   hasWords: false,
+  hasTables: false,
+  exportFormats: [
+    ["csv", "CSV", "A row for each path"],
+    ["xlsx", "Excel", "The same, with names kept as text"],
+    ["folders", "Class folders", "A zip with the images, for torchvision"],
+    ["imagefolder", "Hugging Face", "A zip with the images, for datasets"],
+    ["jsonl", "JSON Lines", "With who answered, when and how"],
+    ["label-studio", "Label Studio", "Tasks to import there"],
+  ],
   viewKeys: [
     ["Zoom in and out", "+", "−"],
     ["Move around when zoomed", "Shift arrows"],
@@ -60,7 +69,15 @@ export const IMAGE: Medium<HTMLImageElement> = {
     samples: "pictures",
     sample: "a picture",
     samplesStayOut: "They do not join the pool.",
+    metadata: "With capture times, groups and fields",
     uploader: "a camera",
     onnx: "Runs anywhere with ONNX Runtime. Resizing and class names are inside.",
+    views: {
+      object: "The object",
+      texture: "Object and texture",
+      centre: "The middle of the picture",
+      surface: "Surfaces and fine detail",
+      all: "All layers together",
+    },
   },
 };

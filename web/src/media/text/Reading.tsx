@@ -1,6 +1,7 @@
 import { Highlighter } from "lucide-react";
 import { useEffect, useEffectEvent, useMemo, useRef } from "react";
 import { belongsElsewhere } from "../../labeling/keys/useCommands";
+import { oncePainted } from "../../lib/afterPaint";
 import { usePreference } from "../../lib/usePreference";
 import type { LargeProps } from "../medium";
 import { Marked } from "./Marked";
@@ -32,7 +33,9 @@ export function Reading({ id, text, explained, words, isGrouped }: Props) {
   const view = useRef<HTMLDivElement>(null);
 
   useEffect(() => {
-    if (matches) view.current?.querySelector("mark")?.scrollIntoView({ block: "nearest" });
+    // A dialog around it is not open yet.
+    if (matches)
+      return oncePainted(() => view.current?.querySelector("mark")?.scrollIntoView({ block: "center" }));
   }, [matches]);
 
   const scrollByKey = useEffectEvent((event: KeyboardEvent) => {

@@ -13,6 +13,8 @@ const IN_SIGHT = 70;
 const RUN_UP = 30;
 const NOTABLE = 0.25;
 const STRONG = 0.6;
+/** Leaving out a filler nearly always helps a little, and marking those would only be noise. */
+const AGAINST = -0.5;
 
 /** None if the pieces are not this text's. */
 export function marksOfPieces(text: string, pieces: { text: string; weight: number }[]): Mark[] {
@@ -22,7 +24,7 @@ export function marksOfPieces(text: string, pieces: { text: string; weight: numb
     const start = offset + piece.length - piece.trimStart().length;
     const end = offset + piece.trimEnd().length;
     offset += piece.length;
-    if (Math.abs(weight) < NOTABLE || end <= start) return [];
+    if ((weight > AGAINST && weight < NOTABLE) || end <= start) return [];
     return [{ start, end, kind: weight < 0 ? "against" : weight < STRONG ? "mildly-for" : "for" }];
   });
 }

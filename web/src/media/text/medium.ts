@@ -31,6 +31,17 @@ export const TEXT: Medium<string> = {
   hasPixels: false,
   hasCaptureTime: false,
   hasWords: true,
+  hasTables: true,
+  exportFormats: [
+    ["table", "Your table", "As you gave it, with the labels added"],
+    ["csv", "CSV", "The texts, their labels and their fields"],
+    ["xlsx", "Excel", "The same, as a workbook"],
+    ["parquet", "Parquet", "The same, for data frames"],
+    ["dataset", "Hugging Face", "A zip of the labeled texts, for datasets"],
+    ["folders", "Class folders", "A zip with a .txt file for each text"],
+    ["jsonl", "JSON Lines", "With who answered, when and how"],
+    ["label-studio", "Label Studio", "Tasks to import there"],
+  ],
   viewKeys: [
     ["Scroll a long text", "↑", "↓", "PgUp", "PgDn"],
     ["Larger and smaller letters", "+", "−"],
@@ -63,7 +74,9 @@ export const TEXT: Medium<string> = {
     samples: "texts",
     sample: "an example",
     samplesStayOut: "It does not join the pool.",
+    metadata: "With groups",
     uploader: "a help desk",
     onnx: "Runs anywhere with ONNX Runtime. The tokenizer and the class names are inside.",
+    views: { object: "The whole text", texture: "The text and its wording" },
   },
 };
