@@ -14,7 +14,7 @@ from fewlabels_core.settings import Settings
 from fewlabels_ml.export import load_standalone
 from fewlabels_worker.exports import standalone
 from tests.installation import ok
-from tests.requirements import require_model
+from tests.requirements import require_text_model
 from tests.text_projects import teach, text_project, topic_of
 from tests.texts import TOPICS, WINDOW, sample_texts
 from tests.worker.test_model_export import export
@@ -61,7 +61,7 @@ def test_a_trained_network_and_a_pool_encoder_stand_alone(site, tmp_path):
     project = text_project(site, 45, encoders=["sentence", "tfidf"])
     teach(project, 15)
     ok(site.admin.patch(f"/classes/{project.classes['weather']}", json={"name": "an image"}))
-    project.train(method="setfit", steps=4, batch_size=4, promote="always")
+    project.train(method="masked-language", steps=4, batch_size=4, promote="always")
     export(site, project, tmp_path)
     assert assert_same_answers(project, tmp_path).encoders.keys() == {"main", "second", "trained"}
     assert card_example(tmp_path, "Bake the dough in the oven.").startswith("cooking")
@@ -93,7 +93,7 @@ def test_several_labels_on_encoders_that_need_no_download(site, tmp_path):
 
 def test_the_real_encoder_with_an_adapter_and_a_tree(site, tmp_path, monkeypatch):
     real = Settings()
-    require_model(real.sentence_encoder)
+    require_text_model(real.sentence_encoder)
     site.settings.sentence_encoder, site.settings.cache_dir = real.sentence_encoder, real.cache_dir
     project = text_project(site, 90, classes=["outdoors", *TOPICS])
     for name in ("football", "weather"):
