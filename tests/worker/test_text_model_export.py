@@ -12,6 +12,7 @@ from safetensors import safe_open
 from fewlabels_core.exports.onnx_model import OnnxClassifier
 from fewlabels_core.settings import Settings
 from fewlabels_ml.export import load_standalone
+from fewlabels_ml.heads import ensemble
 from fewlabels_worker.exports import standalone
 from tests.installation import ok
 from tests.requirements import require_text_model
@@ -57,7 +58,8 @@ def card_example(folder, text):
     return subprocess.check_output([sys.executable, "-c", program], cwd=folder, text=True)
 
 
-def test_a_trained_network_and_a_pool_encoder_stand_alone(site, tmp_path):
+def test_a_trained_network_and_a_pool_encoder_stand_alone(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(ensemble, "_LEAST_SHARE", 0)  # or the random networks are left out
     project = text_project(site, 45, encoders=["sentence", "tfidf"])
     teach(project, 15)
     ok(site.admin.patch(f"/classes/{project.classes['weather']}", json={"name": "an image"}))
@@ -106,7 +108,7 @@ def test_the_real_encoder_with_an_adapter_and_a_tree(site, tmp_path, monkeypatch
     ok(project.answer(*[(item["id"], topic_of(item)) for item in project.spot_checks(5)]))
     project.train(method="m1", steps=20, promote="always")
     accuracy = export(site, project, tmp_path)["accuracy"]
-    assert accuracy["exported"] == accuracy["service"] and accuracy["service"]["correct"] >= 5
+    assert accuracy["exported"] == accuracy["service"] and accuracy["service"]["estimate"] > 0.7
     assert "random texts whose labels" in (tmp_path / "README.md").read_text()
     # The service may run the encoder in 8 bits.
     assert assert_same_answers(project, tmp_path, tolerance=0.06).adapters.keys() == {"trained"}
