@@ -73,15 +73,15 @@ def test_a_watched_text_that_grows_replaces_its_first_part(site, tmp_path):
 
 def test_the_command_uploads_tables_and_files_and_says_text(command, tmp_path):
     (tmp_path / "t.xlsx").write_bytes(saved("xlsx", ROWS[:3]))
-    said = command("upload", "t.xlsx", "--project", "Tickets", "--create", "--label-column", "team", code=3)
+    said = command("upload", "t.xlsx", "--project", "Desk", "--create", "--label-column", "team", code=3)
     assert (
         "T-3: the text is empty" in said and "2 added, 0 duplicate, 0 ignored, 1 rejected, 2 labeled" in said
     )
-    assert command("status", "--project", "Tickets").startswith("texts ")
+    assert command("status", "--project", "Desk").startswith("texts ")
     assert "end the name with .xlsx" in command(
-        "export", "o.csv", "--project", "Tickets", "--format", "table", code=1
+        "export", "o.csv", "--project", "Desk", "--format", "table", code=1
     )
-    command("export", "o.xlsx", "--project", "Tickets", "--format", "table")
+    command("export", "o.xlsx", "--project", "Desk", "--format", "table")
     assert [row["label"] for row in loaded("xlsx", (tmp_path / "o.xlsx").read_bytes())] == [
         "cards",
         "loans",

@@ -38,14 +38,14 @@ WHO_MAY = {
         list_encoders import_vectors list_stretches choose_stretch find_stretches preview_stretch
         create_project_token list_project_tokens list_events get_days
         create_webhook list_webhooks change_webhook skip_webhook_event delete_webhook list_deliveries
-        preview_table
-        add_texts upload_table list_tables pin_export list_pinned_exports download_pinned_export delete_pinned_export""",
+        add_texts upload_table preview_table list_tables predict_texts
+        pin_export list_pinned_exports download_pinned_export delete_pinned_export""",
 }
 # These admit the caller, and then find no model, worker or file, or a certificate that has ended.
 LACKING = {
-    409: """add_texts upload_table predict roll_back dismiss_model export_predictions check_linked_folder add_search_examples
+    409: """predict roll_back dismiss_model export_predictions check_linked_folder add_search_examples
         cancel_certificate accept_certificate revoke_certificate stream_image get_certificate_report
-        preview_table""",
+        add_texts upload_table preview_table predict_texts get_text explain""",
     404: """get_model promote_model export_model download_job_file
         delete_note settle_note undo_import undo_class_change undo_field_import choose_stretch
         change_webhook skip_webhook_event delete_webhook list_deliveries
@@ -134,6 +134,7 @@ class World:
             "settle_note": {"settled": True},
             "ensure_classes": {"names": ["ensured"]},
             "add_texts": {"texts": []},
+            "predict_texts": {"texts": [{"text": "hello"}]},
             "offer_images": {"files": []},
             "add_refused_files": {"files": []},
             "mark_guidelines_read": {"guidelines": ""},
@@ -164,6 +165,8 @@ class World:
             ids["project_id"] = self.site.project().id
         if method == "DELETE" and path.endswith("/tokens"):
             ids["user_id"] = self.clients["outsider"].user_id
+        if path.endswith("/explanation"):
+            options["params"] = {"class_id": ids["class_id"]}
         if path.endswith("/fields/values"):
             options["params"] = {"name": "camera"}
         return client.request(method, "http://localhost" + path.format(**ids), **options)

@@ -75,7 +75,6 @@ def test_a_table_that_cannot_go_in_leaves_nothing(site):
     assert "No table" in refused(site.admin.get(f"{project.path}/export?format=table"), 409)
 
 
-@on("sqlite")
 def test_a_token_for_uploads_follows_its_table_and_brings_no_labels(site):
     project = site.project(media="text")
     token, file = project.limited("upload"), {"file": ("t.csv", saved("csv"))}

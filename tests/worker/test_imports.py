@@ -8,7 +8,8 @@ import pytest
 
 from fewlabels.local.up.pools import Pools
 from fewlabels_core.jobs.states import recover
-from fewlabels_core.pool.ingest import image_files as ingest
+from fewlabels_core.pool.ingest import files as ingest
+from fewlabels_core.pool.ingest import image_files
 from fewlabels_core.tables import Job
 from tests.installation import ok, refused
 from tests.pictures import picture, pool, write_folder, zipped
@@ -109,7 +110,7 @@ def test_an_archive_that_unpacks_past_the_limit_is_refused_by_name(site):
 
 def test_an_import_whose_worker_died_goes_on_where_it_was(site, monkeypatch):
     monkeypatch.setattr(ingest, "BATCH_FILES", 2)
-    inspect, seen = ingest.inspect_and_decode, []
+    inspect, seen = image_files.inspect_and_decode, []
 
     def dying(data, *limits):
         seen.append(data)
@@ -118,7 +119,7 @@ def test_an_import_whose_worker_died_goes_on_where_it_was(site, monkeypatch):
                 recover(session, session.query(Job).filter_by(kind="import-archive").one())
         return inspect(data, *limits)
 
-    monkeypatch.setattr(ingest, "inspect_and_decode", dying)
+    monkeypatch.setattr(image_files, "inspect_and_decode", dying)
     _, job = imported(site, zipped([("bad.png", b"x"), *pool(7)]))
     assert [job["result"][status] for status in ("added", "duplicate", "rejected")] == [7, 0, 1]
     assert list(problems(job)) == ["bad.png"] and len(seen) == 10

@@ -82,6 +82,10 @@ def test_it_stores_nothing_once_cancelled_and_ends_itself_when_retried(
     if kind in (kinds.EXPLAIN, kinds.READ_NAMES):
         project = text_project(site, 4)
         site.work()
+    if kind is kinds.IMPORT_TABLE:
+        project = text_project(site)
+        table_id = project.load_table("text\nhello")["table_id"]
+        monkeypatch.setitem(EXAMPLES, kind.name, json.dumps({"table_id": table_id}))
     job_id = queued(site, project, kind)
     listed = [job["id"] for job in ok(site.admin.get("/jobs"))["items"]]
     assert (job_id in listed) == (kind.queue != "infer" and not isinstance(kind, Routine))

@@ -91,5 +91,8 @@ def _import_labels(run: Run[TableImport], user_id: str, table: TextTable, result
         result["import_id"] = apply_import(backend, run.project_id, user_id, table.name, plan, False)
     result["labeled"], result["unlabeled"] = len(plan.claims), len(plan.problems)
     result["notes"] += map(printable, plan.notes[1:])
+    if plan.remedies:
+        options_left = " or ".join(sorted(plan.remedies))
+        result["notes"].append(f"To give {options_left}, import this table again as a file of labels.")
     for row, _, reason in sorted(plan.problems):
         progress.note_problem(result, f"row {row}", printable(f"left unlabeled: {reason}"))
