@@ -7,11 +7,13 @@ from dataclasses import replace
 
 import pytest
 import torch
+from safetensors.torch import load, save
 
 from fewlabels_core.training import methods as listed
 from fewlabels_ml.encoders import EncoderUnavailable
 from fewlabels_ml.heads.labels import NO, UNKNOWN, YES
-from fewlabels_ml.text.loading import load_text_network
+from fewlabels_ml.text.encoder import text_encoder
+from fewlabels_ml.text.loading import build_text_network, load_text_network, trained_text_encoder
 from fewlabels_ml.training import NO_CLASS, Examples, Recipe, Trainer, TrainingFailed
 from fewlabels_ml.training.methods import is_on_embeddings
 from fewlabels_ml.training.text import TEXT_METHODS
@@ -19,6 +21,7 @@ from fewlabels_ml.training.text.back_translation import BackTranslation
 from fewlabels_ml.training.text.passages import PASSAGE, excerpts, packed, random_passage, unpacked
 from fewlabels_ml.training.text.setfit import share_a_class, share_no_class
 from fewlabels_ml.training.text.word_replacement import WordReplacement
+from tests.ml.text.models import saved
 from tests.texts import FILLERS, TOPICS, sample_texts
 from tests.translators import tiny_translator
 
@@ -76,6 +79,21 @@ def test_the_first_layers_can_stay_frozen(start):
     trainer.run()
     changed = [name for name, each in trainer.finish().state_dict().items() if not each.equal(before[name])]
     assert changed and all(name.startswith("body.encoder.layer.1.") for name in changed)
+
+
+@pytest.mark.parametrize("family", ["distilbert", "gpt2", "t5"])
+def test_every_family_of_backbone_trains_and_embeds_as_it_was_stored(family, tmp_path):
+    saved(tmp_path, family)
+    network = load_text_network(str(tmp_path), tmp_path)
+    before = text_encoder(network, "before", "cpu").embed(TEXTS[:4])
+    for method in ("masked-language", "uda"):
+        recipe = Recipe(method, steps=2, batch_size=4, learning_rate=0.01, frozen_share=0.5)
+        (trainer := Trainer(network, examples_of(), recipe)).run()
+        stored = load(save({name: each.contiguous() for name, each in trainer.finish().state_dict().items()}))
+        network = build_text_network(network.blueprint, stored)
+    after = trained_text_encoder(network, family, tmp_path, "cpu").embed(TEXTS[:4])
+    exact = text_encoder(network, "exact", "cpu").embed(TEXTS[:4])
+    assert abs(after - exact).max() < abs(after - before).max() / 5
 
 
 def test_a_classifier_starts_from_the_class_means(start):
