@@ -1,7 +1,6 @@
 import csv
 import json
 import subprocess
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -40,6 +39,7 @@ def topics(tables, tiny_sentence_encoder, monkeypatch):
 
 def assert_same(first, second):
     assert (first.class_names, first.pool.texts) == (second.class_names, second.pool.texts)
+    np.testing.assert_array_equal(first.name_guesses, second.name_guesses)
     np.testing.assert_array_equal(first.pool.classes, second.pool.classes)
     np.testing.assert_array_equal(first.pool.embeddings, second.pool.embeddings)
 
@@ -75,10 +75,11 @@ def test_a_pool_encoder_never_sees_the_test_texts(topics):
     assert_same(load_dataset(topics, None, ["tfidf"]), before)
 
 
-def test_a_second_run_embeds_nothing(topics, monkeypatch):
-    first = load_dataset(topics)
-    monkeypatch.setattr(TextEncoder, "embed", Mock(side_effect=AssertionError))
+def test_a_second_run_embeds_only_the_class_names(topics, monkeypatch):
+    first, embed, seen = load_dataset(topics), TextEncoder.embed, []
+    monkeypatch.setattr(TextEncoder, "embed", lambda self, texts: seen.extend(texts) or embed(self, texts))
     assert_same(load_dataset(topics), first)
+    assert len(seen) == 6 and "cooking" in seen
 
 
 def test_neither_the_order_nor_how_a_table_was_saved_matters(topics):

@@ -18,7 +18,7 @@ class Labels:
     class_count: int
     # The group of each, where some are near-copies of others.
     groups: NDArray[np.int64] | None = None
-    # For every row of the pool: the class that another project's model gives it, or -1.
+    # For every row of the pool: the class that another project's model or the class names give it, or -1.
     warm_start: NDArray[np.int64] | None = None
     # The rows whose labels the space's trained network learned from.
     memorized: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))

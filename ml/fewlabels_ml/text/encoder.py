@@ -52,8 +52,9 @@ class TextEncoder:
 
 
 def unit(vectors: Vectors) -> Vectors:
-    lengths: Vectors = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
-    return vectors / np.maximum(lengths, 1e-12)
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
+    scaled: Vectors = vectors / np.maximum(lengths, 1e-12)
+    return scaled
 
 
 def _parts(texts: Sequence[str]) -> Iterator[slice]:

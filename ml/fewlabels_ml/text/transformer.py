@@ -73,7 +73,8 @@ def _body(settings: dict[str, Any], folder: Path | None) -> Any:
     logging.disable_progress_bar()
     if (model_type := settings.get("model_type")) not in CONFIG_MAPPING:
         raise BadModelFiles(f"its model type is {model_type!r}, which transformers does not know")
-    config = AutoConfig.for_model(**settings | {"use_cache": False})
+    settings = {**settings, "use_cache": False}
+    config = AutoConfig.for_model(**settings)
     kind: Any = AutoModelForTextEncoding if type(config) in MODEL_FOR_TEXT_ENCODING_MAPPING else AutoModel
     if folder is None:
         model = kind.from_config(config, dtype=torch.float32, trust_remote_code=False)

@@ -15,11 +15,12 @@ from fewlabels_core.taxonomy import Taxonomy
 from fewlabels_core.taxonomy.readout import Readout
 from fewlabels_core.training.exposure import learned_by
 from fewlabels_core.training.promotion import compared_numbers
+from fewlabels_ml.heads.name_guesses import with_name_guesses
 from fewlabels_ml.ranking import Labels
 from fewlabels_worker.embedding.snapshots import ABSENT, Groups, Pool, Pools
 from fewlabels_worker.models.evaluation import AuditSample
 from fewlabels_worker.models.standing import NO_CLASS, StandingAnswers
-from fewlabels_worker.models.warm_start import Guesses, warm_start_guesses
+from fewlabels_worker.models.warm_start import Guesses, name_guesses, warm_start_guesses
 from fewlabels_worker.runtime.run import Run
 
 Rows = NDArray[np.int64]
@@ -95,6 +96,7 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         missing = [*missing_numbers(session, project), *project.pool.without_vector]
         groups = run.kept(Pools).groups(session, project)
         guesses = None if project.is_multi_label else warm_start_guesses(run.backend, session, project)
+        by_name = name_guesses(run.backend, session, project) if project.is_text else None
         is_certified = has_machine_label(run.backend, session, project)
         reporting = spot_checks(session, project)
         learned = learned_by(session, project, network_id)
@@ -122,6 +124,15 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
     # To learn an image's label is to learn its near-copies' too.
     memorized = np.flatnonzero(pool.with_siblings(pool.marked(learned))) if len(learned) else learned
     has_class, guesses = teaches & (coded >= 0), guesses.take(pool.numbers) if guesses else None
+    labels = Labels(
+        rows[has_class],
+        answers.classes(has_class),
+        len(class_ids),
+        None if pool.groups is None else pool.groups[rows[has_class]],
+        guesses.classes if guesses else None,
+        memorized,
+        parents,
+    )
     return ProjectState(
         project=project,
         current=current,
@@ -131,15 +142,7 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         groups=groups,
         class_ids=class_ids,
         readout=readout,
-        labels=Labels(
-            rows[has_class],
-            answers.classes(has_class),
-            len(class_ids),
-            None if pool.groups is None else pool.groups[rows[has_class]],
-            guesses.classes if guesses else None,
-            memorized,
-            parents,
-        ),
+        labels=with_name_guesses(labels, by_name.classes[pool.numbers] if by_name else None),
         warm_start=guesses,
         rejected=rows[teaches & (coded == NO_CLASS)],
         pending=pending,

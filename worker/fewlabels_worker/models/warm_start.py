@@ -1,4 +1,4 @@
-"""What the model that a project began from says of its images."""
+"""What the model that a project began from says of its images, and what its class names do."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy.orm import Session
 
-from fewlabels_core.analyses import NOTHING, WARM_START_GUESSES, stored_analysis
+from fewlabels_core.analyses import (
+    NOTHING,
+    WARM_START_GUESSES,
+    names_know_better,
+    stored_analysis,
+    zero_shot_kind,
+)
 from fewlabels_core.backend import Backend
 from fewlabels_core.storage.arrays import padded
 from fewlabels_core.tables import Project
@@ -30,5 +36,17 @@ def warm_start_guesses(backend: Backend, session: Session, project: Project) -> 
     indices = np.array([*(own.get(name, NOTHING) for name in origin["classes"]), NOTHING])
     if (indices == NOTHING).all():
         return None
+    classes = indices[padded(arrays["classes"], project.pool.image_count, NOTHING)]
+    return Guesses(classes, padded(arrays["confidence"], project.pool.image_count, 0))
+
+
+def name_guesses(backend: Backend, session: Session, project: Project) -> Guesses | None:
+    """By image number. None once the labels know better."""
+    if not names_know_better(project):
+        return None
+    if not (arrays := stored_analysis(backend, session, project, zero_shot_kind(project)).arrays):
+        return None
+    indices = np.full(max(len(project.all_classes), arrays["classes"].max() + 1) + 1, NOTHING)
+    indices[[named.position for named in project.classes]] = np.arange(len(project.classes))
     classes = indices[padded(arrays["classes"], project.pool.image_count, NOTHING)]
     return Guesses(classes, padded(arrays["confidence"], project.pool.image_count, 0))

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewlabels_core.analyses import NOTHING, names_know_better, stored_analysis, zero_shot_kind
+from fewlabels_core.analyses import NOTHING
 from fewlabels_core.catalog import AS_CLASS, AS_NONE, UNSURE
-from fewlabels_core.storage.arrays import padded
 from fewlabels_core.tables.labels import Abstention
 from fewlabels_core.taxonomy.label_sets import LabelSet
 from fewlabels_ml.ranking import Model, Pick
 from fewlabels_worker.models.project_state import ProjectState
+from fewlabels_worker.models.warm_start import name_guesses
 from fewlabels_worker.runtime.run import Run
 
 _ABSTENTIONS: dict[int, Abstention] = {AS_NONE: "none", UNSURE: "unsure"}
@@ -31,16 +31,9 @@ def zero_shot_guesses(run: Run, state: ProjectState) -> tuple[NDArray[np.int64],
     project = state.project
     if state.warm_start:
         return None if len(state.labels.rows) else state.warm_start
-    if not names_know_better(project):
-        return None
     with run.backend.read() as session:
-        arrays = stored_analysis(run.backend, session, project, zero_shot_kind(project)).arrays
-    if not arrays:
-        return None
-    indices = np.full(max(len(project.all_classes), arrays["classes"].max() + 1) + 1, NOTHING)
-    indices[[named.position for named in project.classes]] = np.arange(len(project.classes))
-    classes = padded(arrays["classes"], project.pool.image_count, NOTHING)[state.pool.numbers]
-    return indices[classes], padded(arrays["confidence"], project.pool.image_count, 0)[state.pool.numbers]
+        guesses = name_guesses(run.backend, session, project)
+    return guesses.take(state.pool.numbers) if guesses else None
 
 
 def suggestions_for(run: Run, state: ProjectState, model: Model | None, picks: list[Pick]) -> list[Suggested]:

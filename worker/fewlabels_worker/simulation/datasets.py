@@ -50,6 +50,8 @@ class Dataset:
     class_names: list[str]
     pool: Split
     test: Split
+    # In a pool of texts, by row: the class that the class names suggest.
+    name_guesses: NDArray[np.int64] | None = None
 
     @property
     def is_multi_label(self) -> bool:
@@ -88,43 +90,45 @@ def load_dataset(
         )
     if not test.is_multi_label:  # accuracy is of images that have a class
         test = test._replace(classes={path: names for path, names in test.classes.items() if names})
-    names, splits = _embedded([pool, test], cache, text_encoders)
-    return Dataset(names, *splits)
+    return _embedded([pool, test], cache, text_encoders)
 
 
 def load_pool(root: Path, cache: EmbeddingCache | None = None, text_encoders: Sequence[str] = ()) -> Dataset:
     """Without test images."""
-    names, [pool] = _embedded(listings_of(root, "pool"), cache, text_encoders)
-    return Dataset(names, pool, pool.take(np.empty(0, np.int64)))
+    return _embedded(listings_of(root, "pool"), cache, text_encoders)
 
 
-def _embedded(
-    listings: list[Listing], cache: EmbeddingCache | None, text_encoders: Sequence[str]
-) -> tuple[list[str], list[Split]]:
+def _embedded(listings: list[Listing], cache: EmbeddingCache | None, text_encoders: Sequence[str]) -> Dataset:
     """The first is the pool."""
     cache = cache or EmbeddingCache(load_settings())
     if listings[0].is_text:
         return _embedded_texts(listings, cache, text_encoders)
     parts = [_distinct_images(listing) for listing in listings]
     names = sorted({name for files in parts for file in files for name in file.class_names})
-    stretches = _stretches(parts[0])
-    return names, [embed_split(files, names, cache, stretches, listings[0].is_multi_label) for files in parts]
+    stretches, several = _stretches(parts[0]), listings[0].is_multi_label
+    return _dataset(names, [embed_split(files, names, cache, stretches, several) for files in parts])
 
 
-def _embedded_texts(
-    listings: list[Listing], cache: EmbeddingCache, encoders: Sequence[str]
-) -> tuple[list[str], list[Split]]:
+def _embedded_texts(listings: list[Listing], cache: EmbeddingCache, encoders: Sequence[str]) -> Dataset:
     """Ordered by content, as images are."""
-    for listing in listings:
-        if not any(listing.classes.values()):
+    named = [{name for own in listing.classes.values() for name in own} for listing in listings]
+    for listing, own in zip(listings, named, strict=True):
+        if not own:
             raise InvalidInput(f"{listing.source} holds no texts that have a label.")
-    names = sorted({name for listing in listings for own in listing.classes.values() for name in own})
+    names, in_pool = sorted(set().union(*named)), sorted(named[0])
     pool, *others = parts = [sorted(map(str, listing.classes), key=text_hash) for listing in listings]
-    embeddings = embed_texts(pool, [text for part in others for text in part], cache, encoders)
-    return names, [
+    test = [text for part in others for text in part]
+    embeddings, guesses = embed_texts(pool, test, in_pool, cache, encoders)
+    splits = [
         Split(own, _classes([listing.classes[text] for text in texts], names, listing.is_multi_label), texts)
         for listing, texts, own in zip(listings, parts, np.split(embeddings, [len(pool)]), strict=False)
     ]
+    return _dataset(names, splits, np.array(list(map(names.index, in_pool)))[guesses])
+
+
+def _dataset(names: list[str], splits: list[Split], name_guesses: NDArray[np.int64] | None = None) -> Dataset:
+    pool, *test = splits
+    return Dataset(names, pool, test[0] if test else pool.take(np.empty(0, np.int64)), name_guesses)
 
 
 def embed_split(

@@ -5,17 +5,17 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from fewlabels_core.errors import BadImage, InvalidInput, TooLarge
-from fewlabels_core.imports.formats.grids import Opening, open_grid
-from fewlabels_core.imports.texts.reading import TableOptions, find_reading
-from fewlabels_core.imports.texts.rows import TextRows
-from itertools import islice
 from fewlabels_core.imports.formats.entries import Hints
+from fewlabels_core.imports.formats.grids import Opening, open_grid
 from fewlabels_core.imports.formats.reading import read_table
 from fewlabels_core.imports.formats.tables import Cells, Table, filled
+from fewlabels_core.imports.texts.reading import TableOptions, find_reading
+from fewlabels_core.imports.texts.rows import TextRows
 from fewlabels_core.pool.ingest.text_files import check_text, check_text_size, read_text
 from fewlabels_core.settings import Settings, load_settings
 from fewlabels_core.text.csv_text import unescaped
@@ -124,7 +124,11 @@ def _listed_texts(path: Path, stream: IO[bytes]) -> Listing | None:
         raise InvalidInput(f"Row {faulty.number}: {faulty.fault}.")
     column = _LabelColumn.of(table.header, reading.text_column)
     found = (
-        (f"row {row} of {path}", partial(check_text, text, settings), column.names(row, filled(cells.items())))
+        (
+            f"row {row} of {path}",
+            partial(check_text, text, settings),
+            column.names(row, filled(cells.items())),
+        )
         for row, text, cells, _ in rows
     )
     return Listing(path, _distinct_texts(path, found), column.takes_several, is_text=True)

@@ -101,7 +101,8 @@ def kernel(
         if name not in module.globals:
             body = Code(module, name, len(pointers), caller.isa, len(counts))
             arguments: Any = body.arguments
-            emit(body, *arguments, **constants | dict(zip(counts, body.counts, strict=True)))
+            named: Any = constants | dict(zip(counts, body.counts, strict=True))
+            emit(body, *arguments, **named)
             body.builder.ret_void()
         caller.builder.call(module.globals[name], [each.value for each in (*pointers, *counts.values())])
 

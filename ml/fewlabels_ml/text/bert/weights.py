@@ -92,5 +92,6 @@ def read_bert(model: TextModel | TextNetwork) -> BertWeights:
         config.get("num_attention_heads") or config["n_heads"],
         config.get("layer_norm_eps", 1e-12),
     )
-    words, pooling = tensors[_WORDS].float(), model.blueprint.config["pooling"]
+    # Copied: an encoder stays loaded for days, and must not change if its file does.
+    words, pooling = tensors[_WORDS].to(torch.float32, copy=True), model.blueprint.config["pooling"]
     return BertWeights(words, positions, tuple(blocks), norm, heads, epsilon, pooling)
