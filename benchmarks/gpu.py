@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -91,7 +92,8 @@ def _upload_variants(settings: Settings, project_id: str, paths: list[Path], num
         Image.fromarray(rolled).save(file := io.BytesIO(), "JPEG", quality=95)
         return IncomingFile(f"{number}.jpg", file.tell(), file.getvalue)
 
-    with closing(Backend(settings)) as backend:
+    # The upload is not timed, and a sync for each file would take minutes.
+    with closing(Backend(settings)) as backend, patch("os.fsync", lambda _: None):
         list(Ingest(backend, project_id, None, None, backend.write).batches(map(variant, numbers)))
 
 
@@ -105,6 +107,7 @@ def _uploaded(backend: Backend, dataset: Path, count: int) -> str:
         list(processes.map(upload, [range(first, count, cores) for first in range(cores)]))
     with backend.write() as session:
         session.execute(delete(Job))
+    os.sync()
     return project.id
 
 

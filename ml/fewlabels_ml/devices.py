@@ -4,12 +4,15 @@ import logging
 import platform
 import re
 import warnings
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import torch
 
 log = logging.getLogger(__name__)
+Result = TypeVar("Result")
 # There with NVIDIA's driver, on Linux and under WSL, whatever PyTorch makes of it.
 NVIDIA_DRIVER = (Path("/dev/nvidiactl"), Path("/usr/lib/wsl/lib/libcuda.so"))
 
@@ -61,6 +64,18 @@ def automatic_device() -> tuple[torch.device, str | None]:
 def graph_device(device: str) -> str:
     """Where the graph and the heads are computed. MPS has neither sparse products nor float64."""
     return "cpu" if torch.device(device).type == "mps" else device
+
+
+def where_it_fits(work: Callable[[str], Result], device: str) -> Result:
+    """Does the work on the device, or on the CPU if a GPU has no room for it."""
+    try:
+        return work(device)
+    except torch.OutOfMemoryError:
+        if device == "cpu":
+            raise
+    log.warning("%s is out of memory, so this step runs on the CPU", device)
+    torch.cuda.empty_cache()
+    return work("cpu")
 
 
 def is_bf16_gpu(device: torch.device) -> bool:

@@ -6,6 +6,7 @@ from torch.nn.functional import normalize
 from fewlabels_ml.space import neighbours
 from fewlabels_ml.space.graph import build_graph
 from fewlabels_ml.space.space import SPREAD, Look, build_space
+from fewlabels_ml.space.views import Basis
 from tests.ml.pools import DEVICES, clusters
 
 EMBEDDINGS, _ = clusters(300)
@@ -37,6 +38,22 @@ def test_approximate_search_finds_nearly_all_neighbours(device):
         assert recall(found.rows, neighbours.exact_nearest(queries, points, 15).rows) > 0.95
         products = (queries[:, None].float() * points[found.rows].float()).sum(2)
         assert torch.allclose(found.similarities, products, atol=1e-4)
+
+
+@pytest.mark.parametrize("step", [build_graph, build_space])
+def test_a_step_for_which_a_gpu_has_no_room_runs_on_the_cpu(step, monkeypatch, caplog):
+    graph, project_each = build_graph(EMBEDDINGS[:200]), Basis.project_each
+    embeddings = EMBEDDINGS if step is build_graph else EMBEDDINGS[:200]
+    expected = step(embeddings, graph).to_tensors()
+
+    def on_a_full_gpu(basis, embeddings, views, device):
+        if device == "cuda":
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return project_each(basis, embeddings, views, device)
+
+    monkeypatch.setattr(Basis, "project_each", on_a_full_gpu)
+    np.testing.assert_equal(step(embeddings, graph, "cuda").to_tensors(), expected)
+    assert "cuda is out of memory" in caplog.text
 
 
 def test_approximate_search_fills_every_list_even_from_cells_that_are_too_small(monkeypatch):

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
 
-from fewlabels_ml.devices import graph_device
+from fewlabels_ml.devices import graph_device, where_it_fits
 from fewlabels_ml.space.formats import by_view
 from fewlabels_ml.space.neighbours import Neighbours, nearest
 from fewlabels_ml.space.novelty import Novelty, Origins, fit_novelty
@@ -52,11 +53,13 @@ class PoolGraph:
         strengths = link_strengths(torch.tensor(similarities)).flatten().numpy()
         starts = np.arange(size + 1) * count
         named = sparse.csr_array((strengths, neighbours.flatten(), starts), shape=(size, size))
-        links = named.minimum(named.T) + _ONE_SIDED * (named + named.T)
+        # SciPy adds matrices quickest whose rows are in order, and keeps them so.
+        named.sort_indices()
+        naming = named.T.tocsr()
+        links = named.minimum(naming) + _ONE_SIDED * (named + naming)
         if normalised:
-            scales = sparse.diags_array(np.maximum(links.sum(1), 1e-12) ** -0.5)
-            links = scales @ links @ scales
-        links = links.tocsr().astype(np.float32).sorted_indices()
+            scales = np.maximum(links.sum(1), 1e-12) ** -0.5
+            links.data = np.repeat(scales, np.diff(links.indptr)) * links.data * scales[links.indices]
         offsets, columns, values = map(torch.from_numpy, (links.indptr, links.indices, links.data))
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sparse")
@@ -91,8 +94,14 @@ def build_graph(
         return previous
     if previous and (len(previous) > len(embeddings) or _has_outgrown(previous, embeddings)):
         previous = None
+    return where_it_fits(partial(_graph_of, embeddings, previous, origins), graph_device(device))
+
+
+def _graph_of(
+    embeddings: Stored, previous: PoolGraph | None, origins: Origins | None, device: str
+) -> PoolGraph:
+    count = min(NEIGHBOURS, len(embeddings) - 1)
     basis = previous.basis if previous else fit_basis(embeddings)
-    count, device = min(NEIGHBOURS, len(embeddings) - 1), graph_device(device)
     rows, similarities = [], []
     for view in basis.graph_views:
         points = basis.project(embeddings, view, device)

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from fewlabels_ml.blocks import Embeddings, by_encoder
-from fewlabels_ml.devices import graph_device
+from fewlabels_ml.devices import graph_device, where_it_fits
 from fewlabels_ml.space.formats import by_view
 from fewlabels_ml.space.graph import NEIGHBOURS, PoolGraph, build_graph, link_strengths
 from fewlabels_ml.space.neighbours import Neighbours, exact_nearest
@@ -143,7 +143,11 @@ class Space:
 
 
 def build_space(embeddings: Stored, graph: PoolGraph | None = None, device: str = "cpu") -> Space:
-    graph, device = graph or build_graph(embeddings, device=device), graph_device(device)
+    graph = graph or build_graph(embeddings, device=device)
+    return where_it_fits(partial(_space_of, embeddings, graph), graph_device(device))
+
+
+def _space_of(embeddings: Stored, graph: PoolGraph, device: str) -> Space:
     projections, size = graph.basis.projections, len(embeddings)
     own = {
         view: torch.empty(size, len(each.steps), dtype=each.level_type) for view, each in projections.items()
@@ -152,9 +156,9 @@ def build_space(embeddings: Stored, graph: PoolGraph | None = None, device: str 
     rows = slice(0)
     for some in in_parts(embeddings):
         rows = slice(rows.stop, rows.stop + len(some))
-        for view, projection in projections.items():
-            points = graph.basis.project(some, view, device).cpu() / torch.tensor(projection.steps)
-            own[view][rows] = as_levels(points, projection.level_type)
+        for view, points in graph.basis.project_each(some, projections, device).items():
+            steps = torch.tensor(projections[view].steps, device=device)
+            own[view][rows] = as_levels(points / steps, projections[view].level_type)
         if graph.novelty:
             unlike[rows] = graph.novelty.is_unlike(some, True, device)
     spread = {view: _spread(own[view], graph, view, device) for view in graph.basis.graph_views}

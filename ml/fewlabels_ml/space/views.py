@@ -1,6 +1,6 @@
 """Ways of looking at an item, fitted to the pool. The labels decide later how much each one counts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Protocol
 
@@ -106,12 +106,21 @@ class Basis:
 
     def project(self, embeddings: Stored, view: str, device: str = "cpu") -> Tensor:
         """[items, width] in float16."""
-        parts = self.projections[view].tensors(device)
-        points = torch.empty((len(embeddings), len(parts["steps"])), dtype=torch.float16, device=device)
+        return self.project_each(embeddings, [view], device)[view]
+
+    def project_each(self, embeddings: Stored, views: Iterable[str], device: str) -> dict[str, Tensor]:
+        """By view. The embeddings are read, and copied to the device, once for all."""
+        parts = {view: self.projections[view].tensors(device) for view in views}
+        points = {
+            view: torch.empty((len(embeddings), len(own["steps"])), dtype=torch.float16, device=device)
+            for view, own in parts.items()
+        }
         for start in range(0, len(embeddings), ROWS_AT_ONCE):
             rows = slice(start, start + ROWS_AT_ONCE)
-            own = by_encoder(embeddings[rows])[encoder_of(view)]
-            points[rows] = projected(torch.tensor(own, device=device), parts)
+            some = by_encoder(embeddings[rows])
+            moved = {name: torch.tensor(some[name], device=device) for name in set(map(encoder_of, parts))}
+            for view, own in parts.items():
+                points[view][rows] = projected(moved[encoder_of(view)], own)
         return points
 
     def offset_of(self, embeddings: Embeddings) -> float:

@@ -43,7 +43,10 @@ class Shards:
                 for name, part in tensors.items()
                 if name.startswith("embeddings")
             }
-            some = side_by_side({name: part[rows[places] - self._starts[home]] for name, part in own.items()})
+            inside = rows[places] - self._starts[home]
+            # A slice saves a copy.
+            at = slice(inside[0], inside[-1] + 1) if len(inside) and (np.diff(inside) == 1).all() else inside
+            some = side_by_side({name: part[at] for name, part in own.items()})
             found = np.empty((len(rows), *some.shape[1:]), some.dtype) if found is None else found
             found[places] = some
         assert found is not None
