@@ -17,6 +17,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from fewlabels_core.catalog import POOL_ENCODERS
 from fewlabels_core.errors import InvalidInput
 
 SMALL_BACKBONE = "timm/resnet18.a1_in1k"
@@ -155,7 +156,14 @@ class Settings(BaseSettings):
     @field_validator("encoders", "language_models")
     @classmethod
     def _check_names(cls, encoders: list[str]) -> list[str]:
-        names = [DEFAULT, VECTORS, SENTENCE, MULTILINGUAL, *map(model_name, dict.fromkeys(encoders))]
+        names = [
+            DEFAULT,
+            VECTORS,
+            SENTENCE,
+            MULTILINGUAL,
+            *POOL_ENCODERS,
+            *map(model_name, dict.fromkeys(encoders)),
+        ]
         if taken := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"projects know a folder by its name, and {taken[0]!r} is taken; rename it")
         return encoders

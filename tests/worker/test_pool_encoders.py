@@ -3,7 +3,8 @@
 from fewlabels_core.backups.needs import needed_keys
 from fewlabels_core.maintenance.sweep import sweep
 from fewlabels_core.projects.encoders import fitted_files
-from fewlabels_core.tables import Damage, ProjectModel, Text
+from fewlabels_core.storage.keys import Fit
+from fewlabels_core.tables import Damage, Job, ProjectModel, Text
 from fewlabels_core.tables.images import RESERVE_SHARE
 from fewlabels_ml.text import from_pool
 from fewlabels_worker.embedding.encoders import Encoders
@@ -91,3 +92,38 @@ def test_a_warm_start_copies_the_fit(site):
     add_sample(heir, 45, 145)
     site.work()
     assert ok(site.admin.get(heir.path))["media"] == "text" and right_suggestions(heir) >= 13
+
+
+def test_texts_that_come_during_a_refit_bring_the_next(site):
+    project = text_project(site, 9, encoders=["tfidf"])
+    site.work()
+    add_sample(project, 9, 20)
+    site.work("embed")
+    site.runner.run_job(site.rows(Job, kind="change-encoders")[0].id)  # fits, and has yet to move
+    add_sample(project, 20, 90)
+    site.work("embed")
+    site.work()
+    assert [Fit.of(key).size for key in fitted(site, project)] == [90]
+
+
+def test_no_export_has_the_words_of_a_removed_text(site):
+    project = text_project(site, 30, encoders=["tfidf"])
+    secrets = add_texts(project, {f"weather/s{at}": f"rain zanzibar {at} zanzibar" for at in range(4)})
+    teach(project, 12)
+
+    def exported():
+        job = ok(site.admin.post(f"{project.path}/models/{project.get('status')['model_version']}/export"))
+        return lambda: site.job(
+            job["id"]
+        ), lambda: site.admin.get(f"/jobs/{job['id']}/files/model.onnx").content
+
+    _, before = exported()
+    site.work()
+    assert b"zanzibar" in before()
+    ok(site.admin.post(f"{project.path}/images/remove", json={"image_ids": list(secrets.values())}))
+    too_soon, _ = exported()
+    site.work()
+    assert "would give away their words" in too_soon()["error"]
+    job, after = exported()
+    site.work()
+    assert job()["state"] == "done" and b"zanzibar" not in after()

@@ -78,7 +78,8 @@ def test_a_list_cuts_a_long_text_and_all_else_gives_it_whole(site):
         *project.lease(1),
     )
     assert [each["text"] for each in whole] == [text] * 3
-    assert "is a text" in refused(site.admin.get(f"/images/{long}/thumbnail"), 409)
+    for picture in ("thumbnail", "model-view"):
+        assert "is a text" in refused(site.admin.get(f"/images/{long}/{picture}"), 409)
 
 
 def test_only_members_read_a_text_and_only_admins_a_removed_one(site, project):

@@ -1,6 +1,6 @@
 """Which encoders a project has, and which it is moving to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from sqlalchemy.orm import Session
@@ -9,10 +9,11 @@ from fewlabels_core.catalog import POOL_ENCODERS
 from fewlabels_core.errors import Conflict, InvalidInput
 from fewlabels_core.jobs.kinds import CHANGE_ENCODERS
 from fewlabels_core.pool.reembedding import embed_afresh
+from fewlabels_core.pool.removal import removals
 from fewlabels_core.projects.encoders import chosen_as, fitted_key, shown, vector_files, vectors_name
 from fewlabels_core.projects.framing import Framing
 from fewlabels_core.settings import DEFAULT, VECTORS, Settings
-from fewlabels_core.storage.keys import size_when_fitted
+from fewlabels_core.storage.keys import Fit
 from fewlabels_core.tables import Project
 
 MOST_ENCODERS = 4
@@ -55,21 +56,23 @@ def choose_encoders(session: Session, settings: Settings, project: Project, chos
         CHANGE_ENCODERS.ensure(session, project.id)
 
 
-def refit_if_outgrown(session: Session, project: Project) -> None:
-    """A pool encoder knows only the words of the texts that were there when it was fitted."""
-    model, names = project.model, wanted_encoders(project)
+def refit_if_due(session: Session, project: Project) -> None:
+    """A pool encoder knows the words of just the texts that were there when it was fitted."""
+    model, names, size = project.model, wanted_encoders(project), project.pool.size
     # A warm start's head reads the other project's encoders, and speaks until this one has a model.
     if model.next_encoders or (model.warm_start and model.model_version is None):
         return
-    sizes = {name: size_when_fitted(key) for name in names if (key := fitted_key(name))}
-    outgrown = [
-        name
-        for name, size in sizes.items()
-        if size < _AMPLE_TEXTS and _REFIT_GROWTH * size <= project.pool.size
-    ]
-    if outgrown:
-        model.next_encoders = [chosen_as(name) if name in outgrown else name for name in names]
+    then = {name: Fit.of(key).size for name in names if (key := fitted_key(name))}
+    due = [name for name in then if then[name] < _AMPLE_TEXTS and _REFIT_GROWTH * then[name] < size]
+    if due := due + with_removed_words(session, project, names):
+        model.next_encoders = [chosen_as(name) if name in due else name for name in names]
         CHANGE_ENCODERS.ensure(session, project.id)
+
+
+def with_removed_words(session: Session, project: Project, names: Iterable[str]) -> list[str]:
+    """Those of these encoders whose vocabulary may hold words of a text that is removed now."""
+    fits = {name: Fit.of(key) for name in names if (key := fitted_key(name))}
+    return [name for name, fit in fits.items() if removals(session, project) not in ("", fit.removals)]
 
 
 def adopt_next(project: Project) -> None:

@@ -29,10 +29,15 @@ _FACTORS = (64, 32, 16, 8, 4, 2)
 Size = tuple[int, int]
 
 
-def rendition(backend: Backend, image: Image, max_side: int, stretches: Stretches) -> tuple[bytes, str]:
-    """What a browser is shown, and its media type."""
+def require_a_picture(image: Image) -> None:
+    """A text has no file, and looking for one would mark it as missing."""
     if image.media_type == TEXT_TYPE:
         raise Conflict("This is a text, and has no picture. `GET /images/{id}/text` gives it.")
+
+
+def rendition(backend: Backend, image: Image, max_side: int, stretches: Stretches) -> tuple[bytes, str]:
+    """What a browser is shown, and its media type."""
+    require_a_picture(image)
     size, kind = (image.width, image.height), f"{max_side}px{tag_of(stretches)}"
     if image.width * image.height < LARGE_PIXELS:
         return render(read_original(backend, image), size, max_side, stretches)

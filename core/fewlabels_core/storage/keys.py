@@ -1,5 +1,7 @@
 """Where things lie in a store. Keys that a row holds whole are made where the row is."""
 
+from typing import NamedTuple
+
 IMAGES, PROJECTS, INPUTS = "images", "projects", "inputs"
 # By what follows a project's folder in a key.
 _ROLES = {
@@ -37,12 +39,20 @@ def network_key(project_id: str, network_id: str) -> str:
     return f"{project_folder(project_id)}/networks/{network_id}.safetensors"
 
 
-def pool_encoder_key(project_id: str, fit_id: str, pool_size: int) -> str:
-    return f"{project_folder(project_id)}/encoders/{fit_id}-of-{pool_size}.safetensors"
+class Fit(NamedTuple):
+    """The pool as it was when an encoder was fitted on it."""
 
+    size: int
+    # As `pool.removal.removals` gives them.
+    removals: str
 
-def size_when_fitted(key: str) -> int:
-    return int(key.rpartition("-of-")[2].removesuffix(".safetensors"))
+    @classmethod
+    def of(cls, key: str) -> "Fit":
+        size, _, removals = key.rpartition("-of-")[2].removesuffix(".safetensors").partition("_")
+        return cls(int(size), removals)
+
+    def key(self, project_id: str, fit_id: str) -> str:
+        return f"{project_folder(project_id)}/encoders/{fit_id}-of-{self.size}_{self.removals}.safetensors"
 
 
 def snapshot_folder(project_id: str, snapshot_id: str) -> str:

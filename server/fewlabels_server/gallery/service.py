@@ -6,6 +6,7 @@ from sqlalchemy import Row, func, select
 from fewlabels_core.analyses import NOTHING, POOL_MAP
 from fewlabels_core.backend import Backend
 from fewlabels_core.catalog import AS_CLASS, OUTCOMES
+from fewlabels_core.pool.encoder_choice import refit_if_due
 from fewlabels_core.pool.fields import fields_by_image
 from fewlabels_core.pool.originals import get_image
 from fewlabels_core.pool.removal import set_removed
@@ -160,4 +161,6 @@ def pool_map(backend: Backend, project_id: str) -> schemas.PoolMap:
 
 def change_pool(backend: Backend, project_id: str, image_ids: list[str], removed: bool) -> Changed:
     with changing_project(backend, project_id, alone=True) as (session, project):
-        return Changed(changed=set_removed(session, project, image_ids, removed))
+        changed = set_removed(session, project, image_ids, removed)
+        refit_if_due(session, project)
+        return Changed(changed=changed)

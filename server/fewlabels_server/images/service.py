@@ -116,6 +116,7 @@ def rendition(backend: Backend, caller: User, shown: Shown, max_side: int) -> tu
 
 
 def model_view(backend: Backend, shown: Shown, framing: Framing) -> bytes:
+    renditions.require_a_picture(shown.image)
     side, count, needed = framing.input_size, framing.tiles, framing.source_side(framing.input_size)
     copy = renditions.working_copy(backend, shown.image, needed, shown.stretches)
     canvas = framing.canvas(decode_image(copy, needed, shown.stretches), side)

@@ -6,6 +6,7 @@ from pydantic import AliasPath, ConfigDict, Field
 
 from fewlabels_core.catalog import Outcome
 from fewlabels_core.tables.models import ComparisonState
+from fewlabels_server.access.request_limits import MAX_TEXTS_BYTES
 from fewlabels_server.reports.schemas import Audited
 from fewlabels_server.schemas import Body, View
 
@@ -49,6 +50,8 @@ class GivenText(Body):
 
 
 class GivenTexts(Body):
+    max_bytes = MAX_TEXTS_BYTES
+
     texts: list[GivenText] = Field(min_length=1, max_length=1000)
 
 

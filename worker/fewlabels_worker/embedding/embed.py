@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from fewlabels_core.analyses import names_know_better
 from fewlabels_core.jobs.kinds import EMBED, READ_NAMES, WARM_START, Share
-from fewlabels_core.pool.encoder_choice import refit_if_outgrown
+from fewlabels_core.pool.encoder_choice import refit_if_due
 from fewlabels_core.pool.groups.setting import request_grouping
 from fewlabels_core.projects.framing import Framing
 from fewlabels_core.projects.revisions import setup_changed
@@ -88,7 +88,7 @@ def _embed_pool(run: Run) -> None:
                 raise _Replaced
             snapshot = _usable_snapshot(session, project)
             if (snapshot.row_count if snapshot else 0) == project.pool.embeddable_count:
-                refit_if_outgrown(session, project)
+                refit_if_due(session, project)
                 return run.finish(session, {"embedded": project.model.embedded_count})
             _report(run, session, project, encoder)
             if run.others_are_waiting(session):

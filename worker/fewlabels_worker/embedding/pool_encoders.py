@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from fewlabels_core.catalog import POOL_ENCODERS
 from fewlabels_core.evaluation.reserve import reserve_limit
+from fewlabels_core.pool.removal import removals
 from fewlabels_core.pool.texts import texts_by_number
 from fewlabels_core.projects.encoders import chosen_as, fitted_key, fitted_name
 from fewlabels_core.projects.framing import Framing
 from fewlabels_core.storage import BlobStore
 from fewlabels_core.storage.arrays import copy_arrays
-from fewlabels_core.storage.keys import pool_encoder_key, size_when_fitted
+from fewlabels_core.storage.keys import Fit
 from fewlabels_core.tables import Image, Project, new_id
 from fewlabels_ml.networks import Blueprint
 from fewlabels_ml.text.loading import build_text_network
@@ -26,7 +28,7 @@ _MOST_TEXTS, _MOST_BYTES = 100_000, 64 * 2**20
 def fit_those_in_use(run: Run, then: Project) -> bool:
     """Whether any of the project's encoders had yet to be fitted."""
     framing = Framing.of(then.model.framing)
-    if (names := _fitted(run, then, framing.encoders)) is None:
+    if (names := _fitted(run, framing.encoders)) is None:
         return False
     with run.publish() as session:
         if (model := run.project(session, lock=True).model).framing == then.model.framing:
@@ -36,7 +38,7 @@ def fit_those_in_use(run: Run, then: Project) -> bool:
 
 def fit_the_next(run: Run, then: Project) -> bool:
     """The same for those that it is moving to."""
-    if (names := _fitted(run, then, then.model.next_encoders or ())) is None:
+    if (names := _fitted(run, then.model.next_encoders or ())) is None:
         return False
     with run.publish() as session:
         if (model := run.project(session, lock=True).model).next_encoders == then.model.next_encoders:
@@ -54,36 +56,37 @@ def copied_for(blobs: BlobStore, project_id: str, name: str) -> str:
     """The name under which another project can keep this encoder."""
     if (key := fitted_key(name)) is None:
         return name
-    copy_arrays(blobs, key, own := pool_encoder_key(project_id, new_id(), size_when_fitted(key)))
+    copy_arrays(blobs, key, own := Fit.of(key).key(project_id, new_id()))
     return fitted_name(chosen_as(name), own)
 
 
-def _fitted(run: Run, project: Project, names: Sequence[str]) -> list[str] | None:
+def _fitted(run: Run, names: Sequence[str]) -> list[str] | None:
     if not POOL_ENCODERS.keys() & set(names):
         return None
     from fewlabels_ml.text.from_pool import fit_on_pool  # its libraries are slow to import
 
-    texts = _sample(run, project)
+    with run.backend.read() as session:
+        project = run.project(session)
+        texts, state = _sample(session, project), Fit(project.pool.size, removals(session, project))
 
     def fit(kind: str) -> str:
         network = run.gently(fit_on_pool, kind, texts, 0, run.resources.device)
-        key = pool_encoder_key(project.id, new_id(), project.pool.size)
+        key = state.key(project.id, new_id())
         write_torch(run.backend.blobs, key, network.state_dict(), asdict(network.blueprint))
         return fitted_name(kind, key)
 
     return [fit(name) if name in POOL_ENCODERS else name for name in names]
 
 
-def _sample(run: Run, project: Project) -> list[str]:
+def _sample(session: Session, project: Project) -> list[str]:
     """In random order, and without the reserve, which nothing learns from."""
     own = select(Image.number, Image.byte_size).where(
         Image.project_id == project.id, Image.state != "removed"
     )
     own = own.where(Image.random_key >= reserve_limit(project)).order_by(Image.sha256).limit(_MOST_TEXTS)
-    with run.backend.read() as session:
-        numbers, room = list[int](), _MOST_BYTES
-        for number, size in session.execute(own).all():
-            if (room := room - size) < 0:
-                break
-            numbers.append(number)
-        return texts_by_number(session, project.id, numbers) or [""]
+    numbers, room = list[int](), _MOST_BYTES
+    for number, size in session.execute(own).all():
+        if (room := room - size) < 0:
+            break
+        numbers.append(number)
+    return texts_by_number(session, project.id, numbers) or [""]

@@ -9,6 +9,7 @@ import numpy as np
 from fewlabels_core.errors import Conflict
 from fewlabels_core.exports.onnx_model import OnnxClassifier
 from fewlabels_core.jobs.kinds import Version
+from fewlabels_core.pool.encoder_choice import refit_if_due, with_removed_words
 from fewlabels_core.projects.encoders import parts_in, vector_files
 from fewlabels_core.projects.framing import Framing
 from fewlabels_core.storage import job_folder
@@ -60,6 +61,15 @@ def _write_files(run: Run[Version]) -> tuple[dict[str, Any], dict[str, Any] | No
         raise Conflict(
             "This model reads your own vectors, which no exported file could compute for anything new. "
             "Export the pool's predictions, or choose encoders without the vectors."
+        )
+    with run.publish() as session:
+        now = run.project(session, lock=True)
+        if knows_too_much := with_removed_words(session, now, parts_in(snapshot.encoder_version)):
+            refit_if_due(session, now)
+    if knows_too_much:
+        raise Conflict(
+            "This model's encoder was fitted before texts were removed, and would give away their words. "
+            "Export the model that is in use once the project has moved to a new fit."
         )
     state, model = read_state(run, (version.network_id, snapshot.id)), read_model(blobs, version)
     assert state

@@ -68,8 +68,7 @@ _TAKES_A_TEXT = """\
 The input is one text's tokens under each tokenizer. The file reads a long text in windows, to its end."""
 _HAS_NO_TEXTS = "neither the texts nor their names.\n  Such vectors can give away much of what a text says."
 _HAS_WORDS = """
-- An encoder that was fitted on the pool lists the pool's words, names and numbers among them. That includes
-  the words of texts that were removed since."""
+- An encoder that was fitted on the pool lists the pool's words, names and numbers among them."""
 _ONE_CLASS = """\
 print(classes[probabilities.argmax()], probabilities.max(), outcomes[outcome])
 ```

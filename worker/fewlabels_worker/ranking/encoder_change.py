@@ -6,7 +6,12 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from fewlabels_core.jobs.kinds import EMBED, WARM_START
-from fewlabels_core.pool.encoder_choice import adopt_next, start_afresh_with_next, wanted_encoders
+from fewlabels_core.pool.encoder_choice import (
+    adopt_next,
+    refit_if_due,
+    start_afresh_with_next,
+    wanted_encoders,
+)
 from fewlabels_core.pool.groups.setting import request_grouping
 from fewlabels_core.pool.reembedding import drop_network
 from fewlabels_core.projects.framing import Framing
@@ -114,6 +119,7 @@ def _switch(run: Run, then: Project, network_id: str | None, version: str) -> No
             setup_changed(session, project)
         setup_changed(session, project)
         run.finish(session, {"embedded": len(embedded), "model_version": project.model.model_version})
+        refit_if_due(session, project)  # the pool may have changed during the move
 
 
 def _use_snapshot(session: Session, project: Project, snapshot: FeatureSnapshot) -> None:
