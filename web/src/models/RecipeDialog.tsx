@@ -1,5 +1,6 @@
 import { Fragment } from "react";
 import type { Model } from "../api/types";
+import { useNoun } from "../media/nouns";
 import { Dialog } from "../ui/Dialog";
 import { Losses } from "./Losses";
 import { type Look, ViewShares } from "./ViewShares";
@@ -22,6 +23,7 @@ export function RecipeDialog({ model, onClose }: { model: Model; onClose: () => 
 }
 
 function Settings({ title, settings }: { title: string; settings: Model["network"] }) {
+  const noun = useNoun();
   const entries = Object.entries(settings ?? {}).filter(([, value]) => describe(value));
   if (entries.length === 0) return null;
   return (
@@ -30,7 +32,7 @@ function Settings({ title, settings }: { title: string; settings: Model["network
       <dl className="recipe small">
         {entries.map(([name, value]) => (
           <Fragment key={name}>
-            <dt className="soft">{name.replaceAll("_", " ")}</dt>
+            <dt className="soft">{name === "images" ? noun.many : name.replaceAll("_", " ")}</dt>
             <dd>{describe(value)}</dd>
           </Fragment>
         ))}

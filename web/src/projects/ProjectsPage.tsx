@@ -5,7 +5,6 @@ import { allPages, api } from "../api/client";
 import type { ProjectSummary } from "../api/types";
 import { useIsAdmin } from "../auth/session";
 import { count, plural } from "../lib/format";
-import { NOUNS } from "../media/nouns";
 import { Empty } from "../ui/Empty";
 import { Loading } from "../ui/Loading";
 import { Meter } from "../ui/Meter";
@@ -54,7 +53,7 @@ export function ProjectsPage() {
 }
 
 function ProjectCard({ project }: { project: ProjectSummary }) {
-  const { id, name, media, classes, images, done } = project;
+  const { id, name, classes, images, done } = project;
   return (
     <li className="card project-card">
       <div className="stack tight grow">
@@ -72,7 +71,7 @@ function ProjectCard({ project }: { project: ProjectSummary }) {
       <Meter fraction={done / images} label="Done" />
       <div className="row">
         <p className="grow">
-          <strong>{count(done)}</strong> <span className="soft">of {NOUNS[media].count(images)} done</span>
+          <strong>{count(done)}</strong> <span className="soft">of {count(images)} done</span>
         </p>
         <Link className="button" to={`/projects/${id}/label`} aria-label={`Label ${name}`}>
           Label
