@@ -118,6 +118,8 @@ def test_a_dataframe_of_texts_comes_back_row_for_row_and_gives_a_model(running):
     assert warned[0].filename == __file__
     assert project.add(texts[:2]) == {"duplicate": 2} and "29 of 30 texts labeled" in repr(project)
 
+    assert len({one["name"] for one in project.client.tables(project.id)}) == 2
+
     back = project.dataframe(table)
     assert back[table.columns].equals(table)
     assert back["label"].fillna("").tolist() == [*names[:-1], "", names[0], ""]

@@ -1,12 +1,16 @@
 """What a table of texts comes to, however it was saved."""
 
 import io
+import tracemalloc
 
 import openpyxl
+import pyarrow
+import pyarrow.parquet
 import pytest
 
-from fewlabels_core.errors import InvalidInput
+from fewlabels_core.errors import InvalidInput, TooLarge
 from fewlabels_core.imports.texts.listing import list_texts
+from fewlabels_core.imports.texts.naming import Earlier
 from fewlabels_core.imports.texts.reading import TableOptions
 from fewlabels_core.imports.texts.storing import check_table
 from fewlabels_core.text.choices import NeedsChoice
@@ -21,7 +25,7 @@ def listed(data, name="t.csv", **options):
     stream = io.BytesIO(data.encode() if isinstance(data, str) else data)
     reading = check_table(stream, name, TableOptions(**options), 2**30)
     with reading.opened(stream, 2**30) as grid:
-        return list_texts(grid, reading, name, [], options.get("label_column"))
+        return list_texts(grid, reading, name, [], options.get("label_column"), Earlier())
 
 
 def texts(data, **options):
@@ -52,6 +56,7 @@ def test_every_format_gives_the_same_rows(format):
         f"Survey of May\n\ntext\n{A}\n{B}",
         f"```csv\nid,text\n1,{A}\n2,{B}\n```",
         f"{A}\tcards\n{B}\tcards",
+        f"{A},question\n{B},question",
         f"text\n{A}\n{B}".encode("utf-16"),
         f'{{"n": 1, "said": "{A}"}}\n\n{{"said": "{B}", "more": {{"x": 1}}}}',
     ],
@@ -109,6 +114,9 @@ def test_a_bad_row_is_not_cut_or_lost():
         ("id,team\n1,cards\n2,loans", "text_column", "team", ["cards", "loans"]),
         (f"Anliegen,Art,Notiz\n{A},Karte\n{B},Konto", "header", True, [A, B]),
         (f"{A}\n{B}", "header", False, [A, B]),
+        (f"id,What went wrong with it?,2026\nT-1,{A},1\nT-2,{B},2", "header", True, [A, B]),
+        (f"{A},time\n{B},cards", "header", False, [A, B]),
+        (f"{A},question\n{B},cards", "header", False, [A, B]),
         (f"What could we do better, in your view?\n{A}\n{B}", "header", True, [A, B]),
         ("text\nGrüße".encode("cp1252"), "encoding", "cp1252", ["Grüße"]),
     ],
@@ -138,6 +146,29 @@ def test_what_is_not_plain_is_asked(data, option, answer, expected):
 def test_a_file_that_is_no_such_table_is_refused_with_the_cause(data, name, cause):
     with pytest.raises(InvalidInput, match=cause):
         listed(data, name)
+
+
+@pytest.mark.parametrize("kind", ["dictionary", "string", "xlsx", "merged"])
+def test_a_small_file_that_repeats_a_long_value_is_refused_before_it_fills_the_memory(kind):
+    file, long = io.BytesIO(), "word " * 6000
+    if kind in ("dictionary", "string"):
+        column = pyarrow.DictionaryArray.from_arrays([0] * 2000, [long * 5])
+        pyarrow.parquet.write_table(pyarrow.table({"text": column}), file, store_schema=kind == "dictionary")
+    elif kind == "xlsx":
+        file.write(saved("xlsx", [[long]] * 2000, ["text"]))
+    else:
+        book = openpyxl.Workbook()
+        for row in (["text", "n"], [long, 0], *[[None, 1]] * 2000):
+            book.active.append(row)
+        book.active.merge_cells("A2:A2002")
+        book.save(file)
+    tracemalloc.start()
+    try:
+        with pytest.raises(TooLarge, match="over 1,000 times its size"):
+            listed(file.getvalue(), "t")
+        assert tracemalloc.get_traced_memory()[1] < 100e6
+    finally:
+        tracemalloc.stop()
 
 
 def test_columns_that_cannot_be_fields_are_named():

@@ -177,6 +177,9 @@ def test_odd_tables_come_back_whole(site):
         "sha256": None,
     }
 
+    numbers = '{"text": "a", "n": [12345678901234567890.123456789, 1.10], "m": {"big": 1E+400}'
+    assert numbers in round_trip(f"[{numbers}}}]", "t.json").decode()
+
     book, when = openpyxl.Workbook(), datetime.datetime(2026, 5, 31, 6, 30)
     for row in (["text", "when", "open", "code"], ["hello", when, True, 7]):
         book.active.append(row)

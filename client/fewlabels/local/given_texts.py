@@ -8,11 +8,12 @@ from typing import Any
 from fewlabels.files import Refuse, batches
 from fewlabels.terminal.output import Failure
 from fewlabels_core.errors import BadImage, FewlabelsError
+from fewlabels_core.imports.texts.naming import row_name
 from fewlabels_core.imports.texts.reading import TableOptions, find_reading
 from fewlabels_core.imports.texts.rows import TextRows
 from fewlabels_core.pool.ingest.text_files import check_text, read_text
 from fewlabels_core.settings import Settings, load_settings
-from fewlabels_core.text.paths import is_text_name, text_name
+from fewlabels_core.text.paths import is_text_name
 
 # Each with its name.
 Texts = list[tuple[str, str]]
@@ -59,8 +60,7 @@ def _in_table(
         reading = find_reading(stream, options, settings.max_label_file_bytes)
         with reading.opened(stream, settings.max_label_file_bytes) as grid:
             for row in TextRows(grid, reading):
-                own = "" if reading.name_column is None else text_name(row.cells.get(reading.name_column, ""))
-                name = own or f"{path.stem} row {row.number}"
+                name = row_name(row, reading, path.name)
                 try:
                     if row.fault:
                         raise BadImage(row.fault)

@@ -1,5 +1,6 @@
 """Sends a DataFrame, a data set or a list of texts to a project, as a table."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -28,9 +29,12 @@ def add_texts(
     taken = [source.column, *([label] if isinstance(label, str) else label or ())]
     others = {name: source.values(name) for name in fields} or source.plain_columns(without=taken)
     titles = [str(source.column), *map(str, others)]
+    texts = list(source.texts())
+    # Other texts make another table, which must not hide this one.
+    name = f"notebook-{hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:8]}.jsonl"
     with TemporaryDirectory() as scratch:
-        with (file := Path(scratch, "notebook.jsonl")).open("w", encoding="ascii") as lines:
-            for cells in zip(source.texts(), *others.values(), strict=True):
+        with (file := Path(scratch, name)).open("w", encoding="ascii") as lines:
+            for cells in zip(texts, *others.values(), strict=True):
                 lines.write(f"{json.dumps(dict(zip(titles, cells, strict=True)))}\n")
         counts = add_table_file(
             client, project_id, file, text_column="1" if titles[0].isdigit() else titles[0]

@@ -1,7 +1,7 @@
 """Reads a table with a row for each image and a column for each field."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import IO
 
@@ -13,11 +13,12 @@ from fewlabels_core.imports.formats.image_columns import ImageColumns, name_colu
 from fewlabels_core.imports.formats.reading import read_table
 from fewlabels_core.imports.formats.table_entries import too_wide
 from fewlabels_core.imports.formats.tables import Row, Table
-from fewlabels_core.imports.formats.titles import key, label_word
+from fewlabels_core.imports.formats.titles import key, label_word, names_rows
 from fewlabels_core.imports.matching import Refusal, match_all
 from fewlabels_core.imports.pool_names import Match, PoolImage, PoolNames, pool_images
 from fewlabels_core.imports.pool_texts import text_finder
 from fewlabels_core.pool.fields import CAPTURED_AT, field_name, field_value, with_names
+from fewlabels_core.pool.name_fields import INHERITED, field_of, name_key, repeated_names
 from fewlabels_core.projects import get_project
 from fewlabels_core.tables import Project
 from fewlabels_core.text.csv_text import has_inner_marks, unescaped
@@ -54,11 +55,14 @@ class FieldTable:
 def read_fields(backend: Backend, project_id: str, stream: IO[bytes], options: FieldOptions) -> FieldTable:
     with backend.read() as session:
         project, known = get_project(session, project_id), pool_images(session, project_id)
+        repeated = repeated_names(session, project_id)
     if not known:
         raise InvalidInput(f"The pool is empty. Upload the {project.pool.media}s first, then their fields.")
     limit = backend.settings.max_label_file_bytes
     with errors_worded(media := project.pool.media):
-        found = fields_in(stream, project, known, options, limit, text_finder(backend, project, known))
+        found = fields_in(
+            stream, project, known, options, limit, text_finder(backend, project, known), repeated
+        )
     found.notes = [worded_around_quotes(note, media) for note in found.notes]
     found.problems = [(row, name, worded_around_quotes(cause, media)) for row, name, cause in found.problems]
     return found
@@ -71,7 +75,9 @@ def fields_in(
     options: FieldOptions,
     max_bytes: int,
     find_text: FindText | None = None,
+    repeated: Mapping[str, Sequence[str]] | None = None,
 ) -> FieldTable:
+    """`repeated` has the names of the texts that have several, by image id."""
     pool, found = PoolNames(known, options.ignore_folders), FieldTable()
     hints = Hints(
         options.file_column,
@@ -108,6 +114,7 @@ def fields_in(
         for column, name in columns.items()
     }
     last = max(table.last_column(), images.file or 0)
+    naming = [column for column in table.columns if names_rows(table.title(column))]
     for (row, cells), name, match in _matched(pool, rows, table, hints, images, plain):
         try:
             if max(cells) > last:
@@ -116,15 +123,26 @@ def fields_in(
                 found.remedies.update(filter(None, [match.option]))
                 raise InvalidInput(match)
             fields = {columns[at]: readers[at](plain(cell)) for at, cell in cells.items() if at in columns}
+            if names := (repeated or {}).get(match.image_id):
+                said = [match.path] if match.path else [plain(cells[at]) for at in naming if at in cells]
+                fields = _under_name(fields, names, next((one for one in said if one in names), None))
             earlier = found.by_image.setdefault(match.image_id, {})
             if differing := [title for title in fields if earlier.get(title, fields[title]) != fields[title]]:
-                raise InvalidInput(f"an earlier row gives the same image another {differing[0]}")
+                raise InvalidInput(f"an earlier row gives the same image another {field_of(differing[0])}")
             earlier |= {title: value for title, value in fields.items() if value}
         except InvalidInput as error:
             found.problems.append((row, name, str(error)))
     found.problems += [(row, "", cause) for row, cause in table.faults.items()]
     found.by_image = {image_id: fields for image_id, fields in found.by_image.items() if fields}
     return found
+
+
+def _under_name(fields: dict[str, str], names: Sequence[str], name: str | None) -> dict[str, str]:
+    """A row that names none of a text's rows speaks for them all."""
+    if name is None:
+        given = [title for title, value in fields.items() if value]
+        return fields | {name_key(title, later): INHERITED for title in given for later in names[1:]}
+    return fields if name == names[0] else {name_key(title, name): value for title, value in fields.items()}
 
 
 def _matched(

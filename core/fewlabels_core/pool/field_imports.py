@@ -14,8 +14,9 @@ from fewlabels_core.backend import Backend
 from fewlabels_core.errors import Conflict, existing
 from fewlabels_core.pool.fields import CAPTURED_AT, fields_by_image, require_field, with_names, write_fields
 from fewlabels_core.pool.groups.setting import Grouping
+from fewlabels_core.pool.name_fields import INHERITED, field_of, fields_named, name_values, value_of
 from fewlabels_core.projects import changing_project, get_project, reading_project
-from fewlabels_core.tables import FieldImport, Image, ImageField, Project, ReplacedFields, now
+from fewlabels_core.tables import FieldImport, Image, ImageField, Project, ReplacedFields, TextName, now
 from fewlabels_core.text.paths import shortened
 
 ByImage = Mapping[str, Mapping[str, str]]
@@ -27,7 +28,7 @@ _PAUSE_SECONDS = 0.01
 
 def store_import(backend: Backend, project_id: str, file_name: str, by_image: ByImage) -> str:
     """Returns the import's id."""
-    names = list(dict.fromkeys(name for fields in by_image.values() for name in fields))
+    names = fields_named(by_image.values())
     digest = _digest(by_image)
     with backend.write(project_id) as session:
         with_names(get_project(session, project_id, lock=True), names)
@@ -52,6 +53,9 @@ def delete_field(backend: Backend, project_id: str, name: str) -> str:
             raise Conflict(f"The pool is grouped by {name!r}. Change the groups in Settings first.")
         having = session.scalars(select(ImageField.image_id).filter_by(project_id=project_id, name=name))
         emptied = {image_id: {name: ""} for image_id in having}
+        for image_id, key, _value in name_values(session, TextName.project_id == project_id):
+            if field_of(key) == name:
+                emptied.setdefault(image_id, {})[key] = INHERITED
     import_id = store_import(backend, project_id, shortened(f"the deletion of {name}"), emptied)
     with changing_project(backend, project_id) as (session, project):
         _drop_unused(session, project, [name])
@@ -65,7 +69,7 @@ def count_replaced(session: Session, project: Project, by_image: ByImage) -> Cou
         for image_id, present in _present(session, project, some).items():
             fields = by_image[image_id]
             replaced.update(
-                name for name, value in fields.items() if present.get(name, "") not in ("", value)
+                {field_of(key) for key, value in fields.items() if present.get(key, "") not in ("", value)}
             )
     return replaced
 
@@ -88,10 +92,10 @@ def store_own(session: Session, project: Project, origin: str, added: ByImage, k
     changed = {
         image_id: fields
         for image_id, fields in known.items()
-        if histories[image_id] or any(present[image_id].get(name, "") != v for name, v in fields.items())
+        if histories[image_id] or any(value_of(present[image_id], name) != v for name, v in fields.items())
     }
     if changed:
-        names = list(dict.fromkeys(name for fields in changed.values() for name in fields))
+        names = fields_named(changed.values())
         record = _open_import(
             session, project.id, shortened(origin), _digest(dict.fromkeys(names, origin)), names
         )
@@ -151,6 +155,10 @@ def _present(session: Session, project: Project, image_ids: Collection[str]) -> 
         select(Image.id, Image.captured_at).where(Image.id.in_(image_ids))
     ):
         present[image_id][CAPTURED_AT] = moment or ""
+    for image_id, key, value in (
+        name_values(session, TextName.image_id.in_(image_ids)) if project.is_text else ()
+    ):
+        present[image_id][key] = value
     return present
 
 
@@ -167,7 +175,7 @@ def _keep_replaced(session: Session, project: Project, record: FieldImport, by_i
     """Also a value that stays the same: the undo of an earlier import must leave it alone."""
     present, histories = _present(session, project, by_image), _histories(session, by_image)
     for image_id, fields in by_image.items():
-        before, history = {name: present[image_id].get(name, "") for name in fields}, histories[image_id]
+        before, history = {name: value_of(present[image_id], name) for name in fields}, histories[image_id]
         if own := next((row for row in history if row.import_id == record.id), None):
             own.before = before | own.before
         else:
@@ -192,4 +200,7 @@ def _drop_unused(session: Session, project: Project, names: Collection[str]) -> 
 
 def _has_values(session: Session, project: Project, name: str) -> bool:
     own = ImageField.project_id == project.id, ImageField.name == name
-    return bool(session.scalar(select(exists().where(*own))))
+    return bool(session.scalar(select(exists().where(*own)))) or any(
+        value and field_of(key) == name
+        for _, key, value in name_values(session, TextName.project_id == project.id)
+    )

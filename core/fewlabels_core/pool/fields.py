@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.media.capture_times import iso_time
 from fewlabels_core.pool.groups.setting import request_grouping
+from fewlabels_core.pool.name_fields import fields_named, write_name_values
 from fewlabels_core.projects.revisions import setup_changed
 from fewlabels_core.tables import Image, ImageField, Project
 from fewlabels_core.text.names import MAX_NAME_LENGTH, clean_name
@@ -73,11 +74,14 @@ def with_names(project: Project, names: Iterable[str]) -> list[str]:
 
 def write_fields(session: Session, project: Project, by_image: Mapping[str, Mapping[str, str]]) -> None:
     """Takes checked fields by image id. Those not named stay."""
-    names = list(dict.fromkeys(name for fields in by_image.values() for name in fields))
+    names = fields_named(by_image.values())
     project.pool.field_names = with_names(project, names)
+    write_name_values(session, by_image)
     numbers = dict(session.execute(select(Image.id, Image.number).where(Image.id.in_(by_image))).all())
     for name in names:
         values = {image_id: fields[name] for image_id, fields in by_image.items() if name in fields}
+        if not values:
+            continue
         if name == CAPTURED_AT:
             session.execute(update(Image), [{"id": i, name: value or None} for i, value in values.items()])
         else:

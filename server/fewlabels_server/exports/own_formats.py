@@ -6,6 +6,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from itertools import islice
 from tempfile import TemporaryFile
 from typing import IO
@@ -109,9 +110,18 @@ def _json_list(grid: Grid, added: Additions) -> Iterator[str]:
         if number not in added.removed:
             if isinstance(record, dict):
                 record |= dict(zip(added.titles, added.cells(number), strict=True))
-            yield f"{opening}\n{json.dumps(record, default=float)}"
+            yield f"{opening}\n{_json(record)}"
             opening = ","
     yield "[]\n" if opening == "[" else "\n]\n"
+
+
+def _json(value: object) -> str:
+    """`json.dumps` can write a decimal only as a float, which rounds it."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(key)}: {_json(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_json, value))}]"
+    return str(value) if isinstance(value, Decimal) else json.dumps(value)
 
 
 def _fill(sheet: Sheet, grid: Grid, reading: Reading, added: Additions) -> None:

@@ -4,15 +4,14 @@ from collections.abc import Collection
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sqlalchemy.orm import Session
-
-from fewlabels_core.errors import Conflict
+from fewlabels_core.backend import Backend
+from fewlabels_core.errors import Conflict, NotFound
 from fewlabels_core.imports.formats.tables import MAX_COLUMNS
 from fewlabels_core.imports.formats.text_tables import MARK
 from fewlabels_core.imports.texts.reading import Reading
 from fewlabels_core.imports.texts.rows import TextRows
 from fewlabels_core.imports.texts.storing import newest_tables, table_file
-from fewlabels_core.pool.ingest.text_files import text_hash
+from fewlabels_core.pool.ingest.text_files import is_blank, text_hash
 from fewlabels_core.tables import TextTable
 from fewlabels_core.text.choices import Choice, NeedsChoice
 from fewlabels_server.exports.rows import Row, Rows
@@ -21,21 +20,45 @@ from fewlabels_server.exports.tables import values_of
 _ROWS_AT_ONCE = 2000
 
 
-def chosen_table(session: Session, project_id: str, wanted: str | None) -> TextTable:
-    """By its id, or the newest with that name."""
-    tables = session.scalars(newest_tables(project_id).where(TextTable.row_count.is_not(None))).all()
+def chosen_table(backend: Backend, project_id: str, wanted: str | None) -> TextTable:
+    """By its id, or the newest with that name if it has the texts of the older ones."""
+    with backend.read() as session:
+        tables = session.scalars(newest_tables(project_id).where(TextTable.row_count.is_not(None))).all()
     if not tables:
         raise Conflict("No table has been loaded into this project. Export CSV, xlsx, JSON Lines or Parquet.")
-    newest = {table.name: table for table in reversed(tables)}
-    if not wanted and len(newest) == 1:
-        return tables[0]
-    if found := next((table for table in tables if wanted in (table.id, table.name)), None):
-        return found
-    cause = f"There is no table {wanted!r}." if wanted else "This project has several tables."
-    choices = [Choice(name, name, f"{table.row_count:,} rows") for name, table in newest.items()]
-    raise NeedsChoice(
-        f"{cause} Give one as table: {', '.join(map(repr, list(newest)[:20]))}.", "table", choices
-    )
+    found = [table for table in tables if not wanted or wanted in (table.id, table.name)]
+    if len({table.name for table in found}) == 1:
+        if _replaces(backend, found[0], found[1:]):
+            return found[0]
+        cause = f"Several tables are named {found[0].name!r}, and the newest lacks texts of an older one."
+        choices = [
+            Choice(one.id, one.name, f"{one.row_count:,} rows, {one.uploaded_at:%Y-%m-%d %H:%M} UTC")
+            for one in found
+        ]
+        listed = [f"{value} ({about})" for value, _, about in choices]
+    else:
+        cause = f"There is no table {wanted!r}." if wanted else "This project has several tables."
+        newest = {table.name: table for table in reversed(tables)}
+        choices = [Choice(name, name, f"{table.row_count:,} rows") for name, table in newest.items()]
+        listed = list(map(repr, newest))
+    raise NeedsChoice(f"{cause} Give one as table: {', '.join(listed[:20])}.", "table", choices)
+
+
+def _replaces(backend: Backend, newest: TextTable, older: list[TextTable]) -> bool:
+    others = [table for table in older if table.sha256 != newest.sha256]
+    held = _hashes(backend, newest) if others else set()
+    try:
+        return all(_hashes(backend, table) <= held for table in others)
+    except NotFound:  # an older file is damaged, and the user may not need it
+        return False
+
+
+def _hashes(backend: Backend, table: TextTable) -> set[str]:
+    reading, limit = Reading(**table.reading), backend.settings.max_label_file_bytes
+    with table_file(backend, table) as stream, reading.opened(stream, limit) as grid:
+        return {
+            text_hash(row.text) for row in TextRows(grid, reading) if not (row.fault or is_blank(row.text))
+        }
 
 
 class Additions(NamedTuple):

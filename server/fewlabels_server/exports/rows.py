@@ -173,8 +173,9 @@ class Rows:
     ) -> Row:
         # A row that repeats a text keeps the values that it came with.
         own = fields | (record.own_fields or {})
+        captured_at = own.get(CAPTURED_AT, record.captured_at) or None
         metadata = (
-            *(record[1:3] if self._with_metadata else ()),
+            *((captured_at, record.group_number) if self._with_metadata else ()),
             *(own.get(name) or None for name in self._fields),
         )
         metadata = metadata if text is None else (Prose(text), *metadata)

@@ -83,8 +83,7 @@ def table_type(table: TextTable) -> tuple[str, str]:
 
 
 def _own_table(rows: Rows, options: ExportOptions) -> tuple[TextTable, Additions]:
-    with rows.backend.read() as session:
-        table = chosen_table(session, rows.project.id, options.table)
+    table = chosen_table(rows.backend, rows.project.id, options.table)
     return table, additions(rows, table, WITH_PROVENANCE if options.provenance else COLUMNS)
 
 

@@ -7,6 +7,7 @@ from fewlabels_core.imports.field_tables import FieldOptions, FieldTable, read_f
 from fewlabels_core.maintenance.undoing import undo_field_import
 from fewlabels_core.pool.field_imports import count_replaced, delete_field, store_import
 from fewlabels_core.pool.fields import CAPTURED_AT
+from fewlabels_core.pool.name_fields import INHERITED, field_of
 from fewlabels_core.projects import get_project, reading_project
 from fewlabels_core.tables import FieldImport
 from fewlabels_core.text.paths import clean_path, path_of_part, shortened
@@ -47,12 +48,17 @@ def _columns(backend: Backend, project_id: str, table: FieldTable) -> list[Table
         replaced = count_replaced(session, project, table.by_image)
     columns = []
     for name in table.names:
-        values = Counter(fields[name] for fields in table.by_image.values() if name in fields)
+        given = [
+            own
+            for fields in table.by_image.values()
+            if (own := [v for key, v in fields.items() if field_of(key) == name and v != INHERITED])
+        ]
+        values = Counter(value for own in given for value in own)
         columns.append(
             TableColumn(
                 name=name,
                 is_new=name not in (*project.pool.field_names, CAPTURED_AT),
-                images=values.total(),
+                images=len(given),
                 replaced=replaced[name],
                 distinct=len(values),
                 examples=[value for value, _ in values.most_common(_EXAMPLES)],

@@ -11,6 +11,7 @@ import { useIsMultiLabel, useProject, useStatus } from "../projects/queries";
 import { Choice, Select } from "../ui/Field";
 import { ErrorNotice } from "../ui/Notice";
 import { PinExport } from "./PinExport";
+import type { TableChoice } from "./useTables";
 
 const SPLITS = ["70,15,15", "80,10,10", "60,20,20"];
 
@@ -41,7 +42,7 @@ function describe({ rows, labeled, machine_labeled, image_bytes }: ExportContent
   return machine_labeled ? `${all}; ${count(machine_labeled)} are machine labels` : all;
 }
 
-export function LabelsDownload({ format, tables }: { format: ExportFormat; tables: string[] }) {
+export function LabelsDownload({ format, tables }: { format: ExportFormat; tables: TableChoice[] }) {
   const [noun, medium] = [useNoun(), useMedium()];
   const { id, fields, grouping } = useProject();
   const certified = useStatus()?.machine_labeled ?? 0;
@@ -56,7 +57,7 @@ export function LabelsDownload({ format, tables }: { format: ExportFormat; table
   const layout = fitting && (fitting.includes(chosenLayout) ? chosenLayout : "joined");
   const layouts = layoutsFor(noun);
   const [chosenTable, setTable] = useState<string>();
-  const table = format === "table" ? (chosenTable ?? tables[0]) : undefined;
+  const table = format === "table" ? (chosenTable ?? tables[0]?.id) : undefined;
   const query = { format, machine_labels: withMachine, split, level, layout, table };
   const address = new URLSearchParams({ format, machine_labels: `${withMachine}`, metadata: `${metadata}` });
   if (split) address.set("split", split);
@@ -78,9 +79,9 @@ export function LabelsDownload({ format, tables }: { format: ExportFormat; table
     <>
       {table && tables.length > 1 && (
         <Select label="Table" value={table} onChange={(event) => setTable(event.target.value)}>
-          {tables.map((name) => (
-            <option key={name} value={name}>
-              {name}
+          {tables.map((one) => (
+            <option key={one.id} value={one.id}>
+              {one.label}
             </option>
           ))}
         </Select>

@@ -3,8 +3,10 @@ import { allPages, api, inProject } from "../api/client";
 import { useMedium } from "../media/media";
 import { useProject } from "../projects/queries";
 
-/** The names of the uploaded tables, newest first. Undefined until they are known. */
-export function useTables(): string[] | undefined {
+export type TableChoice = { id: string; label: string };
+
+/** The uploaded tables, newest first. Undefined until they are known. */
+export function useTables(): TableChoice[] | undefined {
   const [{ id }, { hasTables }] = [useProject(), useMedium()];
   const { data, isError } = useQuery({
     queryKey: ["tables", id],
@@ -14,5 +16,10 @@ export function useTables(): string[] | undefined {
       ),
     enabled: hasTables,
   });
-  return !hasTables || isError ? [] : data && [...new Set(data.map(({ name }) => name))];
+  if (!hasTables || isError) return [];
+  return data?.map(({ id, name, row_count, uploaded_at }) => {
+    const hasNamesake = data.some((other) => other.name === name && other.id !== id);
+    const about = `${row_count.toLocaleString()} rows, ${new Date(uploaded_at).toLocaleString()}`;
+    return { id, label: hasNamesake ? `${name} (${about})` : name };
+  });
 }

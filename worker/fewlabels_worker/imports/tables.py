@@ -10,6 +10,7 @@ from fewlabels_core.imports.labels.applying import apply_import
 from fewlabels_core.imports.labels.plan import ImportOptions
 from fewlabels_core.imports.labels.planning import plan_import
 from fewlabels_core.imports.texts.listing import Listed, list_texts
+from fewlabels_core.imports.texts.naming import earlier_names
 from fewlabels_core.imports.texts.reading import Reading
 from fewlabels_core.imports.texts.storing import table_file
 from fewlabels_core.jobs.kinds import TableImport
@@ -59,8 +60,10 @@ def _list(run: Run[TableImport], table: TextTable, key: str) -> Result:
     backend, reading = run.backend, Reading(**table.reading)
     known = list(dict.fromkeys([*run.read_project().pool.field_names, *run.params.fields]))
     limit = backend.settings.max_label_file_bytes
+    with backend.read() as session:
+        earlier = earlier_names(session, table)
     with table_file(backend, table) as stream, reading.opened(stream, limit) as grid:
-        rows, notes = list_texts(grid, reading, table.name, known, run.params.label_column)
+        rows, notes = list_texts(grid, reading, table.name, known, run.params.label_column, earlier)
     with backend.blobs.writing(key) as path, path.open("w", encoding="ascii") as listing:
         listing.writelines(f"{json.dumps(row)}\n" for row in rows)
     return {"table_id": table.id, "rows": len(rows), "notes": list(map(printable, notes))}

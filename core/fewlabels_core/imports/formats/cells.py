@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from fewlabels_core.text.paths import has_image_ending
-
 NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[+-]?\d+)?", re.IGNORECASE)
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 # As Python, NumPy and R print a list of texts.
 _PRINTED_LIST = re.compile(rf"(?:[\[{{(]|c\()\s*+(?:(?:{_QUOTED.pattern})[\s,]*+)++[\]}})]")
 _BARE_LIST = re.compile(r"\[([^\[\]{}]*)\]")
+# Chinese, Japanese, Thai and their neighbours put no spaces between words.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{2}")
+_WORD = re.compile(r"[^\W\d_]{2}\S*")
 _SHAPES = ("bbox", "bounding_box", "points", "x")
 
 
@@ -47,8 +48,9 @@ def trimmed(cell: str) -> str:
     return padded
 
 
-def looks_like_image(cell: str) -> bool:
-    return has_image_ending(cell)
+def word_count(cell: str) -> int:
+    start = cell[:2000]
+    return max(len(_WORD.findall(start)), len(_UNSPACED.findall(start)))
 
 
 def text_of(value: Any) -> str:

@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fewlabels_core.imports.formats.cells import NUMBER, looks_like_image, text_of
+from fewlabels_core.imports.formats.cells import NUMBER, text_of
 from fewlabels_core.imports.formats.entries import Entry, Hints
 from fewlabels_core.imports.formats.json_records import Integer, objects
 from fewlabels_core.imports.formats.json_tables import json_table
 from fewlabels_core.imports.formats.table_entries import table_entries
+from fewlabels_core.text.paths import has_image_ending
 
 _KINDS = ("Classification", "Classifications")
 
 
 def is_fiftyone(document: dict[str, Any]) -> bool:
-    if any(looks_like_image(text_of(value)) for value in document.values()):  # one image's record
+    if any(has_image_ending(text_of(value)) for value in document.values()):  # one image's record
         return False
     samples = objects(document.get("samples"))
     return isinstance(document.get("labels"), dict) or (bool(samples) and "filepath" in samples[0])

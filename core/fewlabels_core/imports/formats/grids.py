@@ -18,7 +18,8 @@ from fewlabels_core.imports.formats.parquet import is_parquet, parquet_records
 from fewlabels_core.imports.formats.syntax import is_zip, syntax_of
 from fewlabels_core.imports.formats.tables import MAX_COLUMNS, Cells, Row, Rows
 from fewlabels_core.imports.formats.text import Text
-from fewlabels_core.imports.formats.workbooks import opened_sheets, require_sheet, sheet_rows
+from fewlabels_core.imports.formats.unpacking import Unpacking
+from fewlabels_core.imports.formats.workbooks import fill_down, opened_sheets, require_sheet, sheet_rows
 from fewlabels_core.text.choices import Choice, NeedsChoice
 
 TableFormat = Literal["csv", "xlsx", "jsonl", "json", "parquet"]
@@ -49,6 +50,12 @@ class Grid:
     source: Any = None
     # A sheet's merged cells, once its rows have been read.
     merged: list[Any] = field(default_factory=list)
+    unpacking: Unpacking | None = None
+
+    def fill_merged(self, rows: list[Row]) -> None:
+        if self.merged and self.unpacking:
+            fill_down(rows, self.merged)
+            list(self.unpacking.bounded(rows))
 
 
 @contextmanager
@@ -57,12 +64,18 @@ def open_grid(
 ) -> Iterator[Grid]:
     """`wanted` is the title of the column with the texts, which helps to find the sheet and the separator."""
     if is_zip(stream, max_bytes):
+        unpacking, merged = Unpacking.of(stream, max_bytes), list[Any]()
         with opened_sheets(stream, max_bytes) as sheets:
             title = require_sheet(sheets, opening.sheet) if opening.sheet else _choose_sheet(sheets, wanted)
             notes = [f"Only the sheet {title!r} was read."] * (len(sheets) > 1)
-            rows = partial(sheet_rows, sheets[title], merged := list[Any](), exact=True)
             yield Grid(
-                "xlsx", rows, opening._replace(sheet=title), notes=notes, source=sheets[title], merged=merged
+                "xlsx",
+                lambda: unpacking.bounded(sheet_rows(sheets[title], merged, exact=True)),
+                opening._replace(sheet=title),
+                notes=notes,
+                source=sheets[title],
+                merged=merged,
+                unpacking=unpacking,
             )
     elif is_parquet(stream):
         yield _keyed("parquet", parquet_records(stream, max_bytes, with_names=True), opening)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from fewlabels_core.imports.formats import titles
-from fewlabels_core.imports.formats.cells import NUMBER
+from fewlabels_core.imports.formats.cells import NUMBER, word_count
 from fewlabels_core.imports.formats.tables import Cells, Row
 
 MOST_ROWS_ABOVE = 20
@@ -33,7 +33,11 @@ def header_among(top: Sequence[Row], wanted: str | None) -> int:
 
 def is_header(first: Cells, below: Sequence[Cells], wanted: str | None) -> bool | None:
     """None if the rows do not tell."""
-    if _is_titled(first, wanted) or any(map(titles.is_usual, first.values())):
+    below = [cells for cells in below if cells != first]  # files that were joined repeat their header
+    # A label may read like a title, as `question` and `time` do.
+    lone = [cell for column, cell in first.items() if all(cells.get(column) != cell for cells in below)]
+    has_title = any(titles.names_texts(cell, wanted) or titles.is_usual(cell) for cell in lone)
+    if has_title and not any(map(is_prose, first.values())):
         return True
     is_like_data, is_unlike_data = False, 0 not in first and all(0 in cells for cells in below)
     for column, cell in first.items():
@@ -46,7 +50,11 @@ def is_header(first: Cells, below: Sequence[Cells], wanted: str | None) -> bool 
             is_like_data = True
         elif len(cell.split()) <= _TITLE_WORDS and median(len(v.split()) for v in values) > 2 * _TITLE_WORDS:
             is_unlike_data = is_unlike_data or cell[-1:].isalnum()
-    return is_unlike_data if is_like_data != is_unlike_data else None
+    return is_unlike_data if is_like_data != is_unlike_data and not (has_title and is_like_data) else None
+
+
+def is_prose(cell: str) -> bool:
+    return word_count(cell) > (1 if cell.endswith((".", "!", "?")) else _TITLE_WORDS)
 
 
 def _is_titled(cells: Cells, wanted: str | None) -> bool:

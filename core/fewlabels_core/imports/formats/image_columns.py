@@ -5,9 +5,11 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
 from fewlabels_core.imports.formats import titles
-from fewlabels_core.imports.formats.cells import NUMBER, looks_like_image
+from fewlabels_core.imports.formats.cells import NUMBER
 from fewlabels_core.imports.formats.entries import SHA256, Entry, Hints, by_text
+from fewlabels_core.imports.formats.headers import is_prose
 from fewlabels_core.imports.formats.tables import Cells, Table
+from fewlabels_core.text.paths import has_image_ending
 
 _ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:[/\\]|\w+://")
 _MAX_PLACES = 8
@@ -64,7 +66,7 @@ def name_columns(table: Table, hints: Hints) -> ImageColumns:
     file = table.find(hints.file_column) if hints.file_column else _file_column(table, hints, sha256)
     if hints.file_column and file is None:
         raise table.ask(f"There is no column {hints.file_column!r}.", "file_column", table.columns)
-    if hints.find_text and (text := _text_column(table, hints, file)) is not None:
+    if hints.find_text and (text := _text_column(table, hints, file, sha256)) is not None:
         return ImageColumns(text, sha256, not hints.file_column, holds_texts=True)
     if (images := sha256 if file is None else file) is None:
         raise table.ask("No column names images.", "file_column", table.columns)
@@ -77,7 +79,7 @@ def with_folders(table: Table, hints: Hints, images: ImageColumns, labels: Colle
     if images.holds_texts:
         return images
     others = [c for c in table.columns if c not in (images.file, images.hash, *labels) and table.values[c]]
-    others = [column for column in others if table.share(column, looks_like_image) < 0.5]
+    others = [column for column in others if table.share(column, has_image_ending) < 0.5]
     titled = [column for column in others if titles.is_folder(table.title(column))][:_MAX_PLACES]
 
     def found_with(folder: int) -> tuple[int, int]:
@@ -109,30 +111,45 @@ def names_folders(table: Table, hints: Hints, images: ImageColumns, column: int)
     return hints.names_folders(pairs)
 
 
-def _text_column(table: Table, hints: Hints, file: int | None) -> int | None:
-    """The text itself says more than a name: two tables may both count their rows from 1."""
+def _text_column(table: Table, hints: Hints, file: int | None, sha256: int | None) -> int | None:
+    """The text itself says more than a name: two tables may both count their rows from 1.
 
-    def hits(column: int | None, test: Callable[[str], object] | None) -> int:
-        return sum(1 for value in table.values[column] if test(value)) if test and column is not None else 0
+    But a label or a remark, such as "ok", may be one of the pool's texts by chance.
+    """
 
+    def found(column: int | None) -> list[str]:
+        return [] if column is None else list(filter(hints.find_text, table.values[column]))
+
+    def rows(column: int | None) -> int:
+        return 0 if column is None else sum(table.values[column][cell] for cell in found(column))
+
+    def holds_labels(column: int) -> bool:
+        is_asked = hints.label_column and table.find(hints.label_column) == column
+        has_classes = column not in titled and table.share(column, hints.knows_class) == 1
+        return bool(is_asked or has_classes or titles.label_word(table.title(column)))
+
+    named = 0 if file is None else table.count(file, hints.knows_image)
     if hints.file_column:
-        return file if hits(file, hints.find_text) > hits(file, hints.knows_image) else None
-    texts = {column: hits(column, hints.find_text) for column in table.columns}
+        return file if rows(file) > named else None
+    plain = next(iter(table.titled(["text"])), None)
     titled = [column for column in table.columns if titles.names_texts(table.title(column))]
-    best = max(table.columns, key=lambda column: (texts[column], column in titled))
-    if texts[best] and (best in titled or 2 * texts[best] > hits(file, hints.knows_image)):
+    others = (column for column in table.columns if not holds_labels(column))
+    best = max(others, key=lambda column: (len(found(column)), column in titled), default=None)
+    if best is None or not (texts := found(best)):
+        return None if named else plain
+    if file is None or not named or best == plain or (rows(best) >= named and len(texts) > 1):
         return best
-    return (
-        next(iter(table.titled(["text"])), None)
-        if file is None or not hits(file, hints.knows_image)
-        else None
-    )
+    is_chance = rows(best) < named and 2 * len(texts) <= named and not any(map(is_prose, texts))
+    if is_chance or best == file or sha256 is not None:
+        return None
+    cause = f"{table.named(file)} has names of the pool's texts, and {table.named(best)} repeats some texts."
+    raise table.ask(cause, "file_column", [file, best])
 
 
 def _file_column(table: Table, hints: Hints, sha256: int | None) -> int | None:
     others, usual = [column for column in table.columns if column != sha256], table.titled(titles.FILES)
     # A running number can pass for a name without its extension, so whole names come first.
-    if whole := _most(table, looks_like_image, usual) or _most(table, looks_like_image, others):
+    if whole := _most(table, has_image_ending, usual) or _most(table, has_image_ending, others):
         named = _most(table, hints.knows_image, whole)[:1] or whole
         return next((c for c in usual + whole if _is_path_to(table, hints, c, named[0])), named[0])
     found = _most(table, hints.knows_image, usual)

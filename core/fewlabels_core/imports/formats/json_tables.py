@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from fewlabels_core.errors import InvalidInput
-from fewlabels_core.imports.formats.cells import cell_of, looks_like_image, text_of
+from fewlabels_core.imports.formats.cells import cell_of, text_of
 from fewlabels_core.imports.formats.entries import Hints
 from fewlabels_core.imports.formats.json_records import Records, not_an_object, objects
 from fewlabels_core.imports.formats.tables import MAX_COLUMNS, Row, Table
+from fewlabels_core.text.paths import has_image_ending
 
 _NO_OBJECTS = "The file holds no JSON objects. Give one on each line, or a list of them."
 
@@ -42,13 +43,13 @@ def unwrapped(records: Records, hints: Hints) -> Records:
         return records
 
     def is_image(name: Any) -> bool:
-        return looks_like_image(text_of(name)) or hints.knows_image(text_of(name))
+        return has_image_ending(text_of(name)) or hints.knows_image(text_of(name))
 
     found: list[Any] = [document]
     lists = [value for value in document.values() if objects(value)]
-    if any(looks_like_image(text_of(value)) for value in document.values()):
+    if any(has_image_ending(text_of(value)) for value in document.values()):
         return records
-    if 2 * sum(map(is_image, document)) > len(document) or any(map(looks_like_image, document)):
+    if 2 * sum(map(is_image, document)) > len(document) or any(map(has_image_ending, document)):
         found = [
             (value if isinstance(value, dict) else {"label": value}) | {"file_name": name}
             for name, value in document.items()

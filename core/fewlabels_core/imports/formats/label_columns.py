@@ -3,13 +3,14 @@
 import re
 
 from fewlabels_core.imports.formats import titles
-from fewlabels_core.imports.formats.cells import NUMBER, labels_in, looks_like_image
+from fewlabels_core.imports.formats.cells import NUMBER, labels_in
 from fewlabels_core.imports.formats.entries import Hints
 from fewlabels_core.imports.formats.image_columns import ImageColumns, names_folders
 from fewlabels_core.imports.formats.one_hot import holds_marks, is_mark, marks_per_row
 from fewlabels_core.imports.formats.ranks import are_plainly_levels, rank_columns
 from fewlabels_core.imports.formats.tables import Table
 from fewlabels_core.text.choices import Choice
+from fewlabels_core.text.paths import has_image_ending
 
 # Dates, times of day, links and files of annotations.
 _NO_NAME = re.compile(
@@ -206,7 +207,7 @@ class _Chooser:
     def _fits(self, column: int) -> bool:
         """Not if it holds files, dates, splits or measurements."""
         table, values = self._table, self._table.values[column]
-        if table.share(column, lambda cell: looks_like_image(cell) or _NO_NAME.fullmatch(cell[:300])) > 0.5:
+        if table.share(column, lambda cell: has_image_ending(cell) or _NO_NAME.fullmatch(cell[:300])) > 0.5:
             return False
         if self._varies(column) and all(cell.lower() in titles.SPLITS for cell in values):
             return False

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
-from fewlabels_core.imports.formats.cells import labels_of, looks_like_image
+from fewlabels_core.imports.formats.cells import labels_of
 from fewlabels_core.imports.formats.entries import SHA256, Entry, Hints, by_text, unlabeled
 from fewlabels_core.imports.formats.json_records import Records, not_an_object, objects
+from fewlabels_core.text.paths import has_image_ending
 
 _PARTIAL = "fewlabels partial answer"
 
@@ -28,7 +29,7 @@ def task_entries(records: Records, hints: Hints) -> Iterator[Entry]:
 
 def _entries(row: int, task: dict[str, Any], hints: Hints) -> Iterator[Entry]:
     data = {key: value for key, value in task["data"].items() if isinstance(value, str)}
-    names = [data.get("image"), *filter(looks_like_image, data.values()), task.get("file_upload")]
+    names = [data.get("image"), *filter(has_image_ending, data.values()), task.get("file_upload")]
     name = data.get(hints.file_column, "") if hints.file_column else next(filter(None, names), "")
     sha256 = data["sha256"] if SHA256.fullmatch(data.get("sha256", "")) else ""
     exported = unlabeled(

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO
 
-from fewlabels_core.errors import InvalidInput, TooLarge
+from fewlabels_core.errors import InvalidInput
 from fewlabels_core.imports.formats.json_records import Record, Records
+from fewlabels_core.imports.formats.unpacking import Unpacking
 
 _SIGNATURE = b"PAR1"
 _ROWS_AT_ONCE = 2000
@@ -39,22 +40,23 @@ def parquet_records(stream: IO[bytes], max_bytes: int, with_names: bool = False)
     import pyarrow.parquet
 
     named = _class_names(stream) if with_names else {}
+    unpacking = Unpacking.of(stream, max_bytes)
 
     def records() -> Iterator[Record]:
-        row = size = 0
+        row = 0
         try:
             file = pyarrow.parquet.ParquetFile(stream)
             # Not the images themselves.
             columns = [field.name for field in file.schema_arrow if "binary" not in str(field.type)]
-            for batch in file.iter_batches(_ROWS_AT_ONCE, columns=columns, use_threads=False):
-                if (size := size + batch.nbytes + batch.num_rows) > max_bytes:
-                    raise TooLarge(
-                        f"The file unpacks to more than {max_bytes:,} bytes (FEWLABELS_MAX_LABEL_FILE_BYTES)."
-                    )
+            # No value is larger than its row group, but every row may repeat it.
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            largest = max((group.total_byte_size for group in groups), default=0)
+            step = min(_ROWS_AT_ONCE, 1 + unpacking.limit // max(1, largest))
+            for batch in file.iter_batches(step, columns=columns, use_threads=False):
                 for record in batch.to_pylist():
                     record |= {key: names.get(record[key]) for key, names in named.items()}
                     yield (row := row + 1), record
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
             raise InvalidInput(f"The Parquet file is damaged or cut short: {error}") from error
 
-    return records
+    return lambda: unpacking.bounded(records())

@@ -7,9 +7,9 @@ from itertools import islice, pairwise
 
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.imports.formats import titles
-from fewlabels_core.imports.formats.cells import looks_like_image
 from fewlabels_core.imports.formats.entries import SHA256, Hints
 from fewlabels_core.text.choices import Choice, NeedsChoice
+from fewlabels_core.text.paths import has_image_ending
 
 # The filled cells by column, from left to right. A sheet can be 16,384 columns wide and almost empty.
 Cells = dict[int, str]
@@ -143,7 +143,7 @@ def table_of(rows: Rows, hints: Hints, notes: list[str]) -> Table:
             row for row in rows() if row[0] >= start and row[1] != header and not is_comment(row[1], hints)
         )
 
-    is_named_in_full = any(looks_like_image(cells.get(column or 0, "")) for _, cells in plain)
+    is_named_in_full = any(has_image_ending(cells.get(column or 0, "")) for _, cells in plain)
     below = [cells for number, cells in plain if number >= start]
     return Table(_aligned(header, below, column), body, (first or 0) if is_named_in_full else 0)
 
@@ -239,7 +239,7 @@ def _sample(rows: Iterable[Cells]) -> list[Cells]:
 
 
 def _is_full_name(cell: str) -> bool:
-    return looks_like_image(cell) or bool(SHA256.fullmatch(cell))
+    return has_image_ending(cell) or bool(SHA256.fullmatch(cell))
 
 
 def _is_number(key: str) -> bool:

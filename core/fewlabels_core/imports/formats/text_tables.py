@@ -8,9 +8,8 @@ from fewlabels_core.errors import InvalidInput
 from fewlabels_core.imports.formats.cells import trimmed
 from fewlabels_core.imports.formats.entries import Hints
 from fewlabels_core.imports.formats.grids import Grid
-from fewlabels_core.imports.formats.headers import header_among
+from fewlabels_core.imports.formats.headers import header_among, is_prose
 from fewlabels_core.imports.formats.tables import TOP_ROWS, Cells, Row, Table
-from fewlabels_core.imports.formats.workbooks import fill_down
 
 # What an export adds to a user's table, and the mark on a title that the table has already.
 ADDED, MARK = ("label", "source", "confidence", "sha256"), "fewlabels_"
@@ -27,7 +26,7 @@ def text_table(grid: Grid, hints: Hints, notes: list[str]) -> Table:
     every = list(trimmed_rows(grid))
     if not every:
         raise InvalidInput("The file is empty.")
-    fill_down(every, grid.merged)
+    grid.fill_merged(every)
     start = header_among(every[:TOP_ROWS], hints.file_column)
     rows = [row for row in every if row[0] >= start]
     notes += grid.notes + [f"The rows above row {start} were taken for a title."] * (len(rows) < len(every))
@@ -42,7 +41,8 @@ def _is_data(first: Cells, below: list[Row], hints: Hints) -> bool:
     naming = {column for _, cells in below for column, cell in cells.items() if is_known(cell)} or first
     # A pool may well hold the text "text", or "comment".
     has_titles = {"text", *ADDED} & {cell.lower() for cell in first.values()}
-    return not has_titles and any(is_known(first.get(column, "")) for column in naming)
+    known = [cell for column in naming if is_known(cell := first.get(column, ""))]
+    return any(map(is_prose, known)) if has_titles else bool(known)
 
 
 def added_columns(header: Cells) -> Cells | None:

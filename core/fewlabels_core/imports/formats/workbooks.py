@@ -14,6 +14,7 @@ from typing import IO, Any
 from fewlabels_core.errors import FewlabelsError, InvalidInput, TooLarge
 from fewlabels_core.imports.formats.entries import Hints
 from fewlabels_core.imports.formats.tables import TOP_ROWS, Row, Rows, filled, is_header, names_an_image
+from fewlabels_core.imports.formats.unpacking import Unpacking
 from fewlabels_core.imports.formats.workbook_copy import prepared_copy, unmarked
 from fewlabels_core.text.choices import Choice, NeedsChoice
 
@@ -24,12 +25,13 @@ warnings.filterwarnings("ignore", module=r"openpyxl\.")
 
 
 def workbook_rows(stream: IO[bytes], hints: Hints, max_bytes: int, notes: list[str]) -> Rows:
+    unpacking = Unpacking.of(stream, max_bytes)
     with opened_sheets(stream, max_bytes) as sheets:
         title = _choose_sheet(sheets, hints)
         if len(sheets) > 1:
             notes.append(f"Only the sheet {title!r} was read.")
         merged: list[Any] = []
-        rows = list(sheet_rows(sheets[title], merged))
+        rows = list(unpacking.bounded(sheet_rows(sheets[title], merged)))
         fill_down(rows, merged)
         return rows.__iter__
 

@@ -11,12 +11,11 @@ from fewlabels_core.imports.formats import titles
 from fewlabels_core.imports.formats.cells import Nested
 from fewlabels_core.imports.formats.grids import Grid
 from fewlabels_core.imports.formats.tables import Table
-from fewlabels_core.imports.formats.workbooks import fill_down
+from fewlabels_core.imports.texts.naming import Earlier, row_names
 from fewlabels_core.imports.texts.reading import Reading, label_columns
 from fewlabels_core.imports.texts.rows import TextRow, TextRows
 from fewlabels_core.pool.fields import CAPTURED_AT, MAX_FIELDS
 from fewlabels_core.pool.ingest.text_files import is_blank
-from fewlabels_core.text.paths import text_name
 
 _LISTED_COLUMNS = 20
 
@@ -31,11 +30,16 @@ class Listed(NamedTuple):
 
 
 def list_texts(
-    grid: Grid, reading: Reading, file_name: str, known_fields: Sequence[str], label_column: str | None
+    grid: Grid,
+    reading: Reading,
+    file_name: str,
+    known_fields: Sequence[str],
+    label_column: str | None,
+    earlier: Earlier,
 ) -> tuple[list[Listed], list[str]]:
     """With notes on how it was read. `known_fields` are those that the project has, or is about to get."""
     rows = list(found := TextRows(grid, reading))
-    fill_down([(row.number, row.cells) for row in rows], grid.merged)
+    grid.fill_merged([(row.number, row.cells) for row in rows])
     table = Table(found.header, ((row.number, row.cells) for row in rows[:1]).__iter__)
     table.columns = sorted(
         {*found.header, *(column for row in rows if not row.fault for column in row.cells)}
@@ -52,14 +56,11 @@ def list_texts(
         notes.append(
             f"{table.named(labels[0])} was not imported as labels. For that, give it as label_column."
         )
-    stem = file_name.rpartition(".")[0] or file_name
-
-    def listed(row: TextRow) -> Listed:
-        name = "" if reading.name_column is None else text_name(row.cells.get(reading.name_column, ""))
-        own = fields.get(row.number, {})
-        return Listed(row.number, name or f"{stem} row {row.number}", row.text, own, row.fault)
-
-    return _mixed(list(map(listed, rows))), notes
+    named = zip(rows, row_names(rows, reading, file_name, earlier), strict=True)
+    listed = [
+        Listed(row.number, name, row.text, fields.get(row.number, {}), row.fault) for row, name in named
+    ]
+    return _mixed(listed), notes
 
 
 def _mixed(rows: list[Listed]) -> list[Listed]:

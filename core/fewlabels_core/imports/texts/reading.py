@@ -1,6 +1,5 @@
 """Works out how a table of texts is to be read. What the file leaves open is asked, never guessed."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -11,7 +10,7 @@ from pydantic import BaseModel
 
 from fewlabels_core.errors import InvalidInput
 from fewlabels_core.imports.formats import titles
-from fewlabels_core.imports.formats.cells import NUMBER, Nested
+from fewlabels_core.imports.formats.cells import NUMBER, Nested, word_count
 from fewlabels_core.imports.formats.dialects import Dialect
 from fewlabels_core.imports.formats.grids import Grid, Opening, TableFormat, open_grid
 from fewlabels_core.imports.formats.headers import header_among, is_header
@@ -22,9 +21,6 @@ from fewlabels_core.text.choices import Choice, NeedsChoice
 _SAMPLE_ROWS = 2000
 # A column with so many words in most cells holds prose. One that is so many times as long as any other wins.
 _PROSE_WORDS, _LEAD = 3, 3
-# Chinese, Japanese, Thai and their neighbours put no spaces between words.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{2}")
-_WORD = re.compile(r"[^\W\d_]{2}\S*")
 _NO_NAMES = "none"
 
 
@@ -135,7 +131,7 @@ def _text_column(table: Table) -> int:
         if table.values[column] and table.share(column, NUMBER.fullmatch) < 1
         if not any(isinstance(cell, Nested) for cell in table.values[column])
     ]
-    words = {column: median(map(_word_count, table.values[column])) for column in filled}
+    words = {column: median(map(word_count, table.values[column])) for column in filled}
     prose = sorted((c for c in filled if words[c] >= _PROSE_WORDS), key=words.__getitem__, reverse=True)
     titled = [column for column in filled if titles.names_texts(table.title(column))]
     if len(plain := table.titled(["text"])) == 1:
@@ -149,11 +145,6 @@ def _text_column(table: Table) -> int:
         return prose[0]
     cause = "Several columns could hold the texts." if prose or titled else "No column plainly holds texts."
     raise table.ask(cause, "text_column", [*prose, *(c for c in table.columns if c not in prose)])
-
-
-def _word_count(cell: str) -> int:
-    start = cell[:2000]
-    return max(len(_WORD.findall(start)), len(_UNSPACED.findall(start)))
 
 
 def _name_column(table: Table, text: int) -> int | None:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from fewlabels_core.backend import Backend
@@ -13,6 +13,7 @@ from fewlabels_core.media.decoding import ImageFacts
 from fewlabels_core.pool.field_imports import store_own
 from fewlabels_core.pool.ingest.records import Candidate, IncomingFile, Outcome, Place
 from fewlabels_core.pool.ingest.text_files import check_text_size, read_text, text_hash
+from fewlabels_core.pool.name_fields import name_key
 from fewlabels_core.pool.texts import TEXT_TYPE, text_row
 from fewlabels_core.tables import Image, Project, Text, TextName, new_id
 from fewlabels_core.text.paths import TABLE_ENDINGS, has_image_ending, is_text_name
@@ -87,20 +88,18 @@ def _add_names(session: Session, project: Project, candidates: Sequence[Candidat
 
 def _fields_of_known(
     session: Session, repeated: Sequence[Candidate], added: Collection[str]
-) -> dict[str, Mapping[str, str]]:
+) -> dict[str, dict[str, str]]:
     """A text has the fields that come with its first name. Those of another name stay with that name."""
     known = [c for c in repeated if not c.is_new_name and c.outcome.id not in added]
     if not known:
         return {}
     names = select(Image.id, Image.name).where(Image.id.in_({c.outcome.id for c in known}))
-    first_names, changed = dict(session.execute(names).all()), dict[str, Mapping[str, str]]()
+    first_names, changed = dict(session.execute(names).all()), dict[str, dict[str, str]]()
     for candidate in known:
         image_id, name = str(candidate.outcome.id), candidate.outcome.name
-        if name == first_names[image_id]:
-            changed.setdefault(image_id, candidate.fields or {})
-        else:
-            own = update(TextName).filter_by(image_id=image_id, path=name)
-            session.execute(own.values(fields=candidate.fields))
+        for field, value in (candidate.fields or {}).items():
+            key = field if name == first_names[image_id] else name_key(field, name)
+            changed.setdefault(image_id, {}).setdefault(key, value)
     return changed
 
 
