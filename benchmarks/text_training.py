@@ -80,8 +80,9 @@ class Pool:
 
     @cached_property
     def simulation(self) -> Simulation:
+        """The class names play no part: they matter only long before these labels."""
         if not self._validate:
-            return Simulation(load_dataset(self._folder))
+            return Simulation(replace(load_dataset(self._folder), name_guesses=None))
         whole = load_pool(self._folder)
         held, rest = np.split(np.arange(len(whole.pool)), [_VALIDATION_TEXTS])
         return Simulation(Dataset(whole.class_names, whole.pool.take(rest), whole.pool.take(held)))
