@@ -181,7 +181,7 @@ def test_columns_that_cannot_be_fields_are_named():
         "'team'",
         "'c31'",
     ]
-    assert "give it as label_column" in notes[-1]
+    assert "as the label column" in notes[-1]
 
 
 def test_the_first_rows_to_go_in_are_a_sample_of_a_sorted_table():

@@ -1,7 +1,7 @@
 """Stores what this code writes, for every later release to open: `python -m tests.migrations.store`.
 
 The archive holds a data folder with everything that a user can have, its backup, exported models, and what
-the API answered. Pictures are generated, weights are random, and the annotators are simulated.
+the API answered. Pictures and texts are generated, weights are random, and the annotators are simulated.
 """
 
 import csv
@@ -32,10 +32,14 @@ from fewlabels_migrations import latest_revision, upgrade
 from tests.installation import PASSWORD, Installation, ProjectUnderTest, ok
 from tests.pictures import COLOURS, colour_of, encoded, photo, picture, pool, write_folder, zipped
 from tests.several_labels import Tagged, mixed_pool
+from tests.text_projects import teach, text_project
+from tests.texts import sample_texts, tiny_text_model
 
 STORED = Path(__file__).parent / "stored"
 # Relative, so that no row names the folder in which the archive was made.
 MODELS = {"encoder": "encoder", "backbones": ["backbone"], "device": "cpu", "worker_timeout_seconds": 3600}
+MODELS["sentence_encoder"] = "sentences"
+NEW_TEXTS = ["Rain at the stadium.", "Bake the soup, then score."]
 QUICK = {"method": "finetune", "steps": 4, "batch_size": 4, "image_size": 32}
 VIEWS = (
     *("", "/status", "/members", "/annotators", "/disagreements", "/gold", "/imports", "/fields", "/find"),
@@ -78,6 +82,7 @@ def write_models():
     config = {"architecture": "test_resnet", "model_args": arguments, "pretrained_cfg": inputs}
     write_folder(Path("backbone"), [("config.json", json.dumps(config).encode())])
     save_file(timm.create_model("test_resnet", **arguments).state_dict(), "backbone/model.safetensors")
+    tiny_text_model(Path("sentences"), width=8)
 
 
 def fill(site):
@@ -99,12 +104,15 @@ def fill(site):
         projects["certified"].settled(analysis)
     site.work()
     predictions = {name: ok(project.predict(probes)) for name, project in projects.items()}
+    projects["tickets"] = tickets(site)
+    text_predictions = predict_texts(projects["tickets"])
     ok(site.admin.delete(site.project(images=2, name="deleted").path))
     projects["interrupted"], unfinished = interrupted(site)
     return {
         "projects": {name: ok(site.admin.get(project.path)) for name, project in projects.items()},
         "secrets": secrets,
         "predictions": predictions,
+        "text_predictions": text_predictions,
         "unfinished": unfinished,
         **answers(site, projects),
     }
@@ -291,6 +299,24 @@ def heir(site, source):
     return project
 
 
+def tickets(site):
+    """A table with an empty and a repeated row, an encoder that is fitted on it, and an exported model."""
+    project = text_project(site, name="tickets", encoders=["sentence", "lsa"], auto_train=False)
+    rows = [f"{name}/{at},{text},desk {at % 2}" for at, (text, name) in enumerate(sample_texts(12))]
+    table = "\n".join(["id,text,desk", *rows, "empty,,", rows[0].replace("/0", "/again")])
+    ok(site.admin.post(f"{project.path}/tables", files={"file": ("tickets.csv", table.encode())}))
+    site.work()
+    teach(project, 9)
+    export_model(site, project, Path("exported-texts"))
+    return project
+
+
+def predict_texts(project):
+    return ok(
+        project.awaiting("POST", "texts/predict", json={"texts": [{"text": text} for text in NEW_TEXTS]})
+    )
+
+
 def interrupted(site):
     """A training that stopped at a checkpoint, and an archive that waits to be unpacked."""
     project, put_files = taught(site, "interrupted", 12), site.backend.blobs.put_files
@@ -333,6 +359,7 @@ def answers(site, projects):
         ["/users", "/invitations", "/projects", f"{team}/events?limit=20"],
         [f"{team}/pinned-exports/v1"],
     )
+    files.append(f"{projects['tickets'].path}/export?format=table")
     exports = [f"{team}/export?split=60,40&near_copies=false"]
     paths += [f"/users/{user['id']}/tokens" for user in ok(site.admin.get("/users"))["items"][1:]]
     paths += [f"{projects['certified'].path}/{analysis}" for analysis in ANALYSES]

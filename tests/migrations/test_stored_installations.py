@@ -141,6 +141,8 @@ def check_answers(site, projects, expected):
         "exports": {path: store.rows_of(site.admin.get(path)) for path in expected["exports"]},
         "predictions": {name: ok(projects[name].predict(probes)) for name in expected["predictions"]},
     }
+    if "tickets" in projects:
+        found["text_predictions"] = store.predict_texts(projects["tickets"])
     lines = [line for part in found for line in differences(expected[part], found[part], part)]
     assert [line for line in lines if not is_remeasured(line, expected)] == []
 
@@ -235,3 +237,12 @@ def test_its_exported_models_answer_as_the_service_did(expected):
             )
             pixels = np.array(Image.open(probe).resize((module.frame.side,) * 2))
             assert dict(zip(classes, module(torch.tensor(pixels[None]))[0].tolist(), strict=True)) == wanted
+    if "text_predictions" in expected:
+        classifier = OnnxClassifier(Path("exported-texts/model.onnx"))
+        module, classes = load_standalone(Path("exported-texts/model.safetensors"))
+        for text, served in zip(store.NEW_TEXTS, expected["text_predictions"]["predictions"], strict=True):
+            wanted = pytest.approx([served["probabilities"][name] for name in classes], abs=0.03)
+            assert (
+                list(classifier.probabilities(text.encode())) == wanted
+                and module([text])[0].tolist() == wanted
+            )

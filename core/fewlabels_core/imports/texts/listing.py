@@ -54,7 +54,8 @@ def list_texts(
     fields = _fields([row for row in rows if not row.fault], table, columns, list(known_fields), notes)
     if not label_column and (labels := [c for c in columns if titles.label_word(table.title(c)) == "label"]):
         notes.append(
-            f"{table.named(labels[0])} was not imported as labels. For that, give it as label_column."
+            f"{table.named(labels[0])} was not imported as labels. "
+            "To import it, add the table again with it as the label column."
         )
     named = zip(rows, row_names(rows, reading, file_name, earlier), strict=True)
     listed = [
