@@ -20,7 +20,7 @@ def _part_of(root: Path, size: int, pool_images: int, test_images: int) -> Datas
     """The files are in the order of their hashes, so the first are a random part."""
     pool, test = labeled_files(root / "pool")[:pool_images], labeled_files(root / "test")[:test_images]
     names, cache = sorted({file.class_name for file in pool + test}), EmbeddingCache(load_settings(), size)
-    return Dataset(names, *(embed_split(files, names, cache) for files in (pool, test)))
+    return Dataset(names, embed_split(pool, names, cache), embed_split(test, names, cache))
 
 
 def main(

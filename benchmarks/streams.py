@@ -98,10 +98,8 @@ def main(data: Path, length: int = 2000, calls: int = 300) -> None:
         rows.append(_row(name, [(dataset.pool.take(order), dataset.test) for order in orders], BUDGET)[0])
     photos, sketches = photos_and_sketches(data / "pacs")
     both = Split(
-        *(
-            np.concatenate([getattr(photos, part), getattr(sketches, part)])
-            for part in ("embeddings", "classes")
-        )
+        np.concatenate([photos.embeddings, sketches.embeddings]),
+        np.concatenate([photos.classes, sketches.classes]),
     )
     shifting = [
         np.r_[random.permutation(len(photos)), len(photos) + random.permutation(len(sketches))]

@@ -48,10 +48,10 @@ def main(data: DataSets, images: int = 200, tiles: int = 4) -> None:
             if framing.tiles > 1
             else None
         )
-        splits = (
+        pool_split, test_split = (
             Split(embed_files(encoder, some, framing, background, blocks=None), classes) for some in readers
         )
-        simulation = Simulation(Dataset(CLASSES, *splits))
+        simulation = Simulation(Dataset(CLASSES, pool_split, test_split))
         outcomes = [simulation.play("batchbald", BUDGETS, 10, seed) for seed in SEEDS]
         cells = [[100 * outcome.accuracy(budget) for outcome in outcomes] for budget in BUDGETS]
         cells.append(

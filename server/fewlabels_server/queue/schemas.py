@@ -37,7 +37,7 @@ class Frame(View):
     name: str
     width: int
     height: int
-    text: str | None = Field(None, description="In a text project, where `width` and `height` are 0.")
+    text: str | None = Field(default=None, description="In a text project, where `width` and `height` are 0.")
 
 
 class Known(View):
