@@ -1,6 +1,7 @@
 """The class names teach a class that has no label, in a project as in a simulation, unless they mislead."""
 
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,9 +9,11 @@ import pytest
 from fewlabels_ml.heads.labels import Labels
 from fewlabels_ml.heads.name_guesses import with_name_guesses
 from fewlabels_ml.ranking import fit_model
+from fewlabels_ml.space.space import build_space
 from fewlabels_worker.simulation.datasets import load_pool
 from fewlabels_worker.simulation.playing import Simulation
 from tests.installation import ok
+from tests.ml.pools import clusters
 from tests.text_projects import add_texts, text_project
 from tests.texts import sample_texts
 
@@ -23,26 +26,41 @@ TAUGHT = [text for text, topic in SAMPLE if topic != "weather"][:5]
 
 
 @pytest.mark.parametrize(
-    ("rows", "wrong", "is_used"),
-    [
-        (range(5), 0, True),
-        (range(4), 0, False),
-        ([*range(9), *range(10, 19)], 4, True),
-        ([*range(9), *range(10, 19)], 5, False),
-        (range(10), 0, False),
-        ([*range(9), *range(10, 19), 20, 21], 0, False),
-    ],
+    ("count", "wrong", "is_used"),
+    [(5, 0, True), (4, 0, False), (10, 1, True), (10, 2, False), (40, 18, True), (40, 19, False)],
 )
-def test_they_are_used_while_labels_are_few_and_bear_them_out(rows, wrong, is_used):
-    rows, guesses = np.array(rows), TRUTH.copy()
-    guesses[:wrong] = 9
-    assert (with_name_guesses(Labels(rows, TRUTH[rows], 10), guesses).warm_start is guesses) == is_used
+def test_they_are_used_where_the_labels_bear_them_out(count, wrong, is_used):
+    rows, guesses = np.arange(count), TRUTH.copy()
+    guesses[:wrong] = (guesses[:wrong] + 1) % 10
+    labels = with_name_guesses(Labels(rows, TRUTH[rows], 10, name_guesses=guesses))
+    assert (labels.warm_start is guesses) == (labels.name_guesses is guesses) == is_used
 
 
 def test_near_copies_count_once_and_another_warm_start_goes_first():
     rows, earlier = np.arange(0, 80, 10), np.zeros(100, np.int64)
-    assert with_name_guesses(Labels(rows, TRUTH[rows], 10, groups=rows * 0), TRUTH).warm_start is None
-    assert with_name_guesses(Labels(rows, TRUTH[rows], 10, warm_start=earlier), TRUTH).warm_start is earlier
+    labels = Labels(rows, TRUTH[rows], 10, name_guesses=TRUTH)
+    assert with_name_guesses(replace(labels, groups=rows * 0)).warm_start is None
+    both = with_name_guesses(replace(labels, warm_start=earlier))
+    assert both.warm_start is earlier and both.name_guesses is None
+
+
+def accuracy(space, labels, truth):
+    return np.mean(fit_model(space, labels).predict_rows(space, np.arange(len(truth))).argmax(1) == truth)
+
+
+def test_one_label_corrects_a_name_that_found_another_class_s_texts():
+    embeddings, truth = clusters(600, classes=12, noise=0.5)
+    rows, space = np.unique(truth, return_index=True)[1], build_space(embeddings)
+    misled = np.where(truth == 0, 1, truth)
+    assert accuracy(space, Labels(rows, truth[rows], 12, warm_start=misled), truth) < 0.95
+    assert accuracy(space, Labels(rows, truth[rows], 12, name_guesses=misled), truth) > 0.98
+
+
+@pytest.mark.parametrize("source", ["name_guesses", "warm_start"])
+def test_a_few_labeled_classes_do_not_outvote_those_that_are_only_guessed(source):
+    embeddings, truth = clusters(3000, classes=75, noise=0.8, width=48)
+    rows, space = np.unique(truth, return_index=True)[1][:10], build_space(embeddings)
+    assert accuracy(space, Labels(rows, truth[rows], 75, **{source: truth}), truth) > 0.9
 
 
 @pytest.mark.parametrize("names", [TELLING, MISLEADING], ids=["telling", "misleading"])

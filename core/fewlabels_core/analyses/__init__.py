@@ -35,7 +35,8 @@ NOTHING = -1
 DENSITY_STAMP = "trained"
 # A slow analysis takes at most a fifth of a worker's time.
 _REST, _QUICK_SECONDS, _RETRY_SECONDS = 4, 1, 60
-_LABELS_PER_CLASS = 2
+# In labels a class: for how long the class names suggest in the head's place, and for how long they teach it.
+_NAMES_SUGGEST_UNTIL, NAMES_TEACH_UNTIL = 2, 5
 
 
 class Analysis(NamedTuple):
@@ -61,7 +62,7 @@ def stamp_of(project: Project, kind: Kind) -> str | None:
     listed = json.dumps([(named.position, named.name) for named in project.classes])
     names = hashlib.sha256(listed.encode()).hexdigest()
     if kind == "names":
-        is_wanted = project.model.snapshot_id and names_know_better(project)
+        is_wanted = project.model.snapshot_id and (names_know_better(project) or names_teach(project))
         return f"{project.model.snapshot_id} {names}" if is_wanted else None
     if not project.model.text_search or not project.pool.image_count:
         return None
@@ -77,8 +78,13 @@ def names_know_better(project: Project) -> bool:
     classes, labels = project.classes, project.labels
     if project.is_multi_label and (labels.done_count or labels.partial_count):  # names give one class alone
         return False
-    few = labels.labeled_count < _LABELS_PER_CLASS * len(classes)
+    few = labels.labeled_count < _NAMES_SUGGEST_UNTIL * len(classes)
     return project.understands_words and few and not all(named.label_count for named in classes)
+
+
+def names_teach(project: Project) -> bool:
+    few = project.labels.labeled_count < NAMES_TEACH_UNTIL * len(project.classes)
+    return project.is_text and few and not project.is_multi_label
 
 
 def stored_analysis(backend: Backend, session: Session, project: Project, kind: Kind) -> Analysis:

@@ -17,6 +17,7 @@ from fewlabels_ml.heads.incremental import fit_ensemble
 from fewlabels_ml.heads.labels import Labels
 from fewlabels_ml.heads.model import Model
 from fewlabels_ml.heads.multi_label import YesNoHead
+from fewlabels_ml.heads.name_guesses import corrected, with_name_guesses
 from fewlabels_ml.heads.partial_labels import partial_weights, vacant_classes, with_unseen_leaves
 from fewlabels_ml.heads.pseudo_labels import graph_guesses, guess_worth, self_trained, with_guesses
 from fewlabels_ml.heads.regression import Regression, with_intercept
@@ -83,6 +84,7 @@ def _fit_multi_label(
 def _fit_single_label(
     space: Space, labels: Labels, rejected: Rows, method: str, seed: int, device: str
 ) -> Fit:
+    labels = with_name_guesses(labels)
     vacant = vacant_classes(labels)
     answers = Answers.of(space, labels.finest(), rejected, device, vacant)
     ensemble, taught = fit_ensemble(answers), answers.targets.any(0)
@@ -137,8 +139,12 @@ def _with_guesses(
         return {**regressions, **spread}
 
     if labels.warm_start is not None:
-        earlier = torch.tensor(labels.warm_start[guessed, None] == answers.classes, device=device)
-        start = taught_by(start, pad(earlier.float(), (0, 1)))
+        earlier = labels.warm_start[guessed]
+        if labels.name_guesses is not None:
+            earlier = corrected(earlier, guessed, labels.finest(), space)
+        targets = pad(torch.tensor(earlier[:, None] == answers.classes, device=device).float(), (0, 1))
+        # Every view, or those that know only the few labeled classes would outvote the rest.
+        start = {term: with_guesses(each, inputs[term], targets, worth) for term, each in start.items()}
     if recipe["method"] == "head":
         guesses, guesser = (
             self_trained(scores(start), lambda given: scores(taught_by(start, given)), taught),

@@ -18,12 +18,14 @@ class Labels:
     class_count: int
     # The group of each, where some are near-copies of others.
     groups: NDArray[np.int64] | None = None
-    # For every row of the pool: the class that another project's model or the class names give it, or -1.
+    # For every row of the pool: the class that another project's model gives it, or -1.
     warm_start: NDArray[np.int64] | None = None
     # The rows whose labels the space's trained network learned from.
     memorized: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
     # By class, with no cycle. A label that names a parent says only that the item is somewhere below it.
     parents: NDArray[np.int64] | None = None
+    # As `warm_start`, from the class names. A fit checks and corrects them with its own labels alone.
+    name_guesses: NDArray[np.int64] | None = None
 
     def __post_init__(self) -> None:
         if len(self.rows) != len(self.classes):

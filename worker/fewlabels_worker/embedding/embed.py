@@ -6,7 +6,7 @@ from contextlib import suppress
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from fewlabels_core.analyses import names_know_better
+from fewlabels_core.analyses import stamp_of
 from fewlabels_core.jobs.kinds import EMBED, READ_NAMES, WARM_START, Share
 from fewlabels_core.pool.encoder_choice import refit_if_due
 from fewlabels_core.pool.groups.setting import request_grouping
@@ -172,7 +172,7 @@ def _snapshot_if_due(run: Run, version: str, is_rested: bool) -> bool:
         request_grouping(session, project, "duplicates")
         if project.model.warm_start and "head_key" in project.model.warm_start:
             WARM_START.ensure(session, project.id)
-        if project.is_text and names_know_better(project):
+        if project.is_text and stamp_of(project, "names"):
             READ_NAMES.ensure(session, project.id)
     return True
 

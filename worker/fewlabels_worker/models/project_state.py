@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
 
+from fewlabels_core.analyses import names_teach
 from fewlabels_core.certificates.certificates import drawn_numbers, has_machine_label
 from fewlabels_core.evaluation.reserve import reserve_limit
 from fewlabels_core.labels.spot_checks import spot_checks
@@ -15,7 +16,6 @@ from fewlabels_core.taxonomy import Taxonomy
 from fewlabels_core.taxonomy.readout import Readout
 from fewlabels_core.training.exposure import learned_by
 from fewlabels_core.training.promotion import compared_numbers
-from fewlabels_ml.heads.name_guesses import with_name_guesses
 from fewlabels_ml.ranking import Labels
 from fewlabels_worker.embedding.snapshots import ABSENT, Groups, Pool, Pools
 from fewlabels_worker.models.evaluation import AuditSample
@@ -68,8 +68,8 @@ class ProjectState:
         rows, rejected = (
             self.pool.rows_of(other.pool.numbers[r]) for r in (other.labels.rows, other.rejected)
         )
-        own = self.labels
-        labels = replace(other.labels, rows=rows, warm_start=own.warm_start, memorized=own.memorized)
+        by_row = {name: getattr(self.labels, name) for name in ("warm_start", "name_guesses", "memorized")}
+        labels = replace(other.labels, rows=rows, **by_row)
         return replace(self, labels=labels.take(rows != ABSENT), rejected=rejected[rejected != ABSENT])
 
 
@@ -96,7 +96,7 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         missing = [*missing_numbers(session, project), *project.pool.without_vector]
         groups = run.kept(Pools).groups(session, project)
         guesses = None if project.is_multi_label else warm_start_guesses(run.backend, session, project)
-        by_name = name_guesses(run.backend, session, project) if project.is_text else None
+        by_name = name_guesses(run.backend, session, project) if names_teach(project) else None
         is_certified = has_machine_label(run.backend, session, project)
         reporting = spot_checks(session, project)
         learned = learned_by(session, project, network_id)
@@ -132,6 +132,7 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         guesses.classes if guesses else None,
         memorized,
         parents,
+        by_name.classes[pool.numbers] if by_name else None,
     )
     return ProjectState(
         project=project,
@@ -142,7 +143,7 @@ def read_state(run: Run, source: tuple[str | None, str] | None = None) -> Projec
         groups=groups,
         class_ids=class_ids,
         readout=readout,
-        labels=with_name_guesses(labels, by_name.classes[pool.numbers] if by_name else None),
+        labels=labels,
         warm_start=guesses,
         rejected=rows[teaches & (coded == NO_CLASS)],
         pending=pending,

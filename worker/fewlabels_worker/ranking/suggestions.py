@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewlabels_core.analyses import NOTHING
+from fewlabels_core.analyses import NOTHING, names_know_better
 from fewlabels_core.catalog import AS_CLASS, AS_NONE, UNSURE
 from fewlabels_core.tables.labels import Abstention
 from fewlabels_core.taxonomy.label_sets import LabelSet
@@ -32,7 +32,7 @@ def zero_shot_guesses(run: Run, state: ProjectState) -> tuple[NDArray[np.int64],
     if state.warm_start:
         return None if len(state.labels.rows) else state.warm_start
     with run.backend.read() as session:
-        guesses = name_guesses(run.backend, session, project)
+        guesses = name_guesses(run.backend, session, project) if names_know_better(project) else None
     return guesses.take(state.pool.numbers) if guesses else None
 
 

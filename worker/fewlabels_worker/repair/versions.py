@@ -74,7 +74,8 @@ def _possible_labels(run: Run, state: ProjectState, version: ModelVersion) -> It
     images, said = _answers(run, readout.taxonomy, version)
     numbers, is_removed = np.array(images, np.int64).reshape(-1, 2).T
     is_current = np.array_equal(readout.outputs, state.readout.outputs)
-    rows, guesses = pool.rows_of(numbers), state.labels.warm_start if is_current else None
+    rows, now = pool.rows_of(numbers), state.labels
+    guesses, by_name = (now.warm_start, now.name_guesses) if is_current else (None, None)
     parents = None if readout.is_multi_label or readout.taxonomy.is_flat else readout.parents
     has_class = np.array([readout.is_multi_label or bool(label.yes) for label in said], np.bool_)
     deepest = [max(readout.taxonomy.deepest(label.yes), default=0) for label in said]
@@ -83,7 +84,7 @@ def _possible_labels(run: Run, state: ProjectState, version: ModelVersion) -> It
         teaches = (rows != ABSENT) & (pool.keys[rows] >= limit) & ((is_removed == 0) | with_removed)
         named = teaches & has_class
         groups, count = None if pool.groups is None else pool.groups[rows[named]], len(readout.outputs)
-        labels = Labels(rows[named], classes[named], count, groups, guesses, state.labels.memorized, parents)
+        labels = Labels(rows[named], classes[named], count, groups, guesses, now.memorized, parents, by_name)
         yield labels, rows[teaches & ~named]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import average_precision_score
 
-from fewlabels_ml.heads.name_guesses import with_name_guesses
+from fewlabels_core.analyses import NAMES_TEACH_UNTIL
 from fewlabels_ml.ranking import Labels, Round, rank_round
 from fewlabels_ml.space.space import build_space
 from fewlabels_worker.simulation.datasets import JUNK, Dataset
@@ -48,8 +48,9 @@ class Simulation:
         """The labels of these rows, and the rows that have no class."""
         classes = self.dataset.pool.classes[asked]
         is_junk = np.zeros(len(asked), np.bool_) if self.dataset.is_multi_label else classes == JUNK
-        labels = Labels(asked[~is_junk], classes[~is_junk], len(self.dataset.class_names))
-        return with_name_guesses(labels, self.dataset.name_guesses), asked[is_junk]
+        rows, count = asked[~is_junk], len(self.dataset.class_names)
+        by_name = self.dataset.name_guesses if len(rows) < NAMES_TEACH_UNTIL * count else None
+        return Labels(rows, classes[~is_junk], count, name_guesses=by_name), asked[is_junk]
 
     def rank(self, asked: NDArray[np.int64], strategy: str, length: int, seed: int, method: str) -> Round:
         labels, rejected = self.answers(asked)
