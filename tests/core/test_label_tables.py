@@ -5,7 +5,9 @@ import re
 import zipfile
 
 import pytest
+import xlsxwriter
 
+from fewlabels_core.errors import InvalidInput
 from fewlabels_core.imports.formats import workbooks
 from fewlabels_core.imports.formats.entries import Hints
 from fewlabels_core.imports.formats.reading import read_label_file
@@ -124,8 +126,12 @@ def test_utf_16_without_a_mark_is_asked_about():
 
 
 def with_sheet(rows, change):
-    with zipfile.ZipFile(io.BytesIO(workbook(one=rows))) as book:
-        return zipped([(n, change(book.read(n)) if "sheet1" in n else book.read(n)) for n in book.namelist()])
+    return with_part(workbook(one=rows), "sheet1", change)
+
+
+def with_part(data, part, change):
+    with zipfile.ZipFile(io.BytesIO(data)) as book:
+        return zipped([(n, change(book.read(n)) if part in n else book.read(n)) for n in book.namelist()])
 
 
 def test_only_a_workbook_s_filled_cells_are_looked_at(monkeypatch):
@@ -141,6 +147,19 @@ def test_only_a_workbook_s_filled_cells_are_looked_at(monkeypatch):
     for noted in (rows, [rows[0][:2], *([*row, "a note"] for row in rows[1:])]):
         assert said(with_sheet(noted, spread)) == ["ant", "bee"]
     assert len(seen) == 15
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("part", ["sheet1", "sharedStrings"])
+def test_a_workbook_that_declares_entities_is_refused(part, encoding):
+    def declaring(xml):
+        body = re.sub(r"<\?xml.*?>", "", xml.decode()).replace(">ant<", ">&more;<")
+        return f'<!DOCTYPE root [<!ENTITY more "text">]>{body}'.encode(encoding)
+
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:  # it shares its strings, as Excel does
+        book.add_worksheet().write_row(0, 0, ["a.png", "ant"])
+    with pytest.raises(InvalidInput, match="workbook is damaged"):
+        said(with_part(file.getvalue(), part, declaring))
 
 
 def test_a_merged_cell_stands_in_each_of_its_rows():

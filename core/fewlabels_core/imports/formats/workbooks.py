@@ -4,12 +4,16 @@ import re
 import warnings
 import zipfile
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime, time, timedelta
+from functools import partial
 from itertools import islice
 from tempfile import TemporaryFile
 from typing import IO, Any
+from xml.etree.ElementTree import iterparse
+
+from defusedxml import ElementTree as Defused
 
 from fewlabels_core.errors import FewlabelsError, InvalidInput, TooLarge
 from fewlabels_core.imports.formats.entries import Hints
@@ -55,7 +59,6 @@ def opened_sheets(stream: IO[bytes], max_bytes: int) -> Iterator[dict[str, Any]]
 def _load(copy: IO[bytes]) -> Any:
     from openpyxl.reader.excel import ExcelReader
     from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
-    from openpyxl.xml.functions import iterparse
 
     item, run, text = (f"{{{SHEET_MAIN_NS}}}{tag}" for tag in ("si", "r", "t"))
 
@@ -64,15 +67,24 @@ def _load(copy: IO[bytes]) -> Any:
             """openpyxl makes objects of each string and its style, which takes twice as long."""
             if (part := self.package.find(SHARED_STRINGS)) is None:  # type: ignore[no-untyped-call]
                 return
-            with self.archive.open(part.PartName[1:]) as source:
-                for node in (node for _, node in iterparse(source) if node.tag == item):
-                    parts = (each.findtext(text, "") for each in (node, *node.findall(run)))
-                    self.shared_strings.append("".join(parts))
-                    node.clear()
+            for node in _elements(partial(self.archive.open, part.PartName[1:]), item):
+                parts = (each.findtext(text, "") for each in (node, *node.findall(run)))
+                self.shared_strings.append("".join(parts))
 
     reader = Reader(copy, read_only=True, data_only=True, keep_links=False)
     reader.read()
     return reader.wb
+
+
+def _elements(opening: Callable[[], IO[bytes]], *tags: str) -> Iterator[Any]:
+    """defusedxml parses slowly, in Python. Entities can only be declared before the root, so it ends there."""
+    with opening() as source:
+        next(Defused.iterparse(source, ["start"], forbid_dtd=True))
+    with opening() as source:
+        for _, element in iterparse(source):
+            if element.tag in tags:
+                yield element
+                element.clear()
 
 
 @contextmanager
@@ -125,17 +137,21 @@ def sheet_rows(sheet: Any, merged: list[Any], exact: bool = False) -> Iterator[R
 def sheet_cells(sheet: Any, merged: list[Any]) -> Iterator[tuple[int, list[Any]]]:
     """Only the cells that the file holds: `iter_rows` makes up every empty one between them."""
     from openpyxl.cell.read_only import ReadOnlyCell
-    from openpyxl.worksheet._reader import WorkSheetParser
+    from openpyxl.worksheet._reader import MERGE_TAG, ROW_TAG, WorkSheetParser
+    from openpyxl.worksheet.cell_range import CellRange
 
     book = sheet.parent
-    with _naming_damage(), sheet._get_source() as source:
-        parser = WorkSheetParser(
-            source, sheet._shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats
-        )
-        for number, cells in parser.parse():
+    parser = WorkSheetParser(
+        sheet, sheet._shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats
+    )
+    with _naming_damage():
+        for element in _elements(sheet._get_source, ROW_TAG, MERGE_TAG):
+            if element.tag == MERGE_TAG:
+                merged += (CellRange(area.get("ref")) for area in element)
+                continue
+            number, cells = parser.parse_row(element)
             parser.row_dimensions.clear()
             yield number, [ReadOnlyCell(sheet, **cell) for cell in cells]
-        merged += parser.merged_cells.mergeCell if parser.merged_cells else []
 
 
 @_naming_damage()
