@@ -112,6 +112,7 @@ def test_guidelines_are_read_by_each_person_and_the_guide_follows_the_labels(new
 
     shared, names = new_page(**PHONE), [new_name("annotator") for _ in range(2)]
     for name in names:
+        shared.goto("about:blank")  # or the last person's page may still ask for images, and be refused
         shared.context.clear_cookies()
         create_account(shared, project.invitation(), name)
         expect(shared.get_by_role("cell")).to_have_text(["A ring, ~5 to ~8 mm", "zero"])
