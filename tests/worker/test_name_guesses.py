@@ -27,7 +27,7 @@ TAUGHT = [text for text, topic in SAMPLE if topic != "weather"][:5]
 
 @pytest.mark.parametrize(
     ("count", "wrong", "is_used"),
-    [(5, 0, True), (4, 0, False), (10, 1, True), (10, 2, False), (40, 18, True), (40, 19, False)],
+    [(4, 0, True), (2, 0, False), (10, 2, True), (10, 3, False), (40, 21, True), (40, 22, False)],
 )
 def test_they_are_used_where_the_labels_bear_them_out(count, wrong, is_used):
     rows, guesses = np.arange(count), TRUTH.copy()

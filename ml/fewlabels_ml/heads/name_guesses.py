@@ -12,7 +12,7 @@ from fewlabels_ml.space.views import Rows
 
 # At so many labels a class, the guesses must agree with such a share of them, or they do more harm than
 # good. It falls because later picks are the hard ones, and because more labels correct more.
-_LABELS_PER_CLASS, _AGREEMENT = (1, 5), (0.7, 0.45)
+_LABELS_PER_CLASS, _AGREEMENT = (1, 5), (0.6, 0.4)
 # The doubt counts as so many labels that disagree.
 _DOUBT = 2
 

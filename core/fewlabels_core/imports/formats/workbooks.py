@@ -77,7 +77,7 @@ def _load(copy: IO[bytes]) -> Any:
 
 
 def _elements(opening: Callable[[], IO[bytes]], *tags: str) -> Iterator[Any]:
-    """defusedxml parses slowly, in Python. Entities can only be declared before the root, so it ends there."""
+    """defusedxml is slow, so it reads only up to the root. No entity can be declared after that."""
     with opening() as source:
         next(Defused.iterparse(source, ["start"], forbid_dtd=True))
     with opening() as source:
