@@ -125,5 +125,6 @@ def visit(page: Page, stops: list[Stop]) -> Iterator[str]:
         for name in stop.buttons:
             button, dialog = page.get_by_role("button", name=name).first, page.get_by_role("dialog")
             button.tap()
+            expect(dialog.locator(".loading")).to_have_count(0)
             yield f"{stop.link}, {name}"
             (dialog.get_by_role("button", name="Close") if dialog.count() else button).tap()

@@ -36,7 +36,7 @@ export const TEXT: Medium<string> = {
     ["table", "Your table", "As you gave it, with the labels added"],
     ["csv", "CSV", "The texts, their labels and their fields"],
     ["xlsx", "Excel", "The same, as a workbook"],
-    ["parquet", "Parquet", "The same, for data frames"],
+    ["parquet", "Parquet", "The same, for pandas or R"],
     ["dataset", "Hugging Face", "A zip of the labeled texts, for datasets"],
     ["folders", "Class folders", "A zip with a .txt file for each text"],
     ["jsonl", "JSON Lines", "With who answered, when and how"],
