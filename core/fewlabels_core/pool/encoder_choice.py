@@ -72,7 +72,8 @@ def refit_if_due(session: Session, project: Project) -> None:
 def with_removed_words(session: Session, project: Project, names: Iterable[str]) -> list[str]:
     """Those of these encoders whose vocabulary may hold words of a text that is removed now."""
     fits = {name: Fit.of(key) for name in names if (key := fitted_key(name))}
-    return [name for name, fit in fits.items() if removals(session, project) not in ("", fit.removals)]
+    present = removals(session, project) if fits else ""
+    return [name for name, fit in fits.items() if present not in ("", fit.removals)]
 
 
 def adopt_next(project: Project) -> None:

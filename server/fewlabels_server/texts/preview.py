@@ -6,7 +6,6 @@ from pydantic import Field
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.imports.formats.tables import TOP_ROWS, Table
-from fewlabels_core.imports.texts.reading import TableOptions
 from fewlabels_core.imports.texts.rows import TextRows
 from fewlabels_core.imports.texts.storing import check_table
 from fewlabels_core.pool.ingest.texts import require_texts
@@ -40,7 +39,7 @@ def preview_table(backend: Backend, project_id: str, form: TextTableUpload) -> T
         path_of_part(form.file.filename),
         backend.settings.max_label_file_bytes,
     )
-    options, is_open = TableOptions(**form.model_dump(include=set(TableOptions._fields))), False
+    options, is_open = form.options(), False
     try:
         reading = check_table(stream, name, options, limit)
     except NeedsChoice as question:

@@ -4,6 +4,7 @@ from typing import ClassVar
 from fastapi import UploadFile
 from pydantic import AliasPath, ConfigDict, Field
 
+from fewlabels_core.imports.texts.reading import TableOptions
 from fewlabels_core.pool.fields import MAX_FIELDS
 from fewlabels_server.access.request_limits import MAX_TEXTS_BYTES
 from fewlabels_server.images.schemas import WithFields
@@ -45,6 +46,9 @@ class TextTableUpload(WithFields):
     header: bool | None = Field(None, description="Whether the first row holds titles, if that is not plain.")
     sheet: str | None = None
     encoding: str | None = Field(None, description="If not UTF-8, such as `cp1252` or `shift_jis`.")
+
+    def options(self) -> TableOptions:
+        return TableOptions(**self.model_dump(include=set(TableOptions._fields)))
 
 
 class TextTableView(View):

@@ -5,7 +5,6 @@ from sqlalchemy import select
 
 from fewlabels_core.backend import Backend
 from fewlabels_core.errors import InvalidInput
-from fewlabels_core.imports.texts.reading import TableOptions
 from fewlabels_core.imports.texts.storing import check_table, import_table
 from fewlabels_core.pool.fields import field_name, field_value, with_names
 from fewlabels_core.pool.ingest.files import BATCH_TEXTS, Ingest
@@ -37,7 +36,7 @@ def upload_table(backend: Backend, caller: User, project_id: str, form: TextTabl
         require_texts(project)
         with_names(project, form.fields())
     name = shortened(clean_path(path_of_part(form.file.filename)).rpartition("/")[2])
-    options = TableOptions(**form.model_dump(include=set(TableOptions._fields)))
+    options = form.options()
     reading = check_table(form.file.file, name, options, backend.settings.max_label_file_bytes)
     job = import_table(
         backend,

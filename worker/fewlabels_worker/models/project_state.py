@@ -68,8 +68,14 @@ class ProjectState:
         rows, rejected = (
             self.pool.rows_of(other.pool.numbers[r]) for r in (other.labels.rows, other.rejected)
         )
-        by_row = {name: getattr(self.labels, name) for name in ("warm_start", "name_guesses", "memorized")}
-        labels = replace(other.labels, rows=rows, **by_row)
+        own = self.labels
+        labels = replace(
+            other.labels,
+            rows=rows,
+            warm_start=own.warm_start,
+            name_guesses=own.name_guesses,
+            memorized=own.memorized,
+        )
         return replace(self, labels=labels.take(rows != ABSENT), rejected=rejected[rejected != ABSENT])
 
 

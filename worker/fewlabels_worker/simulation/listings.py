@@ -12,6 +12,7 @@ from typing import IO, NamedTuple
 from fewlabels_core.errors import BadImage, InvalidInput, TooLarge
 from fewlabels_core.imports.formats.entries import Hints
 from fewlabels_core.imports.formats.grids import Opening, open_grid
+from fewlabels_core.imports.formats.headers import MOST_ROWS_ABOVE
 from fewlabels_core.imports.formats.reading import read_table
 from fewlabels_core.imports.formats.tables import Cells, Table, filled
 from fewlabels_core.imports.texts.reading import TableOptions, find_reading
@@ -25,8 +26,6 @@ from fewlabels_core.text.printable import printable
 
 log = logging.getLogger(__name__)
 Names = tuple[str, ...]
-# A title or a note may stand above the header.
-_HEADER_ROWS = 20
 _LAYOUTS = "A data set holds pool/<class>/ and test/<class>/, or pool.csv and test.csv."
 _COLUMNS = "It needs the columns file_name or text, and either label or labels (joined by |)."
 
@@ -113,7 +112,7 @@ def _listed_texts(path: Path, stream: IO[bytes]) -> Listing | None:
     settings = load_settings()
     most = settings.max_label_file_bytes
     with open_grid(stream, Opening(), most, "text") as grid:
-        top = [cells for _, cells in islice(grid.rows(), _HEADER_ROWS)]
+        top = [cells for _, cells in islice(grid.rows(), MOST_ROWS_ABOVE)]
     header = next((cells for cells in top if _is_header(cells)), {})
     if (texts := _column(header, "text")) is None or _column(header, "file_name") is not None:
         return None

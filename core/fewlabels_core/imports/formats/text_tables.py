@@ -54,11 +54,15 @@ def added_columns(header: Cells) -> Cells | None:
     return None
 
 
+def hash_column(added: Cells) -> int:
+    return list(added)[ADDED.index("sha256")]
+
+
 def keep_our_labels(table: Table, hints: Hints) -> Hints:
     """In an export, the user's own columns may have any title, such as `label` or `answer`."""
     if not (ours := added_columns(table.header)):
         return hints
-    (label, *_), sha256 = ours, list(ours)[len(ADDED) - 1]
+    (label, *_), sha256 = ours, hash_column(ours)
     if hints.label_column and table.find(hints.label_column) != label:
         # What the export says of its labels is not said of the user's.
         own = {column: title for column, title in table.header.items() if column not in range(label, sha256)}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fewlabels_core.imports.formats.cells import NUMBER, Nested, trimmed
 from fewlabels_core.imports.formats.grids import Grid
 from fewlabels_core.imports.formats.tables import Cells
-from fewlabels_core.imports.formats.text_tables import added_columns
+from fewlabels_core.imports.formats.text_tables import added_columns, hash_column
 from fewlabels_core.imports.texts.reading import Reading
 from fewlabels_core.pool.ingest.text_files import text_hash
 from fewlabels_core.text.csv_text import prose_readings
@@ -52,7 +52,7 @@ class TextRows:
             if number == reading.first_row and reading.has_header:
                 self.header = _titles(cells)
                 ours = added_columns(self.header)
-                self._hash_column = list(ours)[3] if ours else None
+                self._hash_column = hash_column(ours) if ours else None
             elif is_keyed or not (self._repeats_header(cells) or cells == _FENCE):
                 yield TextRow(number, self._text(cells), cells, self._fault(number, cells))
 
