@@ -41,8 +41,8 @@ def drop(page: Page, *paths: Path | str) -> None:
     devtools = page.context.new_cdp_session(page)
     data = {"items": [], "files": [str(path) for path in paths], "dragOperationsMask": 1}
 
-    def drag(step: str) -> None:
-        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 300, "data": data})
+    def drag(step: str, x: int = 300, y: int = 300) -> None:
+        devtools.send("Input.dispatchDragEvent", {"type": step, "x": x, "y": y, "data": data})
 
     def is_welcome() -> bool:
         drag("dragOver")
@@ -50,7 +50,8 @@ def drop(page: Page, *paths: Path | str) -> None:
 
     drag("dragEnter")
     wait_until(is_welcome, what="the page's answer to the drag")
-    drag("drop")
+    # A hand lets go while it moves, so over an element that has seen no `dragover`.
+    drag("drop", 20, 20)
 
 
 def create_project(page: Page, server_url: str, classes: str, task: str = "One class") -> str:
