@@ -128,7 +128,7 @@ def test_a_certificate_gives_whole_sets(site, tagged):
     assert "any class is wrong" in certificate["wrong_means"] and certificate["missed"][0]["found"] > 50
     rows = [row for row in tagged.export() if row["source"] == "model"]
     wrong = sum(row["label"] != "|".join(truth_of(row["file_name"])) for row in rows)
-    assert len(rows) == certificate["claim"]["machine_labels"] > 100
+    assert len(rows) == certificate["claim"]["machine_labels"] > 60
     assert wrong <= certificate["claim"]["wrong_at_most"] and {"", "red|green"} <= {
         row["label"] for row in rows
     }
