@@ -1,5 +1,6 @@
 """Rows keep their names, labels and fields when texts, tables or the names of files repeat."""
 
+from fewlabels_worker.imports import progress, tables
 from tests.installation import ok, on, refused
 from tests.text_tables import loaded
 
@@ -58,6 +59,16 @@ def test_a_table_without_ids_that_grows_adds_only_its_new_rows(site):
 
     project.load_table("text,team\none,g\nother,h", "june.csv")
     assert exported(project, "team")[5:] == [("june row 2", "g"), ("june row 3", "h")]
+
+
+def test_a_table_that_comes_again_while_it_loads_doubles_no_row(site, monkeypatch):
+    monkeypatch.setattr(progress, "TURN_SECONDS", 0)
+    monkeypatch.setattr(tables, "BATCH_TEXTS", 5)
+    project, texts = site.project(media="text"), [f"text {number}" for number in range(21)]
+    for rows in (texts[1:], texts):
+        ok(project.send_table("\n".join(["text", *rows])), 202)
+    site.work("import-table")
+    assert sorted(row["text"] for row in project.export()) == sorted(texts)
 
 
 @on("sqlite")

@@ -13,7 +13,7 @@ from fewlabels_core.imports.texts.listing import Listed, list_texts
 from fewlabels_core.imports.texts.naming import earlier_names
 from fewlabels_core.imports.texts.reading import Reading
 from fewlabels_core.imports.texts.storing import table_file
-from fewlabels_core.jobs.kinds import TableImport
+from fewlabels_core.jobs.kinds import IMPORT_TABLE, TableImport
 from fewlabels_core.pool.ingest.files import BATCH_TEXTS, Ingest
 from fewlabels_core.pool.ingest.records import IncomingText, Outcome, Place
 from fewlabels_core.storage import job_folder
@@ -25,6 +25,8 @@ from fewlabels_worker.runtime.run import Run
 
 # SQLite's writers do not queue. One that has waited for a batch looks again within this time.
 _PAUSE_SECONDS = 0.025
+# Between looks at a table that another worker is loading.
+_WAIT_SECONDS = 0.25
 
 
 def import_table(run: Run[TableImport]) -> None:
@@ -32,6 +34,12 @@ def import_table(run: Run[TableImport]) -> None:
     with backend.read() as session:
         table = existing(session.get(TextTable, run.params.table_id), "table", run.params.table_id)
         earlier = run.job(session).result
+        is_next = all(job.id >= run.job_id for job in IMPORT_TABLE.active(session, run.project_id))
+    if not is_next:
+        # It may be a later state of that table, whose rows must be in for these to take their names.
+        time.sleep(_WAIT_SECONDS)
+        with run.publish() as session:
+            return run.continue_later(session)
     if not (earlier and backend.blobs.exists(key)):
         earlier = run.gently(_list, run, table, key)
         with run.publish() as session:
