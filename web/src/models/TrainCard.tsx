@@ -20,7 +20,7 @@ import { optionsFrom, TrainOptions } from "./TrainOptions";
 const familiesFor = (noun: Noun, says: Sentences): Record<Method["family"], string> => ({
   "semi-supervised": `Learn from all ${noun.many}`,
   quick: "Quick, with no new network",
-  transfer: "Learn from the labels alone",
+  transfer: "Learn mainly from the labels",
   pretraining: "Pretrain on the pool",
   distillation: "Make a small model",
   "few-shot": "Learn from other projects",
