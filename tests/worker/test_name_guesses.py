@@ -6,16 +6,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from fewlabels_core.projects.damage import report_damage
+from fewlabels_core.tables import ModelVersion
 from fewlabels_ml.heads.labels import Labels
 from fewlabels_ml.heads.name_guesses import with_name_guesses
 from fewlabels_ml.ranking import fit_model
 from fewlabels_ml.space.space import build_space
 from fewlabels_worker.simulation.datasets import load_pool
 from fewlabels_worker.simulation.playing import Simulation
+from tests.damaging import harm
 from tests.installation import ok
 from tests.ml.pools import clusters
 from tests.text_projects import add_texts, text_project
 from tests.texts import sample_texts
+from tests.worker.test_damage import predictions
 
 TRUTH = np.arange(100) % 10
 SAMPLE = sample_texts(90)
@@ -63,8 +67,7 @@ def test_a_few_labeled_classes_do_not_outvote_those_that_are_only_guessed(source
     assert accuracy(space, Labels(rows, truth[rows], 75, **{source: truth}), truth) > 0.9
 
 
-@pytest.mark.parametrize("names", [TELLING, MISLEADING], ids=["telling", "misleading"])
-def test_in_a_project(site, names):
+def taught_project(site, names):
     project = text_project(site, classes=tuple(names.values()), encoders=["tfidf"])
     ids = add_texts(project, {str(at): text for at, (text, _) in enumerate(SAMPLE)})
     site.work()
@@ -74,9 +77,27 @@ def test_in_a_project(site, names):
         )
     )
     site.work()
+    return project, ids
+
+
+@pytest.mark.parametrize("names", [TELLING, MISLEADING], ids=["telling", "misleading"])
+def test_in_a_project(site, names):
+    project, _ = taught_project(site, names)
     asked = {"texts": [{"text": "Snow, frost and fog, then thunder and a breeze."}]}
     [told] = ok(project.awaiting("POST", "texts/predict", json=asked))["predictions"]
     assert (told["probabilities"][names["weather"]] > 0.5) == (names is TELLING)
+
+
+def test_a_damaged_version_that_they_taught_comes_back_the_same_after_they_have_stopped(site):
+    project, ids = taught_project(site, TELLING)
+    number = project.train(method="head", promote="never")["result"]["model_version"]
+    before = predictions(site, project, number)
+    ok(project.answer(*[(ids[str(at)], TELLING[topic]) for at, (_, topic) in enumerate(SAMPLE[:40])]))
+    site.work()
+    harm(site, key := site.rows(ModelVersion, number=number)[0].weights_key)
+    report_damage(site.backend, key)
+    site.work()
+    np.testing.assert_allclose(predictions(site, project, number), before, atol=1e-4)
 
 
 @pytest.mark.parametrize("names", [TELLING, MISLEADING], ids=["telling", "misleading"])

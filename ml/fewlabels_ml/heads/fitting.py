@@ -91,6 +91,8 @@ def _fit_single_label(
     recipe: dict[str, Any] = {"method": method, "looks": described(ensemble.shares), "noise": NOISE}
     recipe["correction"] = usual_correction(len(answers.classes) + answers.untaught)
     recipe |= {"inverse_temperature": ensemble.inverse_temperature, "left_out_error": ensemble.left_out_error}
+    if labels.name_guesses is not None:
+        recipe["name_guesses"] = True
     model = answered = _added(answers, ensemble, taught, recipe)
     classes = int(taught.sum())
     may_gain = len(answers.independent) < GUESSING_UNTIL * classes and classes <= _MOST_SELF_TRAINED

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy.orm import Session
 
-from fewlabels_core.analyses import NOTHING, WARM_START_GUESSES, stored_analysis, zero_shot_kind
+from fewlabels_core.analyses import NOTHING, WARM_START_GUESSES, last_made, stored_analysis, zero_shot_kind
 from fewlabels_core.backend import Backend
 from fewlabels_core.storage.arrays import padded
 from fewlabels_core.tables import Project
@@ -36,7 +36,7 @@ def warm_start_guesses(backend: Backend, session: Session, project: Project) -> 
 
 def name_guesses(backend: Backend, session: Session, project: Project) -> Guesses | None:
     """By image number."""
-    if not (arrays := stored_analysis(backend, session, project, zero_shot_kind(project)).arrays):
+    if not (arrays := last_made(backend, session, project, zero_shot_kind(project)).arrays):
         return None
     indices = np.full(max(len(project.all_classes), arrays["classes"].max() + 1) + 1, NOTHING)
     indices[[named.position for named in project.classes]] = np.arange(len(project.classes))

@@ -24,6 +24,7 @@ from fewlabels_worker.embedding.snapshots import ABSENT
 from fewlabels_worker.models.project_state import ProjectState, Rows, read_state
 from fewlabels_worker.models.standing import as_targets
 from fewlabels_worker.models.versions import write_weights
+from fewlabels_worker.models.warm_start import name_guesses
 from fewlabels_worker.runtime.run import Run
 
 
@@ -48,7 +49,7 @@ def repair_versions(run: Run, damaged: set[str]) -> None:
 
 
 def _refit(run: Run, version: ModelVersion) -> Model | None:
-    """None unless the log gives as many labels as it had."""
+    """None unless the log gives as many labels as it had, and the name guesses that taught it remain."""
     state = read_state(run, (version.network_id, version.snapshot_id))
     assert state
     for labels, rejected in _possible_labels(run, state, version):
@@ -75,7 +76,13 @@ def _possible_labels(run: Run, state: ProjectState, version: ModelVersion) -> It
     numbers, is_removed = np.array(images, np.int64).reshape(-1, 2).T
     is_current = np.array_equal(readout.outputs, state.readout.outputs)
     rows, now = pool.rows_of(numbers), state.labels
-    guesses, by_name = (now.warm_start, now.name_guesses) if is_current else (None, None)
+    guesses, by_name = now.warm_start if is_current else None, None
+    if version.recipe.get("name_guesses"):
+        with run.backend.read() as session:
+            stored = name_guesses(run.backend, session, state.project) if is_current else None
+        if stored is None:
+            return
+        by_name = stored.classes[pool.numbers]
     parents = None if readout.is_multi_label or readout.taxonomy.is_flat else readout.parents
     has_class = np.array([readout.is_multi_label or bool(label.yes) for label in said], np.bool_)
     deepest = [max(readout.taxonomy.deepest(label.yes), default=0) for label in said]
