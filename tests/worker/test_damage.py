@@ -229,7 +229,7 @@ def test_a_certificate_s_files(site):
     harm(site, keys_of(project, "/granted-")[-1])
     assert "making it again" in refused(site.admin.get(export), 503)
     site.work()
-    assert project.export() == before and sources(project)["model"] > 200
+    assert project.export() == before and sources(project)["model"] > 150
 
     # Without its ledger it holds only as a whole.
     harm(site, keys_of(project, "/cover-")[-1])

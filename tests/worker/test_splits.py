@@ -44,7 +44,8 @@ def test_a_split_is_stratified_and_stays_as_the_pool_grows_and_labels_change(sit
     assert first.pop(unlabeled["name"]) == "" and "split" not in project.export()[0]
 
     project.upload(pool(60, 60), labels_from_folders=True)
-    ok(project.answer(*[(image.id, "none") for image in project.images()[:5] if image.name in first]))
+    one_of_each_part = {part: name for name, part in first.items()}.values()
+    ok(project.answer(*[(image.id, "none") for image in project.images() if image.name in one_of_each_part]))
     parts_of(project, split="50,50")
     later = parts_of(project, split="0.7, 0.15, 0.15")
     assert first.items() <= later.items()
