@@ -6,6 +6,7 @@ from tests.browser.pages import card
 from tests.browser.projects import Project
 from tests.browser.tour import furnished_project, tour
 from tests.browser.usability import SIZES, axe_faults, jargon, layout_faults, resize
+from tests.running import wait_until
 
 FAULTY_PAGE = """<html lang="en"><title>Faulty</title><meta name="color-scheme" content="light dark">
 <body style="background: light-dark(white, black)">
@@ -29,8 +30,15 @@ def test_each_kind_of_fault_is_noticed(new_page):
 def test_no_tab_hides_and_a_method_waits_behind_a_why(admin_page, server):
     project = Project(server, ["zero"], name="A name that goes on and on, far beyond what a bar can hold")
     page = admin_page(server, viewport=SIZES["phone"], has_touch=True)
+    held = []
+    page.route(f"**/api/v1{project.path}", lambda route: route.continue_() if held else held.append(route))
     page.goto(f"{project.url}/settings")
     tabs = page.get_by_role("navigation").get_by_role("link")
+    expect(tabs.last).to_be_in_viewport(ratio=0.9)
+    # Some tabs come only with the project, and push the others along.
+    wait_until(lambda: page.evaluate("true") and held, what="the request for the project")
+    held[0].continue_()
+    expect(tabs.filter(has_text="Images")).to_be_attached()
     expect(tabs.last).to_be_in_viewport(ratio=0.9)
     expect(tabs.first).not_to_be_in_viewport()
     page.get_by_role("button", name="All pages").tap()

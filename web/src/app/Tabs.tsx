@@ -11,13 +11,18 @@ export function Tabs({ label, children }: { label: string; children: ReactNode }
   useEffect(() => {
     const links = row.current;
     if (!links) return;
-    // It also fires at once. A phone that is turned must not lose the page's tab.
-    const resized = new ResizeObserver(() => {
+    const centre = () => {
       const active = links.querySelector<HTMLElement>(".active");
       if (active) links.scrollLeft = active.offsetLeft + (active.offsetWidth - links.clientWidth) / 2;
-    });
+    };
+    // The first also fires at once. Neither turning a phone nor a late tab may lose the page's tab.
+    const [resized, changed] = [new ResizeObserver(centre), new MutationObserver(centre)];
     resized.observe(links);
-    return () => resized.disconnect();
+    changed.observe(links, { childList: true });
+    return () => {
+      resized.disconnect();
+      changed.disconnect();
+    };
   }, [pathname]);
   return (
     <nav className="tabs" aria-label={label}>
