@@ -101,6 +101,21 @@ def test_refused_files_are_kept_and_fields_are_previewed_and_deleted(
     assert project.get()["fields"] == []
 
 
+def test_guidelines_cannot_be_confirmed_before_they_show(page, server):
+    project, held = Project(server, NAMES, digits(1), guidelines="Look **twice**"), []
+    page.route("**/Markdown-*.js", lambda route: held.append(route))
+    page.goto(f"{project.url}/label")
+    page.get_by_role("button", name="Guidelines").click()
+    dialog = page.get_by_role("dialog")
+    expect(dialog.get_by_role("status")).to_have_text("Loading")
+    expect(dialog.get_by_role("button", name="Got it")).to_have_count(0)
+    wait_until(lambda: page.evaluate("true") and held, what="the request for the script")
+    held[0].continue_()
+    expect(dialog).to_contain_text("Look twice")
+    dialog.get_by_role("button", name="Got it").click()
+    expect(dialog).to_have_count(0)
+
+
 def test_guidelines_are_read_by_each_person_and_the_guide_follows_the_labels(new_page, new_name, server):
     guidelines = "| Shape | Class |\n|---|---|\n| A ring, ~5 to ~8 mm | zero |"
     project = Project(server, NAMES, digits(6, NAMES), guidelines=guidelines)

@@ -128,3 +128,4 @@ def visit(page: Page, stops: list[Stop]) -> Iterator[str]:
             expect(dialog.locator(".loading")).to_have_count(0)
             yield f"{stop.link}, {name}"
             (dialog.get_by_role("button", name="Close") if dialog.count() else button).tap()
+            expect(dialog).to_have_count(0)

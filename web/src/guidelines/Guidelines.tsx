@@ -1,21 +1,24 @@
 import { useMutation } from "@tanstack/react-query";
 import { BookOpen } from "lucide-react";
-import { lazy, Suspense, useState } from "react";
+import { lazy, type ReactNode, Suspense, useState } from "react";
 import { api, inProject, unwrap } from "../api/client";
 import { queryClient, refresh } from "../api/queryClient";
 import { projectQuery, useProject } from "../projects/queries";
 import { Dialog } from "../ui/Dialog";
+import { Loading } from "../ui/Loading";
 import "./guidelines.css";
 
 const Markdown = lazy(() => import("./Markdown"));
 
-export function GuidelinesText({ text }: { text: string }) {
+/** The children come below the text, and not before it. */
+export function GuidelinesText({ text, children }: { text: string; children?: ReactNode }) {
   return (
-    <div className="guidelines">
-      <Suspense>
+    <Suspense fallback={<Loading />}>
+      <div className="guidelines">
         <Markdown text={text} />
-      </Suspense>
-    </div>
+      </div>
+      {children}
+    </Suspense>
   );
 }
 
@@ -57,12 +60,13 @@ export function GuidelinesButton({ wordless }: { wordless?: boolean }) {
       </button>
       {open && (
         <Dialog title="Guidelines" onClose={close}>
-          <GuidelinesText text={guidelines} />
-          <div>
-            <button className="button primary" onClick={close}>
-              Got it
-            </button>
-          </div>
+          <GuidelinesText text={guidelines}>
+            <div>
+              <button className="button primary" onClick={close}>
+                Got it
+              </button>
+            </div>
+          </GuidelinesText>
         </Dialog>
       )}
     </>
