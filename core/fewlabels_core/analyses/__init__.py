@@ -89,15 +89,15 @@ def names_teach(project: Project) -> bool:
 
 def stored_analysis(backend: Backend, session: Session, project: Project, kind: Kind) -> Analysis:
     """`session` must not be writing."""
-    if stamp_of(project, kind) is None:
-        return Analysis({}, {})
-    return last_made(backend, session, project, kind)
+    stamp = stamp_of(project, kind)
+    return Analysis({}, {}) if stamp is None else last_made(backend, session, project, kind, stamp)
 
 
-def last_made(backend: Backend, session: Session, project: Project, kind: Kind) -> Analysis:
-    """As `stored_analysis`, even if the project has no more use for it."""
-    row, stamp = session.get(PoolAnalysis, (project.id, kind)), stamp_of(project, kind)
-    if row is None:
+def last_made(
+    backend: Backend, session: Session, project: Project, kind: Kind, stamp: str | None = None
+) -> Analysis:
+    """Even if the project has no more use for it. It is stale unless it has this stamp."""
+    if (row := session.get(PoolAnalysis, (project.id, kind))) is None:
         return Analysis({}, {}, kind != "density")
     try:
         return Analysis(read_arrays(backend.blobs, row.blob_key), row.facts, row.stamp != stamp)
